@@ -1,0 +1,117 @@
+#include "reference.h"
+
+static int64_t floor_divide(int64_t a, int64_t b) { return (a / b) - (a % b < 0); }
+
+static int64_t ceil_divide(int64_t a, int64_t b) { return -floor_divide(-a, b); }
+
+static int64_t extent(const reference_axis *axis) {
+    return (axis->dilation * (axis->window - 1)) + 1;
+}
+
+static void pad_to_same(reference_axis *axis, bool odd_pad_before) {
+    axis->output = ceil_divide(axis->input, axis->stride);
+    int64_t total = ((axis->output - 1) * axis->stride) + extent(axis) - axis->input;
+    if (total < 0)
+        total = 0;
+    axis->pad_before = (total + odd_pad_before) / 2;
+    axis->pad_after = total - axis->pad_before;
+}
+
+static int64_t count_windows(const reference_axis *axis, bool round_up) {
+    int64_t slack = axis->input + axis->pad_before + axis->pad_after - extent(axis);
+    if (!round_up)
+        return floor_divide(slack, axis->stride) + 1;
+    int64_t last = ceil_divide(slack, axis->stride);
+    return last * axis->stride >= axis->input + axis->pad_before ? last : last + 1;
+}
+
+static reference_axis resolve_axis(const nnpool_desc *desc, int i, int64_t input) {
+    if (desc->flags & NNPOOL_GLOBAL)
+        return (reference_axis){
+            .input = input, .output = 1, .window = input, .stride = input, .dilation = 1};
+    reference_axis axis = {
+        .input = input,
+        .window = desc->window[i],
+        .stride = desc->stride[i] ? desc->stride[i] : desc->window[i],
+        .dilation = desc->dilation[i] ? desc->dilation[i] : 1,
+        .pad_before = desc->pad_before[i],
+        .pad_after = desc->pad_after[i],
+    };
+    if (desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER)
+        pad_to_same(&axis, desc->padding == NNPOOL_PAD_SAME_LOWER);
+    else if (desc->output_size[i])
+        axis.output = desc->output_size[i];
+    else
+        axis.output = count_windows(&axis, (desc->flags & NNPOOL_CEIL) != 0);
+    return axis;
+}
+
+static bool window_meets_input(const reference_axis *axis, int64_t output) {
+    for (int64_t tap = 0; tap < axis->window; tap++) {
+        int64_t at = (output * axis->stride) - axis->pad_before + (tap * axis->dilation);
+        if (at >= 0 && at < axis->input)
+            return true;
+    }
+    return false;
+}
+
+static const char *refuse_axis(const reference_axis *axis) {
+    if (axis->input < 1 || axis->output < 1)
+        return "the output is empty";
+    for (int64_t output = 0; output < axis->output; output++)
+        if (!window_meets_input(axis, output))
+            return "a window has no tap inside the input";
+    return NULL;
+}
+
+/* `strides` is NULL for a dense tensor. */
+static void lay_out(const reference_problem *problem, reference_tensor *tensor,
+                    const int64_t *strides) {
+    int64_t last = 0;
+    tensor->elements = 1;
+    for (int i = problem->desc.rank - 1; i >= 0; i--) {
+        tensor->strides[i] = strides ? strides[i] : tensor->elements;
+        tensor->elements *= tensor->shape[i];
+        last += (tensor->shape[i] - 1) * tensor->strides[i];
+    }
+    tensor->bytes = tensor->elements ? (size_t)(last + 1) * problem->element_bytes : 0;
+}
+
+static const char *resolve_quantisation(nnpool_desc *desc) {
+    if (!(desc->flags & NNPOOL_HAS_INPUT_QUANT))
+        desc->input_quant = (nnpool_quant){.scale = 1};
+    if (!(desc->flags & NNPOOL_HAS_OUTPUT_QUANT))
+        desc->output_quant = desc->input_quant;
+    bool equal = desc->input_quant.scale == desc->output_quant.scale &&
+                 desc->input_quant.zero_point == desc->output_quant.zero_point;
+    if (desc->dialect == NNPOOL_DIALECT_TFLITE && !equal)
+        return "the dialect cannot requantise";
+    return NULL;
+}
+
+const char *reference_resolve(const nnpool_desc *desc, reference_problem *problem) {
+    bool channels_first = desc->layout == NNPOOL_CHANNELS_FIRST;
+    *problem = (reference_problem){
+        .desc = *desc,
+        .axes = desc->rank - 2,
+        .first_spatial = channels_first ? 2 : 1,
+        .channel = channels_first ? 1 : desc->rank - 1,
+        .element_bytes = desc->dtype == NNPOOL_F32 ? sizeof(float) : 1,
+    };
+    if (desc->shape[problem->channel] < 1)
+        return "the output is empty";
+    for (int i = 0; i < desc->rank; i++)
+        problem->input.shape[i] = problem->output.shape[i] = desc->shape[i];
+    for (int i = 0; i < problem->axes; i++) {
+        problem->axis[i] = resolve_axis(desc, i, desc->shape[problem->first_spatial + i]);
+        const char *refusal = refuse_axis(&problem->axis[i]);
+        if (refusal)
+            return refusal;
+        problem->output.shape[problem->first_spatial + i] = problem->axis[i].output;
+    }
+    lay_out(problem, &problem->input,
+            desc->flags & NNPOOL_HAS_INPUT_STRIDES ? desc->input_strides : NULL);
+    lay_out(problem, &problem->output,
+            desc->flags & NNPOOL_HAS_OUTPUT_STRIDES ? desc->output_strides : NULL);
+    return resolve_quantisation(&problem->desc);
+}
