@@ -1,0 +1,132 @@
+/* Compares every kernel with the reference on seeded random problems. */
+#include "platform.h"
+#include "trial.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct settings {
+    const char *program;
+    const char *kernel;
+    uint32_t seed;
+    uint32_t count;
+} settings;
+
+static const char *const verdict_texts[] = {
+    [WRONGLY_REFUSED] = "a valid problem was refused",
+    [WRONGLY_ACCEPTED] = "an invalid problem, or too much workspace, was accepted",
+    [WRONG_GEOMETRY] = "the output shape, pads or buffer sizes are wrong",
+    [WRONG_VALUE] = "an output is wrong",
+    [FAULTED] = "it faulted, as on a guard page",
+    [STRAY_WRITE] = "it wrote to the input, into a gap or beside a buffer",
+    [BITS_DIFFER] = "the bits differ from those of the first run",
+    [PARTS_OVERLAP] = "a part wrote another's outputs",
+};
+
+static const char *const placement_texts[] = {
+    [UNALIGNED] = "unaligned",
+    [AT_START] = "right after a guard page",
+    [AT_END] = "right before a guard page",
+};
+
+static void print_list(const char *label, const int64_t *values, int rank) {
+    printf("  %s:", label);
+    for (int i = 0; i < rank; i++)
+        printf(" %ld", (long)values[i]);
+    printf("\n");
+}
+
+/* Floats go as bits, since a small printf() has no %g. */
+static void print_value(const char *label, int32_t dtype, double value) {
+    union {
+        float value;
+        uint32_t bits;
+    } single = {(float)value};
+    if (dtype == NNPOOL_F32)
+        printf("  %s: float 0x%08lx\n", label, (unsigned long)single.bits);
+    else
+        printf("  %s: %ld\n", label, (long)value);
+}
+
+static void report_failure(const settings *run, const trial *t) {
+    printf("FAILED %s, seed %lu: %s\n  problem: ", t->kernel, (unsigned long)t->seed,
+           verdict_texts[t->verdict]);
+    platform_print_problem(&t->desc);
+    if (t->desc.flags & NNPOOL_HAS_INPUT_STRIDES)
+        print_list("input strides", t->desc.input_strides, t->desc.rank);
+    if (t->desc.flags & NNPOOL_HAS_OUTPUT_STRIDES)
+        print_list("output strides", t->desc.output_strides, t->desc.rank);
+    if (t->error.field)
+        printf("  error: %s: %s\n", t->error.field, t->error.reason);
+    if (t->parts)
+        printf("  run: %ld part(s), buffers %s, %lu bytes of workspace\n", (long)t->parts,
+               placement_texts[t->placement], (unsigned long)t->buffers.workspace_bytes);
+    if (t->verdict == WRONG_VALUE) {
+        print_list("at", t->mismatch.index, t->desc.rank);
+        print_value("expected", t->desc.dtype, t->mismatch.expected);
+        print_value("actual", t->desc.dtype, t->mismatch.actual);
+    }
+    printf("  repeat: %s --kernel %s --seed %lu --count 1\n", run->program, t->kernel,
+           (unsigned long)t->seed);
+}
+
+static bool test_kernel(const settings *run, const char *kernel, int32_t isa) {
+    if (!nnpool_isa_available(isa)) {
+        printf("skipped %s: this CPU lacks its instruction set\n", kernel);
+        return !run->kernel;
+    }
+    static trial t; /* Too big for a small stack. */
+    t = (trial){.seed = run->seed, .kernel = kernel, .subject = run_library};
+    int32_t passed = run_trials(&t, (int32_t)run->count);
+    if (trial_failed(&t))
+        report_failure(run, &t);
+    else if ((uint32_t)passed < run->count)
+        printf("FAILED %s: only %ld of the problems drawn apply to it\n", kernel, (long)passed);
+    else
+        printf("passed %s: %ld problems\n", kernel, (long)passed);
+    return (uint32_t)passed == run->count;
+}
+
+static bool parse_number(const char *text, uint32_t low, uint32_t high, uint32_t *number) {
+    char *end = NULL;
+    unsigned long value = strtoul(text, &end, 10);
+    *number = (uint32_t)value;
+    return end != text && *end == '\0' && value >= low && value <= high;
+}
+
+static bool parse_flag(settings *run, const char *flag, const char *value) {
+    if (strcmp(flag, "--seed") == 0)
+        return parse_number(value, 0, UINT32_MAX, &run->seed);
+    if (strcmp(flag, "--count") == 0)
+        return parse_number(value, 1, INT32_MAX, &run->count);
+    run->kernel = value;
+    return strcmp(flag, "--kernel") == 0;
+}
+
+int main(int argc, char **argv) {
+    settings run = {.program = argv[0], .seed = 1, .count = 1000};
+    for (int i = 1; i < argc; i += 2) {
+        if (i + 1 == argc || !parse_flag(&run, argv[i], argv[i + 1])) {
+            printf("usage: %s [--seed N] [--count PROBLEMS_PER_KERNEL] [--kernel NAME]\n", argv[0]);
+            return EXIT_USAGE;
+        }
+    }
+    int chosen = 0;
+    int failed = 0;
+    for (int32_t i = 0; nnpool_kernel_name(i, NULL); i++) {
+        int32_t isa = 0;
+        const char *kernel = nnpool_kernel_name(i, &isa);
+        if (run.kernel && strcmp(run.kernel, kernel) != 0)
+            continue;
+        chosen++;
+        failed += !test_kernel(&run, kernel, isa);
+    }
+    if (chosen == 0) {
+        printf("this build has no such kernel\n");
+        return EXIT_USAGE;
+    }
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,22 @@
+/* All that the runner needs from the machine, beyond printf() of text and longs. */
+#ifndef RUNNER_PLATFORM_H
+#define RUNNER_PLATFORM_H
+
+#include <nnpool/nnpool.h>
+#include <stdbool.h>
+
+enum { REGION_INPUT, REGION_OUTPUT, REGION_WORKSPACE, REGION_FIRST_RESULT, REGION_COUNT };
+
+/* The size of every region, a multiple of 64. It bounds the problems that are drawn. */
+size_t platform_region_bytes(void);
+
+/* Where the machine can arrange it, touching the byte before or after a region faults. */
+unsigned char *platform_region(int region);
+
+/* Calls body(argument); false if it faulted. */
+bool platform_survives(void (*body)(void *), void *argument);
+
+/* Prints the problem on one line, as well as the machine can. */
+void platform_print_problem(const nnpool_desc *desc);
+
+#endif

@@ -1,0 +1,51 @@
+/* What the cmocka tests share. */
+#ifndef TESTS_SUPPORT_H
+#define TESTS_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h> /* Needs the four above. */
+
+#include "random.h"
+#include "reference.h"
+
+enum { UNTOUCHED = 0xA5 };
+
+/* A max over a dense 2-D input, with no window yet. */
+nnpool_desc image(int32_t dtype, int32_t layout, int64_t channels, int64_t height, int64_t width);
+
+/* The same with a square window, and pads of half of it. */
+nnpool_desc with_window(nnpool_desc desc, int32_t window, int32_t stride);
+
+/* Fails the test if the problem is refused. `options` may be NULL. */
+nnpool_plan plan_for(const nnpool_desc *desc, const nnpool_options *options);
+
+/* Plans on the next kernel from `*index` on that this CPU has and that applies, if there is one.
+ * The last kernel applies to everything, so a loop that starts at 0 runs at least once. */
+bool plan_on_next_kernel(const nnpool_desc *desc, int32_t *index, nnpool_plan *plan);
+
+/* A problem with random input and an UNTOUCHED output, on the heap. */
+typedef struct job {
+    reference_problem problem;
+    void *input;
+    nnpool_buffers buffers;
+} job;
+
+job job_new(const nnpool_desc *desc);
+void job_free(job *work);
+
+/* Resets the output, and allocates exactly the workspace that `parts` of `plan` need. */
+void job_prepare(job *work, const nnpool_plan *plan, int32_t parts);
+
+/* Prepares and runs in one part. */
+void job_run(job *work, const nnpool_plan *plan);
+
+/* Fails the test, naming problem and kernel, unless the reference allows the output. */
+void assert_output_right(const job *work, const nnpool_plan *plan);
+
+void assert_untouched(const void *buffer, size_t bytes);
+
+#endif

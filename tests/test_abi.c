@@ -1,0 +1,165 @@
+/* Released structs and constants never change. A field added at the end gets a row here. */
+#include "support.h"
+
+typedef struct field {
+    const char *name;
+    size_t offset, bytes;
+    size_t pinned_offset;
+} field;
+
+#define FIELD(type, name, pinned) {#name, offsetof(type, name), sizeof(((type *)0)->name), pinned}
+#define POINTERS(count) ((count) * sizeof(void *))
+
+/* Fields that abut and end at the struct's size leave no room for implicit padding. */
+static void assert_layout(const field *fields, int count, size_t struct_bytes) {
+    size_t end = 0;
+    for (int i = 0; i < count; i++) {
+        if (fields[i].offset != fields[i].pinned_offset || fields[i].offset != end)
+            fail_msg("%s is at %zu: it was released at %zu, and the field before ends at %zu",
+                     fields[i].name, fields[i].offset, fields[i].pinned_offset, end);
+        end += fields[i].bytes;
+    }
+    assert_int_equal(end, struct_bytes);
+}
+
+static void desc_layout(void **state) {
+    (void)state;
+    const field fields[] = {
+        FIELD(nnpool_desc, struct_size, 0),
+        FIELD(nnpool_desc, flags, 4),
+        FIELD(nnpool_desc, op, 8),
+        FIELD(nnpool_desc, dtype, 12),
+        FIELD(nnpool_desc, layout, 16),
+        FIELD(nnpool_desc, rank, 20),
+        FIELD(nnpool_desc, shape, 24),
+        FIELD(nnpool_desc, window, 64),
+        FIELD(nnpool_desc, stride, 76),
+        FIELD(nnpool_desc, dilation, 88),
+        FIELD(nnpool_desc, pad_before, 100),
+        FIELD(nnpool_desc, pad_after, 112),
+        FIELD(nnpool_desc, padding, 124),
+        FIELD(nnpool_desc, output_size, 128),
+        FIELD(nnpool_desc, divisor_rule, 152),
+        FIELD(nnpool_desc, divisor, 156),
+        FIELD(nnpool_desc, dialect, 160),
+        FIELD(nnpool_desc, activation, 164),
+        FIELD(nnpool_desc, input_quant.scale, 168),
+        FIELD(nnpool_desc, input_quant.zero_point, 172),
+        FIELD(nnpool_desc, output_quant.scale, 176),
+        FIELD(nnpool_desc, output_quant.zero_point, 180),
+        FIELD(nnpool_desc, clamp_min, 184),
+        FIELD(nnpool_desc, clamp_max, 192),
+        FIELD(nnpool_desc, input_strides, 200),
+        FIELD(nnpool_desc, output_strides, 240),
+    };
+    assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_desc));
+}
+
+static void geometry_layout(void **state) {
+    (void)state;
+    const field fields[] = {
+        FIELD(nnpool_geometry, struct_size, 0),   FIELD(nnpool_geometry, rank, 4),
+        FIELD(nnpool_geometry, output_shape, 8),  FIELD(nnpool_geometry, window, 48),
+        FIELD(nnpool_geometry, stride, 72),       FIELD(nnpool_geometry, dilation, 96),
+        FIELD(nnpool_geometry, pad_before, 120),  FIELD(nnpool_geometry, pad_after, 144),
+        FIELD(nnpool_geometry, input_bytes, 168), FIELD(nnpool_geometry, output_bytes, 176),
+    };
+    assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_geometry));
+}
+
+static void options_layout(void **state) {
+    (void)state;
+    const field fields[] = {
+        FIELD(nnpool_options, struct_size, 0),     FIELD(nnpool_options, flags, 4),
+        FIELD(nnpool_options, workspace_limit, 8), FIELD(nnpool_options, isa, 16),
+        FIELD(nnpool_options, reserved, 20),       FIELD(nnpool_options, kernel, 24),
+    };
+    assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_options));
+}
+
+static void buffers_layout(void **state) {
+    (void)state;
+    const field fields[] = {
+        FIELD(nnpool_buffers, struct_size, 0),
+        FIELD(nnpool_buffers, reserved, 4),
+        FIELD(nnpool_buffers, input, 8),
+        FIELD(nnpool_buffers, input_bytes, 8 + POINTERS(1)),
+        FIELD(nnpool_buffers, output, 8 + POINTERS(2)),
+        FIELD(nnpool_buffers, output_bytes, 8 + POINTERS(3)),
+        FIELD(nnpool_buffers, workspace, 8 + POINTERS(4)),
+        FIELD(nnpool_buffers, workspace_bytes, 8 + POINTERS(5)),
+    };
+    assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_buffers));
+}
+
+static void error_layout(void **state) {
+    (void)state;
+    const field fields[] = {
+        FIELD(nnpool_error, status, 0),
+        FIELD(nnpool_error, index, 4),
+        FIELD(nnpool_error, field, 8),
+        FIELD(nnpool_error, reason, 8 + POINTERS(1)),
+    };
+    assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_error));
+}
+
+static void plan_size(void **state) {
+    (void)state;
+    assert_int_equal(sizeof(nnpool_plan), NNPOOL_PLAN_BYTES);
+    assert_int_equal(sizeof(nnpool_plan), 256 + POINTERS(96));
+}
+
+static void constants(void **state) {
+    (void)state;
+    const int32_t pinned[][2] = {
+        {NNPOOL_OK, 0},
+        {NNPOOL_INVALID, 1},
+        {NNPOOL_UNSUPPORTED, 2},
+        {NNPOOL_NO_MEMORY, 3},
+        {NNPOOL_MAX, 1},
+        {NNPOOL_MIN, 2},
+        {NNPOOL_AVG, 3},
+        {NNPOOL_F32, 1},
+        {NNPOOL_S8, 2},
+        {NNPOOL_U8, 3},
+        {NNPOOL_NHWC, 0},
+        {NNPOOL_NCHW, 1},
+        {NNPOOL_PAD_EXPLICIT, 0},
+        {NNPOOL_PAD_VALID, 1},
+        {NNPOOL_PAD_SAME, 2},
+        {NNPOOL_PAD_SAME_LOWER, 3},
+        {NNPOOL_DIVIDE_INSIDE, 0},
+        {NNPOOL_DIVIDE_PADDED, 1},
+        {NNPOOL_DIVIDE_WINDOW, 2},
+        {NNPOOL_DIVIDE_GIVEN, 3},
+        {NNPOOL_ACTIVATION_NONE, 0},
+        {NNPOOL_RELU, 1},
+        {NNPOOL_RELU1, 2},
+        {NNPOOL_RELU6, 3},
+        {NNPOOL_DIALECT_DEFAULT, 0},
+        {NNPOOL_DIALECT_TFLITE, 1},
+        {NNPOOL_GLOBAL, 0x1},
+        {NNPOOL_CEIL, 0x2},
+        {NNPOOL_HAS_INPUT_QUANT, 0x100},
+        {NNPOOL_HAS_OUTPUT_QUANT, 0x200},
+        {NNPOOL_HAS_CLAMP, 0x400},
+        {NNPOOL_HAS_INPUT_STRIDES, 0x800},
+        {NNPOOL_HAS_OUTPUT_STRIDES, 0x1000},
+        {NNPOOL_HAS_WORKSPACE_LIMIT, 0x1},
+        {NNPOOL_ISA_BEST, 0},
+        {NNPOOL_ISA_PORTABLE, 1},
+        {NNPOOL_ISA_AVX2, 0x120},
+    };
+    for (int i = 0; i < COUNT_OF(pinned); i++)
+        assert_int_equal(pinned[i][0], pinned[i][1]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(desc_layout),    cmocka_unit_test(geometry_layout),
+        cmocka_unit_test(options_layout), cmocka_unit_test(buffers_layout),
+        cmocka_unit_test(error_layout),   cmocka_unit_test(plan_size),
+        cmocka_unit_test(constants),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,126 @@
+/* Sizes at which a float sum drifts, an integer sum overflows, or an offset outgrows 32 bits. */
+#include "draw.h"
+#include "support.h"
+
+#include <sys/mman.h>
+
+static void assert_constant_averages(nnpool_desc desc, double value) {
+    desc.op = NNPOOL_AVG;
+    if (!desc.window[0])
+        desc.flags |= NNPOOL_GLOBAL;
+    job work = job_new(&desc);
+    for (int64_t i = 0; i < work.problem.input.elements; i++)
+        reference_store(desc.dtype, work.input, i, value);
+    float stored = (float)value;
+    nnpool_plan plan;
+    for (int32_t kernel = 0; plan_on_next_kernel(&desc, &kernel, &plan);) {
+        job_run(&work, &plan);
+        for (int64_t i = 0; i < work.problem.output.elements; i++) {
+            double mean = reference_load(desc.dtype, work.buffers.output, i);
+            if (!(mean / stored >= 1 - 1e-5 && mean / stored <= 1 + 1e-5))
+                fail_msg("%s: the mean of %.9g is %.9g, on %lldx%lldx%lld",
+                         nnpool_plan_kernel(&plan), value, mean, (long long)desc.shape[1],
+                         (long long)desc.shape[2], (long long)desc.shape[3]);
+        }
+    }
+    job_free(&work);
+}
+
+static void a_million_float_taps(void **state) {
+    (void)state;
+    const int64_t shapes[][3] = {{1, 1000, 1000}, {3, 1000, 1000}, {33, 1000, 1000},
+                                 {9, 1, 1000000}, {9, 1000000, 1}, {130, 300, 300}};
+    for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++)
+        for (int i = 0; i < COUNT_OF(shapes); i++)
+            assert_constant_averages(
+                image(NNPOOL_F32, layout, shapes[i][0], shapes[i][1], shapes[i][2]), 0.1);
+}
+
+/* These slide, so the global kernels do not apply. */
+static void long_sliding_float_windows(void **state) {
+    (void)state;
+    const int32_t windows[][2] = {{300, 300}, {1, 20000}, {20000, 1}};
+    for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++)
+        for (int i = 0; i < COUNT_OF(windows); i++) {
+            nnpool_desc desc = image(NNPOOL_F32, layout, 9, windows[i][0] + 1, windows[i][1] + 9);
+            for (int axis = 0; axis < 2; axis++) {
+                desc.window[axis] = windows[i][axis];
+                desc.stride[axis] = 1;
+            }
+            assert_constant_averages(desc, 0.1);
+        }
+}
+
+static void integer_sums_past_32_bits(void **state) {
+    (void)state;
+    for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
+        assert_constant_averages(image(NNPOOL_U8, layout, 2, 4200, 4200), UINT8_MAX);
+        assert_constant_averages(image(NNPOOL_S8, layout, 2, 4200, 4200), INT8_MIN);
+    }
+}
+
+static void *map_sparse(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(memory != MAP_FAILED);
+    return memory;
+}
+
+/* Moves the entries of one axis gigabytes apart. Only the pages that hold elements get memory. */
+static void assert_far_apart_right(nnpool_desc desc, int axis) {
+    job dense = job_new(&desc);
+    desc.flags |= NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES;
+    for (int i = 0; i < desc.rank; i++) {
+        desc.input_strides[i] = i == axis ? (INT64_C(1) << 31) + 3 : dense.problem.input.strides[i];
+        desc.output_strides[i] =
+            i == axis ? (INT64_C(1) << 32) + 5 : dense.problem.output.strides[i];
+    }
+    job far = {.buffers = dense.buffers};
+    assert_null(reference_resolve(&desc, &far.problem));
+    far.buffers.input_bytes = far.problem.input.bytes;
+    far.buffers.output_bytes = far.problem.output.bytes;
+    far.buffers.input = far.input = map_sparse(far.buffers.input_bytes);
+    for (int64_t i = 0; i < far.problem.input.elements; i++)
+        reference_store(desc.dtype, far.input, element_offset(&far.problem, &far.problem.input, i),
+                        reference_load(desc.dtype, dense.input, i));
+    nnpool_plan plan;
+    for (int32_t kernel = 0; plan_on_next_kernel(&desc, &kernel, &plan);) {
+        job_prepare(&dense, &plan, 1);
+        far.buffers.workspace = dense.buffers.workspace;
+        far.buffers.workspace_bytes = dense.buffers.workspace_bytes;
+        far.buffers.output = map_sparse(far.buffers.output_bytes);
+        assert_int_equal(nnpool_run(&plan, &far.buffers, NULL), NNPOOL_OK);
+        assert_output_right(&far, &plan);
+        munmap(far.buffers.output, far.buffers.output_bytes);
+    }
+    munmap(far.input, far.buffers.input_bytes);
+    job_free(&dense);
+}
+
+static void offsets_past_32_bits(void **state) {
+    (void)state;
+    if (SIZE_MAX <= UINT32_MAX)
+        skip();
+    for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
+        bool planar = layout == NNPOOL_NCHW;
+        nnpool_desc desc = image(NNPOOL_U8, layout, planar ? 2 : 40, 3, planar ? 70 : 3);
+        desc.shape[0] = 2;
+        for (int axis = 0; axis < 3; axis++) {
+            assert_far_apart_right(with_window(desc, 2, 1), axis);
+            assert_far_apart_right(with_window(desc, 3, 2), axis);
+            nnpool_desc global = desc;
+            global.flags = NNPOOL_GLOBAL;
+            assert_far_apart_right(global, axis);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_million_float_taps),
+        cmocka_unit_test(long_sliding_float_windows),
+        cmocka_unit_test(integer_sums_past_32_bits),
+        cmocka_unit_test(offsets_past_32_bits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
