@@ -52,7 +52,7 @@ static void put_axes(writer *out, const char *prefix, const int32_t *values,
 static void put_real(writer *out, double value, bool single) {
     char text[32];
     for (int digits = FLT_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
+        snprintf(text, sizeof text, "%.*g", digits, value);
         if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value)
             break;
     }

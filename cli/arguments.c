@@ -1,0 +1,210 @@
+/* From the words of a command line to a request. */
+#include "request.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST_NAME = 32, NEAR_MISS = 2 };
+
+static int smaller(int a, int b) { return a < b ? a : b; }
+
+/* Levenshtein's, between the first `length` characters of `typed` and a short `name`. */
+static int edit_distance(const char *typed, int length, const char *name) {
+    int row[LONGEST_NAME + 1];
+    int columns = smaller((int)strlen(name), LONGEST_NAME);
+    for (int j = 0; j <= LONGEST_NAME; j++)
+        row[j] = j;
+    for (int i = 0; i < length; i++) {
+        int diagonal = row[0]++;
+        for (int j = 1; j <= columns; j++) {
+            int replaced = diagonal + (typed[i] != name[j - 1]);
+            diagonal = row[j];
+            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[columns];
+}
+
+static bool applies(const flag *candidate, const command *to) {
+    return (candidate->group & (to ? to->groups : GROUP_GENERAL)) != 0;
+}
+
+/* The nearest misspelling, or else a flag that starts the same: --pad for --padding. */
+static const flag *nearest_flag(const char *typed, int length, const command *of) {
+    const flag *nearest = NULL;
+    int least = NEAR_MISS + 2;
+    for (const flag *row = flags; row->name; row++) {
+        int distance = edit_distance(typed, length, row->name);
+        int shared = smaller(length, (int)strlen(row->name));
+        if (distance > NEAR_MISS && strncasecmp(typed, row->name, (size_t)shared) != 0)
+            continue;
+        distance = smaller(distance, NEAR_MISS + 1);
+        if (distance < least && applies(row, of)) {
+            nearest = row;
+            least = distance;
+        }
+    }
+    return nearest;
+}
+
+static bool unknown_flag(const char *typed, int length, const command *of, failure *why) {
+    const flag *nearest = nearest_flag(typed, length, of);
+    failure_set(why, STATUS_INVALID, "unknown flag %.*s; ", length, typed);
+    if (nearest)
+        failure_add(why, "did you mean %s?", nearest->name);
+    else
+        failure_add(why, "`nnpool %s%s--help` lists them", of ? of->name : "", of ? " " : "");
+    return false;
+}
+
+static bool add_commands(failure *why) {
+    for (const command *row = commands; row->name; row++)
+        failure_add(why, "%s%s", row == commands ? "; the commands are " : ", ", row->name);
+    failure_add(why, " (see `nnpool --help`)");
+    return false;
+}
+
+static bool blame_flag(const flag *culprit, const char *value, failure *why) {
+    char subject[128];
+    snprintf(subject, sizeof subject, "%s%s%s", culprit->name, value ? " " : "",
+             value ? value : "");
+    return failure_about(why, subject);
+}
+
+bool blame_field(const request *asked, const char *field, failure *why) {
+    size_t length = strcspn(field, "."); /* "input_quant.scale" belongs to "input_quant". */
+    for (const flag *row = flags; row->name; row++)
+        for (size_t i = 0; i < COUNT(row->fields) && row->fields[i]; i++)
+            if (strlen(row->fields[i]) == length && strncmp(row->fields[i], field, length) == 0)
+                return blame_flag(row, asked->given[row - flags], why);
+    return false;
+}
+
+static const flag *find_flag(const char *typed, size_t length) {
+    for (const flag *row = flags; row->name; row++)
+        if (strlen(row->name) == length && strncasecmp(row->name, typed, length) == 0)
+            return row;
+    return NULL;
+}
+
+typedef struct {
+    const char *const *next;
+    const char *const *end;
+} words;
+
+static bool take_flag(const char *word, words *rest, request *asked, failure *why) {
+    size_t length = strcspn(word, "=");
+    const flag *found = find_flag(word, length);
+    if (!found)
+        return unknown_flag(word, (int)length, asked->command, why);
+    if (!applies(found, asked->command)) {
+        if (asked->command)
+            return FAIL(why, STATUS_INVALID, "%s does not apply to `nnpool %s`", found->name,
+                        asked->command->name);
+        failure_set(why, STATUS_INVALID, "%s must come after a command", found->name);
+        return add_commands(why);
+    }
+
+    const char *value = word[length] ? word + length + 1 : NULL;
+    if (value && !found->value)
+        return FAIL(why, STATUS_INVALID, "%s takes no value", found->name);
+    /* One dash may start a value, as in --clamp -1:1. */
+    if (!value && found->value && rest->next < rest->end && strncmp(*rest->next, "--", 2) != 0)
+        value = *rest->next++;
+    if (found->value && (!value || !*value))
+        return FAIL(why, STATUS_INVALID, "%s needs a value: %s %s", found->name, found->name,
+                    found->value);
+
+    asked->given[found - flags] = value;
+    asked->desc.flags |= found->sets;
+    return !found->parse || found->parse(found, value, asked, why) || blame_flag(found, value, why);
+}
+
+static bool take_command(const char *word, request *asked, failure *why) {
+    if (strcasecmp(word, "help") == 0) {
+        asked->help = true;
+        return true;
+    }
+    for (const command *row = commands; row->name; row++) {
+        if (strcasecmp(word, row->name) == 0) {
+            asked->command = row;
+            return true;
+        }
+    }
+    failure_set(why, STATUS_INVALID, "unknown command '%s'", word);
+    return add_commands(why);
+}
+
+static bool add_usage(const command *of, failure *why) {
+    failure_add(why, "; usage: nnpool %s %s", of->name, of->usage);
+    return false;
+}
+
+static bool take_operand(const char *word, request *asked, failure *why) {
+    if (!asked->command)
+        return take_command(word, asked, why);
+    for (int i = 0; i < asked->command->files; i++) {
+        if (!asked->files[i]) {
+            asked->files[i] = word;
+            return true;
+        }
+    }
+    failure_set(why, STATUS_INVALID, "unexpected argument '%s'", word);
+    return add_usage(asked->command, why);
+}
+
+static bool missing(const char *what, const command *of, failure *why) {
+    failure_set(why, STATUS_INVALID, "missing %s", what);
+    return add_usage(of, why);
+}
+
+static bool check_complete(const request *asked, failure *why) {
+    const command *chosen = asked->command;
+    if (!chosen) {
+        failure_set(why, STATUS_INVALID, "missing a command");
+        return add_commands(why);
+    }
+    if (chosen->files && !asked->files[chosen->files - 1])
+        return missing("a file name", chosen, why);
+    if ((chosen->groups & GROUP_TENSOR) && !asked->shape.count)
+        return missing("--shape", chosen, why);
+    if ((chosen->groups & GROUP_TENSOR) && !asked->desc.dtype)
+        return missing("--dtype", chosen, why);
+
+    int windows = (asked->window.count > 0) + ((asked->desc.flags & NNPOOL_GLOBAL) != 0);
+    if ((chosen->groups & GROUP_PROBLEM) && windows == 0)
+        return missing("--window or --global", chosen, why);
+    return windows <= 1 || FAIL(why, STATUS_INVALID, "give only one of --window and --global");
+}
+
+static bool apply_include_pad(request *asked, failure *why) {
+    const char *divisor = asked->given[find_flag("--divisor", strlen("--divisor")) - flags];
+    if (divisor && asked->desc.divisor_rule != NNPOOL_DIVIDE_PADDED)
+        return FAIL(why, STATUS_INVALID, "--include-pad means --divisor padded, not %s", divisor);
+    asked->desc.divisor_rule = NNPOOL_DIVIDE_PADDED;
+    return true;
+}
+
+bool parse_arguments(int count, const char *const *arguments, request *asked, failure *why) {
+    *asked = (request){
+        .desc = {.struct_size = sizeof asked->desc, .op = NNPOOL_MAX},
+        .options = {.struct_size = sizeof asked->options},
+    };
+    words rest = {arguments, arguments + count};
+    bool flags_ended = false;
+    while (rest.next < rest.end) {
+        const char *word = *rest.next++;
+        bool taken = true;
+        if (flags_ended || word[0] != '-' || word[1] == '\0')
+            taken = take_operand(word, asked, why);
+        else if (strcmp(word, "--") == 0)
+            flags_ended = true;
+        else
+            taken = take_flag(strcmp(word, "-h") == 0 ? "--help" : word, &rest, asked, why);
+        if (!taken)
+            return false;
+    }
+    if (asked->help || asked->version)
+        return true;
+    return check_complete(asked, why) && (!asked->include_pad || apply_include_pad(asked, why));
+}

@@ -1,0 +1,74 @@
+/* nnpool bench */
+#include "commands.h"
+#include "job.h"
+
+#include <stdlib.h>
+
+enum {
+    SAMPLE_US = 100, /* Long enough that reading the clock does not count. */
+    TOTAL_US = 250000,
+    MIN_SAMPLES = 5,
+    MAX_SAMPLES = TOTAL_US / SAMPLE_US,
+};
+
+/* Any bytes are integers. In wider types, bytes of 0x38 to 0x3f with either sign make ordinary
+ * floats: a NaN or a subnormal would time another path. */
+static void fill_with_noise(const tensor *input) {
+    bool one_byte = nnpool_dtype_bytes(input->dtype) == 1;
+    unsigned char *bytes = input->data;
+    uint32_t state = 1;
+    for (size_t i = 0; i < input->bytes; i++) {
+        state = state * 1664525U + 1013904223U;
+        unsigned noise = state >> 24;
+        bytes[i] = (unsigned char)(one_byte ? noise : (noise & 0x87U) | 0x38U);
+    }
+}
+
+/* Warms the caches and the threads, and finds how many calls make one sample. */
+static bool calibrate(const job *work, int64_t *calls, failure *why) {
+    double each = 0;
+    if (!job_run(work, 1, &each, why))
+        return false;
+    for (*calls = 1; job_run(work, *calls, &each, why); *calls *= 2)
+        if (each * (double)*calls >= SAMPLE_US)
+            return true;
+    return false;
+}
+
+static int ascending(const void *first, const void *second) {
+    double a = *(const double *)first;
+    double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+static bool measure(const job *work, bool json, failure *why) {
+    fill_with_noise(&work->input);
+    int64_t calls = 0;
+    if (!calibrate(work, &calls, why))
+        return false;
+
+    double samples[MAX_SAMPLES];
+    size_t count = 0;
+    double spent = 0;
+    while (count < MIN_SAMPLES || (count < MAX_SAMPLES && spent < TOTAL_US)) {
+        if (!job_run(work, calls, &samples[count], why))
+            return false;
+        spent += samples[count++] * (double)calls;
+    }
+    qsort(samples, count, sizeof *samples, ascending);
+
+    report out = {.json = json};
+    job_report(work, &out);
+    report_count(&out, "samples", count);
+    report_microseconds(&out, "min", samples[0]);
+    report_microseconds(&out, "median", (samples[(count - 1) / 2] + samples[count / 2]) / 2);
+    return report_finish(&out, why);
+}
+
+bool command_bench(const request *asked, failure *why) {
+    job work = {.input = described_input(asked)};
+    bool done =
+        job_plan(&work, asked, why) && job_allocate(&work, why) && measure(&work, asked->json, why);
+    job_free(&work);
+    return done;
+}

@@ -1,0 +1,45 @@
+/* The table of commands. The tests run every example, in this order. */
+#include "commands.h"
+
+enum { POOLS = GROUP_PROBLEM | GROUP_EXECUTION | GROUP_GENERAL };
+
+const command commands[] = {
+    {
+        .name = "run",
+        .usage = "IN OUT (--window SIZE | --global) [flags]",
+        .files = 2,
+        .groups = POOLS,
+        .perform = command_run,
+        .summary = "Pool a .npy or .png file; print shapes, kernel and time.",
+        .examples = {"examples/chelsea.png small.png --op avg --window 4",
+                     "examples/chelsea.png maps.npy --layout nchw --window 3 --stride 2 --pad 1",
+                     "maps.npy means.npy --layout nchw --op avg --global --dialect tflite"},
+    },
+    {
+        .name = "explain",
+        .usage = "--shape SHAPE --dtype NAME (--window SIZE | --global) [flags]",
+        .groups = POOLS | GROUP_TENSOR,
+        .perform = command_explain,
+        .summary = "Show a problem's output shape, resolved pads, kernel and workspace.",
+        .examples = {"--shape 1x112x112x64 --dtype f32 --window 3 --stride 2 --pad same",
+                     "--shape 1x64x55x55 --dtype s8 --layout nchw --window 2 --ceil --json"},
+    },
+    {
+        .name = "bench",
+        .usage = "--shape SHAPE --dtype NAME (--window SIZE | --global) [flags]",
+        .groups = POOLS | GROUP_TENSOR,
+        .perform = command_bench,
+        .summary = "Time one problem, without its planning.",
+        .examples = {"--shape 1x7x7x2048 --dtype s8 --op avg --global --threads 1",
+                     "--shape 1x56x56x64 --dtype f32 --window 2 --isa portable --json"},
+    },
+    {
+        .name = "info",
+        .usage = "[--json]",
+        .groups = GROUP_GENERAL,
+        .perform = command_info,
+        .summary = "Show the version, instruction sets, kernels and devices.",
+        .examples = {"--json"},
+    },
+    {.name = NULL},
+};

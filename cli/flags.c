@@ -1,0 +1,70 @@
+/* The one table of flags. It drives the parser, the help and the wording of library errors. */
+#include "values.h"
+
+#define AT(member) .target = offsetof(request, member)
+#define RANGE(from, to) .least = (from), .most = (to)
+
+/* The library takes 0 for "default", so a flag that must not mean that starts at 1. */
+const flag flags[] = {
+    {"--shape", "1x56x56x64", GROUP_TENSOR, parse_list, "The input's sizes, in --layout order.",
+     AT(shape), RANGE(0, INT64_MAX), .fields = {"shape", "rank"}},
+    {"--input-strides", "LIST", GROUP_TENSOR, parse_list,
+     "In elements, one per axis of the shape. Default: dense.", AT(input_strides),
+     RANGE(0, INT64_MAX), .sets = NNPOOL_HAS_INPUT_STRIDES, .fields = {"input_strides"}},
+    {"--output-strides", "LIST", GROUP_TENSOR, parse_list, "Likewise.", AT(output_strides),
+     RANGE(0, INT64_MAX), .sets = NNPOOL_HAS_OUTPUT_STRIDES, .fields = {"output_strides"}},
+
+    {"--op", "NAME", GROUP_PROBLEM, parse_name, "Default: max.", AT(desc.op),
+     .names = NNPOOL_NAME_OP, .fields = {"op"}},
+    {"--window", "3x2", GROUP_PROBLEM, parse_list, "Taps per axis.", AT(window),
+     RANGE(1, INT32_MAX), .fields = {"window"}},
+    {"--global", NULL, GROUP_PROBLEM, NULL, "One window over all spatial axes.",
+     .sets = NNPOOL_GLOBAL},
+    {"--stride", "2x1", GROUP_PROBLEM, parse_list, "Default: the window.", AT(stride),
+     RANGE(1, INT32_MAX), .fields = {"stride"}},
+    {"--dilation", "2x1", GROUP_PROBLEM, parse_list, "The step between taps. Default: 1.",
+     AT(dilation), RANGE(1, INT32_MAX), .fields = {"dilation"}},
+    {"--pad", "PADS", GROUP_PROBLEM, parse_pad, "Or 1, 1x2, or before:after as in 0:1x0:1.",
+     .names = NNPOOL_NAME_PADDING, RANGE(0, INT32_MAX),
+     .fields = {"padding", "pad_before", "pad_after"}},
+    {"--ceil", NULL, GROUP_PROBLEM, NULL, "Round the output size up.", .sets = NNPOOL_CEIL},
+    {"--output-size", "7x7", GROUP_PROBLEM, parse_list, "Replaces the computed size.",
+     AT(output_size), RANGE(1, INT64_MAX), .fields = {"output_size"}},
+    {"--divisor", "RULE", GROUP_PROBLEM, parse_divisor, "Or a number. Default: inside.",
+     AT(desc.divisor), .names = NNPOOL_NAME_DIVISOR_RULE, RANGE(1, INT32_MAX),
+     .fields = {"divisor", "divisor_rule"}},
+    {"--include-pad", NULL, GROUP_PROBLEM, parse_switch, "Short for --divisor padded.",
+     AT(include_pad)},
+    {"--layout", "AXES", GROUP_PROBLEM, parse_layout,
+     "nhwc, nchw, hwc, chw or hw. Default: channels last.", .fields = {"layout"}},
+    {"--dtype", "NAME", GROUP_PROBLEM, parse_name, "Never converts a file.", AT(desc.dtype),
+     .names = NNPOOL_NAME_DTYPE, .fields = {"dtype"}},
+    {"--input-quant", "SCALE,ZERO", GROUP_PROBLEM, parse_quant, "Default: 1,0.",
+     AT(desc.input_quant), RANGE(INT32_MIN, INT32_MAX), .sets = NNPOOL_HAS_INPUT_QUANT,
+     .fields = {"input_quant"}},
+    {"--output-quant", "SCALE,ZERO", GROUP_PROBLEM, parse_quant, "Default: the input's.",
+     AT(desc.output_quant), RANGE(INT32_MIN, INT32_MAX), .sets = NNPOOL_HAS_OUTPUT_QUANT,
+     .fields = {"output_quant"}},
+    {"--activation", "NAME", GROUP_PROBLEM, parse_name, "Default: none.", AT(desc.activation),
+     .names = NNPOOL_NAME_ACTIVATION, .fields = {"activation"}},
+    {"--clamp", "LO:HI", GROUP_PROBLEM, parse_clamp, "Bounds on the stored output.",
+     .sets = NNPOOL_HAS_CLAMP, .fields = {"clamp_min", "clamp_max"}},
+    {"--dialect", "NAME", GROUP_PROBLEM, parse_name, "Whose integer results to give.",
+     AT(desc.dialect), .names = NNPOOL_NAME_DIALECT, .fields = {"dialect"}},
+
+    {"--threads", "N", GROUP_EXECUTION, parse_count, "Use at most N. Default: OpenMP's setting.",
+     AT(threads), RANGE(1, MAX_THREADS), .fields = {"threads"}},
+    {"--isa", "NAME", GROUP_EXECUTION, parse_name, "Use nothing beyond it.", AT(options.isa),
+     .names = NNPOOL_NAME_ISA, .fields = {"isa"}},
+    {"--kernel", "NAME", GROUP_EXECUTION, parse_text, "Use this one of those in `nnpool info`.",
+     AT(options.kernel), .fields = {"kernel"}},
+    {"--workspace-limit", "BYTES", GROUP_EXECUTION, parse_workspace_limit,
+     "The most workspace for each thread.", RANGE(0, INT64_MAX), .fields = {"workspace_limit"}},
+    {"--device", "NAME", GROUP_EXECUTION, parse_device, .help = "cpu."},
+
+    {"--json", NULL, GROUP_GENERAL, parse_switch, "Print one JSON object.", AT(json)},
+    {"--help", NULL, GROUP_GENERAL, parse_switch, "Print this text.", AT(help)},
+    {"--version", NULL, GROUP_GENERAL, parse_switch, "Print the version.", AT(version)},
+    {.name = NULL},
+};
+_Static_assert(COUNT(flags) <= MAX_FLAGS, "request.given needs a slot for each flag");

@@ -1,0 +1,208 @@
+#include "job.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+tensor described_input(const request *asked) {
+    tensor input = {.dtype = asked->desc.dtype, .rank = asked->shape.count};
+    memcpy(input.shape, asked->shape.at, sizeof input.shape);
+    return input;
+}
+
+/* Where the shape is at fault: the file that it came from, or --shape. */
+static bool blame_input(const request *asked, failure *why) {
+    return asked->files[0] ? failure_about(why, asked->files[0]) : blame_field(asked, "shape", why);
+}
+
+static bool name_axes(tensor *input, const request *asked, failure *why) {
+    int rank = input->rank;
+    if (asked->axes) {
+        input->axes = asked->axes;
+        return (int)strlen(asked->axes) == rank ||
+               FAIL(why, STATUS_INVALID, "--layout %s has %zu axes, but the input has %d",
+                    asked->axes, strlen(asked->axes), rank);
+    }
+    if (!input->axes && rank != 3)
+        input->axes = rank == 2 ? "hw" : nnpool_layout_name(NNPOOL_CHANNELS_LAST, rank);
+    if (input->axes)
+        return true;
+    if (rank == 3)
+        failure_set(why, STATUS_INVALID,
+                    "3 axes are ambiguous; give --layout hwc, chw, nwc or ncw");
+    else
+        failure_set(why, STATUS_INVALID, "pooling needs at least 2 axes, not %d", rank);
+    return blame_input(asked, why);
+}
+
+/* The descriptor's axes, which always include the batch and the channels. */
+static const char *full_axes(const nnpool_desc *desc) {
+    return nnpool_layout_name(desc->layout, desc->rank);
+}
+
+static void describe_input(const tensor *input, nnpool_desc *desc) {
+    const char *channels = strchr(input->axes, 'c');
+    desc->dtype = input->dtype;
+    desc->layout = channels && channels[1] ? NNPOOL_CHANNELS_FIRST : NNPOOL_CHANNELS_LAST;
+    desc->rank = input->rank + !channels + !strchr(input->axes, 'n');
+    map_axes(input->axes, input->shape, full_axes(desc), 1, desc->shape);
+}
+
+static int64_t entry_for(const number_list *list, int axis) {
+    return list->count ? list->at[list->count == 1 ? 0 : axis] : 0;
+}
+
+/* Fills one entry per spatial axis of either `narrow` or `wide`. */
+static bool spread(const number_list *list, int axes, int32_t *narrow, int64_t *wide,
+                   failure *why) {
+    if (list->count > 1 && list->count != axes)
+        return FAIL(why, STATUS_INVALID, "%d values for %d spatial %s; give one, or one per axis",
+                    list->count, axes, axes == 1 ? "axis" : "axes");
+    for (int axis = 0; axis < axes; axis++) {
+        if (wide)
+            wide[axis] = entry_for(list, axis);
+        else
+            narrow[axis] = (int32_t)entry_for(list, axis);
+    }
+    return true;
+}
+
+static bool describe_windows(const request *asked, nnpool_desc *desc, failure *why) {
+    const struct {
+        const char *field;
+        const number_list *list;
+        int32_t *narrow;
+        int64_t *wide;
+    } lists[] = {
+        {"window", &asked->window, desc->window, NULL},
+        {"stride", &asked->stride, desc->stride, NULL},
+        {"dilation", &asked->dilation, desc->dilation, NULL},
+        {"pad_before", &asked->pad_before, desc->pad_before, NULL},
+        {"pad_after", &asked->pad_after, desc->pad_after, NULL},
+        {"output_size", &asked->output_size, NULL, desc->output_size},
+    };
+    for (size_t i = 0; i < COUNT(lists); i++)
+        if (!spread(lists[i].list, desc->rank - 2, lists[i].narrow, lists[i].wide, why))
+            return blame_field(asked, lists[i].field, why);
+    return true;
+}
+
+static bool map_strides(const job *work, const number_list *list, int64_t *strides, failure *why) {
+    if (list->count == work->input.rank)
+        map_axes(work->input.axes, list->at, full_axes(&work->desc), 1, strides);
+    else if (list->count)
+        return FAIL(why, STATUS_INVALID, "expected %d values, one per axis", work->input.rank);
+    return true;
+}
+
+static bool describe_strides(job *work, const request *asked, failure *why) {
+    if (!map_strides(work, &asked->input_strides, work->desc.input_strides, why))
+        return blame_field(asked, "input_strides", why);
+    return map_strides(work, &asked->output_strides, work->desc.output_strides, why) ||
+           blame_field(asked, "output_strides", why);
+}
+
+static const char *axis_name(const nnpool_desc *desc, const nnpool_error *error) {
+    static const char letters[] = "ncdhw";
+    static const char *const names[] = {"batch", "channels", "depth", "height", "width"};
+    bool per_tensor_axis = strcmp(error->field, "shape") == 0 || strstr(error->field, "_strides");
+    const char *axes = per_tensor_axis ? full_axes(desc) : &letters[7 - desc->rank];
+    if (error->index < 0 || error->index >= (int)strlen(axes))
+        return NULL;
+    return names[strchr(letters, axes[error->index]) - letters];
+}
+
+static bool refused(const job *work, const request *asked, const nnpool_error *error,
+                    failure *why) {
+    failure_set(why, STATUS_INVALID, "%s", error->reason);
+    const char *axis = axis_name(&work->desc, error);
+    if (axis)
+        failure_add(why, " (%s)", axis);
+    if (strcmp(error->field, "kernel") == 0)
+        failure_add(why, "; `nnpool info` lists the kernels");
+    if (strcmp(error->field, "shape") == 0 || strcmp(error->field, "rank") == 0)
+        return blame_input(asked, why);
+    return blame_field(asked, error->field, why);
+}
+
+bool job_plan(job *work, const request *asked, failure *why) {
+    if (!name_axes(&work->input, asked, why))
+        return false;
+    work->desc = asked->desc;
+    describe_input(&work->input, &work->desc);
+    if (!describe_windows(asked, &work->desc, why) || !describe_strides(work, asked, why))
+        return false;
+
+    nnpool_error error;
+    work->geometry.struct_size = sizeof work->geometry;
+    if (nnpool_resolve(&work->desc, &work->geometry, &error) != NNPOOL_OK ||
+        nnpool_plan_init(&work->plan, &work->desc, &asked->options, &error) != NNPOOL_OK)
+        return refused(work, asked, &error, why);
+
+    const tensor *input = &work->input;
+    work->output = (tensor){.dtype = input->dtype, .rank = input->rank, .axes = input->axes};
+    map_axes(full_axes(&work->desc), work->geometry.output_shape, input->axes, 1,
+             work->output.shape);
+    work->threads =
+        nnpool_plan_parts(&work->plan, asked->threads ? asked->threads : nnpool_default_threads());
+    return true;
+}
+
+/* Touches every page, so that no page fault is timed. */
+static bool allocate_cleared(uint64_t bytes, void **memory, size_t *size, failure *why) {
+    if (!allocate(bytes, memory, why))
+        return false;
+    *size = (size_t)bytes;
+    memset(*memory, 0, *size);
+    return true;
+}
+
+bool job_allocate(job *work, failure *why) {
+    tensor *input = &work->input;
+    tensor *output = &work->output;
+    uint64_t workspace = (uint64_t)work->threads * nnpool_plan_workspace(&work->plan);
+    return (input->data ||
+            allocate_cleared(work->geometry.input_bytes, &input->data, &input->bytes, why)) &&
+           allocate_cleared(work->geometry.output_bytes, &output->data, &output->bytes, why) &&
+           allocate_cleared(workspace, &work->workspace, &work->workspace_bytes, why);
+}
+
+bool job_run(const job *work, int64_t calls, double *microseconds, failure *why) {
+    nnpool_buffers buffers = {
+        .struct_size = sizeof buffers,
+        .input = work->input.data,
+        .input_bytes = work->input.bytes,
+        .output = work->output.data,
+        .output_bytes = work->output.bytes,
+        .workspace = work->workspace,
+        .workspace_bytes = work->workspace_bytes,
+    };
+    nnpool_error error;
+    struct timespec start;
+    struct timespec end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    for (int64_t i = 0; i < calls; i++)
+        if (nnpool_run_threads(&work->plan, &buffers, work->threads, &error) != NNPOOL_OK)
+            return FAIL(why, STATUS_FAILED, "%s: %s", error.field, error.reason);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    double elapsed =
+        (double)(end.tv_sec - start.tv_sec) * 1e6 + (double)(end.tv_nsec - start.tv_nsec) / 1e3;
+    *microseconds = elapsed / (double)calls;
+    return true;
+}
+
+void job_report(const job *work, report *out) {
+    report_text(out, "op", nnpool_name(NNPOOL_NAME_OP, work->desc.op));
+    report_text(out, "dtype", nnpool_name(NNPOOL_NAME_DTYPE, work->desc.dtype));
+    report_text(out, "layout", work->input.axes);
+    report_sizes(out, "input_shape", work->input.shape, work->input.rank);
+    report_sizes(out, "output_shape", work->output.shape, work->output.rank);
+    report_text(out, "kernel", nnpool_plan_kernel(&work->plan));
+    report_count(out, "threads", (uint64_t)work->threads);
+}
+
+void job_free(const job *work) {
+    free(work->input.data);
+    free(work->output.data);
+    free(work->workspace);
+}

@@ -1,0 +1,36 @@
+/* A request joined with its input's shape: the descriptor, the plan and the memory to run it. */
+#ifndef CLI_JOB_H
+#define CLI_JOB_H
+
+#include "report.h"
+#include "request.h"
+#include "tensor.h"
+
+typedef struct {
+    tensor input, output; /* In the user's axes, which may lack the batch or the channels. */
+    nnpool_desc desc;
+    nnpool_geometry geometry;
+    nnpool_plan plan;
+    int32_t threads; /* As many as the plan will use. */
+    void *workspace;
+    size_t workspace_bytes;
+} job;
+
+/* The input that --shape and --dtype describe, with no data. */
+tensor described_input(const request *asked);
+
+/* Fills in a job that is zero but for `input`. Allocates nothing. */
+bool job_plan(job *work, const request *asked, failure *why);
+
+/* Allocates the output, the workspace and, if it has no data, the input. */
+bool job_allocate(job *work, failure *why);
+
+/* Pools `calls` times, and writes how long each took on average. */
+bool job_run(const job *work, int64_t calls, double *microseconds, failure *why);
+
+/* What every command says about its problem. */
+void job_report(const job *work, report *out);
+
+void job_free(const job *work);
+
+#endif

@@ -1,0 +1,82 @@
+#include "tensor.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64 };
+
+bool allocate(uint64_t bytes, void **memory, failure *why) {
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    if (bytes <= installed && bytes == (size_t)bytes &&
+        posix_memalign(memory, CACHE_LINE, bytes ? (size_t)bytes : 1) == 0)
+        return true;
+    return FAIL(why, STATUS_FAILED, "not enough memory for %llu bytes", (unsigned long long)bytes);
+}
+
+uint64_t tensor_size(const tensor *array) {
+    uint64_t bytes = nnpool_dtype_bytes(array->dtype);
+    for (int i = 0; i < array->rank; i++)
+        if (__builtin_mul_overflow(bytes, (uint64_t)array->shape[i], &bytes))
+            return UINT64_MAX;
+    return bytes;
+}
+
+bool tensor_allocate(tensor *array, failure *why) {
+    uint64_t bytes = tensor_size(array);
+    array->bytes = (size_t)bytes;
+    return allocate(bytes, &array->data, why);
+}
+
+void map_axes(const char *from, const int64_t *values, const char *to, int64_t absent,
+              int64_t *mapped) {
+    for (int i = 0; to[i]; i++) {
+        const char *found = strchr(from, to[i]);
+        mapped[i] = found ? values[found - from] : absent;
+    }
+}
+
+int64_t tensor_extent(const tensor *array, char axis) {
+    int64_t extent = 1;
+    map_axes(array->axes, array->shape, (char[]){axis, '\0'}, 1, &extent);
+    return extent;
+}
+
+/* Fills `to` in order, reading `from` at `steps` bytes per axis of `to`. */
+static void gather(const char *from, const int64_t *steps, const tensor *to) {
+    size_t element = nnpool_dtype_bytes(to->dtype);
+    int64_t index[NNPOOL_MAX_RANK] = {0};
+    int64_t offset = 0;
+    for (size_t done = 0; done < to->bytes; done += element) {
+        memcpy((char *)to->data + done, from + offset, element);
+        for (int axis = to->rank - 1; axis >= 0; axis--) {
+            offset += steps[axis];
+            if (++index[axis] < to->shape[axis])
+                break;
+            offset -= steps[axis] * index[axis];
+            index[axis] = 0;
+        }
+    }
+}
+
+bool tensor_arrange(tensor *array, const char *axes, failure *why) {
+    if (strcmp(array->axes, axes) == 0)
+        return true;
+    tensor arranged = {.dtype = array->dtype, .rank = (int)strlen(axes), .axes = axes};
+    map_axes(array->axes, array->shape, axes, 1, arranged.shape);
+    if (!tensor_allocate(&arranged, why))
+        return false;
+
+    int64_t old_steps[NNPOOL_MAX_RANK] = {0};
+    int64_t step = array->bytes ? (int64_t)nnpool_dtype_bytes(array->dtype) : 0;
+    for (int i = array->rank - 1; i >= 0; i--) {
+        old_steps[i] = step;
+        step *= array->shape[i];
+    }
+    int64_t steps[NNPOOL_MAX_RANK] = {0};
+    map_axes(array->axes, old_steps, axes, 0, steps);
+    gather(array->data, steps, &arranged);
+    free(array->data);
+    *array = arranged;
+    return true;
+}

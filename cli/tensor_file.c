@@ -1,0 +1,46 @@
+#include "tensor_file.h"
+
+#include <errno.h>
+#include <string.h>
+
+bool read_exactly(FILE *file, void *to, size_t bytes, const char *part, failure *why) {
+    if (fread(to, 1, bytes, file) == bytes)
+        return true;
+    if (ferror(file))
+        return FAIL(why, STATUS_FAILED, "%s", strerror(errno));
+    return FAIL(why, STATUS_FAILED, "truncated: the file ends within its %s", part);
+}
+
+/* A pipe has no size to check a header against. */
+static uint64_t bytes_left(FILE *file) {
+    off_t here = ftello(file);
+    if (here < 0 || fseeko(file, 0, SEEK_END) != 0)
+        return UINT64_MAX;
+    off_t end = ftello(file);
+    return fseeko(file, here, SEEK_SET) == 0 && end >= here ? (uint64_t)(end - here) : 0;
+}
+
+static bool starts_with(const unsigned char *start, const char *signature) {
+    return memcmp(start, signature, strlen(signature)) == 0;
+}
+
+bool tensor_read(FILE *file, tensor *array, failure *why) {
+    *array = (tensor){0};
+    unsigned char start[8] = {0};
+    size_t length = fread(start, 1, sizeof start, file);
+    if (ferror(file))
+        return FAIL(why, STATUS_FAILED, "%s", strerror(errno));
+    if (length == 0)
+        return FAIL(why, STATUS_FAILED, "the file is empty");
+
+    if (starts_with(start, "\x89PNG\r\n\x1a\n"))
+        return picture_read(file, bytes_left(file), array, why);
+    if (starts_with(start, "\x93NUMPY") && length == sizeof start)
+        return npy_read(file, bytes_left(file), start[6], array, why);
+    if (starts_with(start, "PK"))
+        return FAIL(why, STATUS_FAILED,
+                    "a zip archive, as a .npz file is; save one array with numpy.save");
+    if (starts_with(start, "\x80"))
+        return FAIL(why, STATUS_FAILED, "a Python pickle; save the array with numpy.save");
+    return FAIL(why, STATUS_FAILED, "neither a .npy nor a PNG file");
+}

@@ -1,0 +1,27 @@
+/* Tensors in .npy and PNG files. These work on any stream, fmemopen()'s too, and name no path. */
+#ifndef CLI_TENSOR_FILE_H
+#define CLI_TENSOR_FILE_H
+
+#include "tensor.h"
+
+#include <stdio.h>
+
+/* Tells the format from the content. A picture comes with its axes named; an array does not. */
+bool tensor_read(FILE *file, tensor *array, failure *why);
+
+/* Each reader starts just past its format's signature. `size` is the most that is left to read. */
+bool npy_read(FILE *file, uint64_t size, int version, tensor *array, failure *why);
+bool picture_read(FILE *file, uint64_t size, tensor *picture, failure *why);
+
+/* Reads exactly `bytes`, or says that the file ends within its `part`. */
+bool read_exactly(FILE *file, void *to, size_t bytes, const char *part, failure *why);
+
+bool npy_write(FILE *file, tensor *array, failure *why);
+
+/* Whether a PNG can hold the tensor, whose data is not looked at. */
+bool picture_fits(const tensor *picture, failure *why);
+
+/* Leaves the tensor, which must fit, arranged as "hwc". */
+bool picture_write(FILE *file, tensor *picture, failure *why);
+
+#endif
