@@ -1,0 +1,94 @@
+/* The memory floor: loops that read the input once and write the output once, and do no more.
+ * Which order is fastest depends on the cache level that the tensors fit in. */
+#include "contender.h"
+#include "memory.h"
+
+#include <string.h>
+
+typedef uint64_t half_line __attribute__((vector_size(CACHE_LINE / 2), may_alias));
+
+typedef struct line {
+    half_line low, high;
+} line;
+
+typedef struct sweep {
+    const line *input;
+    line *output;
+    size_t input_lines, output_lines;
+    size_t bursts, reads, writes; /* Lines per burst. What is left over follows the last one. */
+} sweep;
+
+static inline void absorb(line *sum, const line *from) {
+    sum->low ^= from->low;
+    sum->high ^= from->high;
+}
+
+static inline void fill(line *to, size_t count, const line *a, const line *b) {
+    half_line value = (a->low ^ a->high) ^ (b->low ^ b->high);
+    for (size_t i = 0; i < count; i++)
+        to[i].low = to[i].high = value;
+}
+
+/* Reads two lines at a time: `apart` lines apart, and then `advance` lines further on. */
+static inline void sweep_pairs(const sweep *plan, size_t apart, size_t advance) {
+    const line *input = plan->input;
+    line *output = plan->output;
+    size_t pairs = plan->reads / 2;
+    size_t writes = plan->writes;
+    line a = {0};
+    line b = {0};
+    for (size_t burst = plan->bursts; burst > 0; burst--, output += writes) {
+        for (size_t i = 0; i < pairs; i++, input += advance) {
+            absorb(&a, input);
+            absorb(&b, input + apart);
+        }
+        fill(output, writes, &a, &b);
+    }
+    for (size_t i = plan->bursts * plan->reads; i < plan->input_lines; i++)
+        absorb(&a, &plan->input[i]);
+    /* At least one line, so that the last reads cannot be optimised away. */
+    fill(output, plan->output_lines - (plan->bursts * writes), &a, &b);
+}
+
+static void one_stream(void *state) { sweep_pairs(state, 1, 2); }
+
+static void two_streams(void *state) {
+    const sweep *plan = state;
+    sweep_pairs(plan, plan->bursts * plan->reads / 2, 1);
+}
+
+static void copy(void *state) {
+    const sweep *plan = state;
+    memcpy(plan->output, plan->input, plan->output_lines * sizeof(line));
+}
+
+static const struct {
+    const char *method;
+    void (*run)(void *state);
+    size_t writes; /* Per burst; 0 for a single burst. */
+} loops[] = {
+    {"read, then write", one_stream, 0}, {"two streams, then write", two_streams, 0},
+    {"short bursts", one_stream, 2},     {"two streams, short bursts", two_streams, 2},
+    {"long bursts", one_stream, 16},     {"memcpy", copy, 0},
+};
+
+static size_t lines_in(uint64_t bytes) { return (bytes + sizeof(line) - 1) / sizeof(line); }
+
+static bool prepare(const problem *task, int variant, step *call) {
+    sweep *plan = memory_take(sizeof *plan);
+    *plan = (sweep){.input = task->input,
+                    .output = task->output,
+                    .input_lines = lines_in(task->geometry.input_bytes),
+                    .output_lines = lines_in(task->geometry.output_bytes)};
+    size_t writes = loops[variant].writes;
+    plan->writes = writes ? writes : plan->output_lines - 1;
+    plan->bursts = writes ? (plan->output_lines - 1) / writes : 1;
+    if (plan->bursts == 0 ||
+        (loops[variant].run == copy && plan->input_lines != plan->output_lines))
+        return false;
+    plan->reads = plan->input_lines / plan->bursts / 2 * 2;
+    *call = (step){.run = loops[variant].run, .state = plan, .method = loops[variant].method};
+    return true;
+}
+
+const contender floor_contender = {"floor", ROLE_FLOOR, sizeof loops / sizeof *loops, prepare};

@@ -1,0 +1,124 @@
+/* Times a list of layers on nnpool, its peers and the memory floor. See docs/performance.md. */
+#include "judge.h"
+#include "memory.h"
+#include "options.h"
+#include "report.h"
+#include "timing.h"
+
+#include <inttypes.h>
+#include <nnpool/text.h>
+#include <stdlib.h>
+
+static const int32_t dtypes[] = {NNPOOL_F32, NNPOOL_S8, NNPOOL_U8};
+static const int32_t layouts[] = {NNPOOL_NHWC, NNPOOL_NCHW};
+enum {
+    DTYPES = sizeof dtypes / sizeof *dtypes,
+    LAYOUTS = sizeof layouts / sizeof *layouts,
+    MAX_CASES = MAX_LAYERS * DTYPES * LAYOUTS,
+};
+
+typedef struct bench_case {
+    const layer *row;
+    problem task;
+} bench_case;
+
+static bool kernel_applies(const problem *task) {
+    nnpool_plan plan;
+    return !task->options->kernel ||
+           nnpool_plan_init(&plan, &task->desc, task->options, NULL) == NNPOOL_OK;
+}
+
+/* By layout and type first, so that like cases stand together in the table. */
+static int select_cases(const options *chosen, const layer *layers, int count, bench_case *cases) {
+    int selected = 0;
+    for (int kind = 0; kind < LAYOUTS * DTYPES; kind++) {
+        int32_t layout = layouts[kind / DTYPES];
+        for (const layer *row = layers; row < layers + count; row++) {
+            nnpool_desc desc = row->desc;
+            desc.dtype = dtypes[kind % DTYPES];
+            problem task = problem_describe(&desc, layout);
+            task.options = &chosen->nnpool;
+            if (options_select(chosen, row, desc.dtype, layout) && kernel_applies(&task))
+                cases[selected++] = (bench_case){row, task};
+        }
+    }
+    return selected;
+}
+
+/* Gives each entry its first call, and marks those whose output is wrong. */
+static void qualify(const problem *task, entry *field) {
+    judge referee = judge_prepare(task);
+    for (entry *way = field; way; way = way->next) {
+        if (way->who->role == ROLE_FLOOR)
+            continue;
+        judge_spoil_output(&referee);
+        time_first_call(way);
+        reference_mismatch at;
+        way->wrong = !judge_accepts(&referee, way->who->role, &at);
+        if (way->wrong)
+            printf("%10s(next case without %s %s: output %" PRId64 " is %g, not %g)\n", "",
+                   way->who->name, way->method, at.offset, at.actual, at.expected);
+    }
+}
+
+/* False if nnpool gave no right output. */
+static bool measure(const options *chosen, bench_case *test, result *outcome) {
+    problem *task = &test->task;
+    problem_allocate(task);
+    entry *field = field_prepare(task, chosen->peers);
+    if (chosen->check)
+        qualify(task, field);
+    bool right = field_best(field, ROLE_SUBJECT) != NULL;
+    if (right) {
+        time_field(field, chosen->passes);
+        *outcome = result_of(test->row, task, field);
+    } else {
+        char flags[512];
+        nnpool_format_flags(&task->desc, flags, sizeof flags);
+        fflush(stdout);
+        fprintf(stderr, "nnpool_bench: nnpool FAILED on %s: %s\n", test->row->name, flags);
+    }
+    field_release(field);
+    memory_release_all();
+    return right;
+}
+
+static bool write_tsv(const char *path, const result *results, int count) {
+    FILE *file = fopen(path, "w");
+    if (file)
+        report_tsv(file, results, count);
+    if (!file || fclose(file) != 0) {
+        perror(path);
+        return false;
+    }
+    printf("\nWrote %s\n", path);
+    return true;
+}
+
+int main(int argc, char **argv) {
+    static layer layers[MAX_LAYERS];
+    static bench_case cases[MAX_CASES];
+    static result results[MAX_CASES];
+    static options chosen;
+
+    chosen = options_parse(argc, argv);
+    int layer_count = layers_read(chosen.layers, layers);
+    if (layer_count == 0)
+        return EXIT_FAILURE;
+    int count = select_cases(&chosen, layers, layer_count, cases);
+    if (count == 0) {
+        fputs("nnpool_bench: the flags leave no case to time\n", stderr);
+        return EXIT_USAGE;
+    }
+
+    printf("nnpool %s, one thread, %d passes, outputs %s.\n", nnpool_version(), chosen.passes,
+           chosen.check ? "checked" : "NOT checked");
+    report_heading();
+    for (int i = 0; i < count; i++) {
+        if (!measure(&chosen, &cases[i], &results[i]))
+            return EXIT_FAILURE;
+        report_row(&results[i], i + 1, count);
+    }
+    report_means(results, count);
+    return !chosen.tsv || write_tsv(chosen.tsv, results, count) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,15 @@
+/* The memory of the case being measured. */
+#ifndef BENCH_MEMORY_H
+#define BENCH_MEMORY_H
+
+#include <stddef.h>
+
+enum { CACHE_LINE = 64 };
+
+/* Zeroed whole cache lines, on huge pages where the system has them, and a spare line after them
+ * because XNNPACK reads past its input. Exits if there is no memory. */
+void *memory_take(size_t bytes);
+
+void memory_release_all(void);
+
+#endif

@@ -1,0 +1,106 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <nnpool/text.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { DEFAULT_PASSES = 25, MAX_PASSES = 10000 };
+
+static const char usage[] =
+    "Usage: nnpool_bench [FLAGS] LAYERS.tsv\n"
+    "Times each layer on one thread, beside the peers and the memory floor.\n"
+    "\n"
+    "  --layer TEXT    only layers whose name holds TEXT\n"
+    "  --group TEXT    only groups whose name holds TEXT\n"
+    "  --dtype TEXT    only f32, s8 or u8; '8' is both 8-bit types\n"
+    "  --layout TEXT   only nhwc or nchw\n"
+    "  --kernel NAME   force this nnpool kernel, and skip the cases that it cannot do\n"
+    "  --passes N      turns that each contender gets in each case (default 25)\n"
+    "  --no-peers      time only nnpool and the floor\n"
+    "  --no-check      do not compare outputs with the reference\n"
+    "  --tsv FILE      also write every contender's time to FILE\n"
+    "\n"
+    "A filter may list alternatives: --layer resnet,yolo --dtype f32,u8\n";
+
+static _Noreturn void refuse(const char *reason, const char *value) {
+    fprintf(stderr, "nnpool_bench: %s%s; see --help\n", reason, value);
+    exit(EXIT_USAGE);
+}
+
+static int parse_passes(const char *text) {
+    char *end = NULL;
+    long passes = strtol(text, &end, 10);
+    if (*end || passes < 1 || passes > MAX_PASSES)
+        refuse("--passes takes 1 to 10000, not ", text);
+    return (int)passes;
+}
+
+static const char *parse_kernel(const char *name) {
+    for (int32_t i = 0; nnpool_kernel_name(i, NULL); i++) {
+        if (strcmp(name, nnpool_kernel_name(i, NULL)) == 0)
+            return name;
+    }
+    refuse("this build has no kernel called ", name);
+}
+
+options options_parse(int argc, char **argv) {
+    static const struct option flags[] = {
+        {"layer", required_argument, NULL, 'n'},
+        {"group", required_argument, NULL, 'g'},
+        {"dtype", required_argument, NULL, 'd'},
+        {"layout", required_argument, NULL, 'l'},
+        {"kernel", required_argument, NULL, 'k'},
+        {"passes", required_argument, NULL, 'p'},
+        {"no-peers", no_argument, NULL, 'P'},
+        {"no-check", no_argument, NULL, 'C'},
+        {"tsv", required_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    options chosen = {.nnpool = {.struct_size = sizeof chosen.nnpool},
+                      .passes = DEFAULT_PASSES,
+                      .peers = true,
+                      .check = true};
+    for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
+        switch (flag) {
+        case 'n': chosen.name = optarg; break;
+        case 'g': chosen.group = optarg; break;
+        case 'd': chosen.dtype = optarg; break;
+        case 'l': chosen.layout = optarg; break;
+        case 'k': chosen.nnpool.kernel = parse_kernel(optarg); break;
+        case 'p': chosen.passes = parse_passes(optarg); break;
+        case 'P': chosen.peers = false; break;
+        case 'C': chosen.check = false; break;
+        case 't': chosen.tsv = optarg; break;
+        case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
+        default: exit(EXIT_USAGE); /* getopt has said why. */
+        }
+    }
+    if (optind != argc - 1)
+        refuse("give one list of layers", "");
+    chosen.layers = argv[optind];
+    return chosen;
+}
+
+static bool passes_filter(const char *filter, const char *text) {
+    if (!filter)
+        return true;
+    while (*filter) {
+        size_t length = strcspn(filter, ",");
+        for (const char *at = text; *at; at++) {
+            if (length > 0 && strncasecmp(at, filter, length) == 0)
+                return true;
+        }
+        filter += length + (filter[length] == ',');
+    }
+    return false;
+}
+
+bool options_select(const options *chosen, const layer *row, int32_t dtype, int32_t layout) {
+    return passes_filter(chosen->name, row->name) && passes_filter(chosen->group, row->group) &&
+           passes_filter(chosen->dtype, nnpool_name(NNPOOL_NAME_DTYPE, dtype)) &&
+           passes_filter(chosen->layout, nnpool_layout_name(layout, row->desc.rank));
+}

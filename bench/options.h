@@ -1,0 +1,23 @@
+#ifndef BENCH_OPTIONS_H
+#define BENCH_OPTIONS_H
+
+#include "layers.h"
+
+#include <stdbool.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct options {
+    const char *layers, *tsv;
+    const char *name, *group, *dtype, *layout; /* Comma-separated filters; NULL lets all pass. */
+    nnpool_options nnpool;
+    int passes;
+    bool peers, check;
+} options;
+
+/* Exits after --help, or after saying what is wrong. */
+options options_parse(int argc, char **argv);
+
+bool options_select(const options *chosen, const layer *row, int32_t dtype, int32_t layout);
+
+#endif

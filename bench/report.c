@@ -1,0 +1,158 @@
+#include "report.h"
+
+#include <math.h>
+#include <nnpool/text.h>
+#include <string.h>
+
+static double microseconds(const entry *way) { return way ? way->seconds * 1e6 : NAN; }
+
+result result_of(const layer *row, const problem *task, const entry *field) {
+    const entry *subject = field_best(field, ROLE_SUBJECT);
+    const entry *peer = field_best(field, ROLE_PEER);
+    result outcome = {.row = row,
+                      .dtype = task->desc.dtype,
+                      .layout = task->desc.layout,
+                      .integer = problem_is_integer(task),
+                      .subject = microseconds(subject),
+                      .peer = microseconds(peer),
+                      .floor = microseconds(field_best(field, ROLE_FLOOR))};
+    snprintf(outcome.kernel, sizeof outcome.kernel, "%s", subject->method);
+    if (peer)
+        snprintf(outcome.peer_name, sizeof outcome.peer_name, "%s %s", peer->who->name,
+                 peer->method);
+    for (int i = 0; i < CONTENDERS; i++)
+        outcome.best_of[i] = microseconds(field_best_of(field, contenders[i]));
+    return outcome;
+}
+
+static double speedup(const result *outcome) { return outcome->peer / outcome->subject; }
+static double over_floor(const result *outcome) { return outcome->subject / outcome->floor; }
+
+static const char *dtype_name(const result *outcome) {
+    return nnpool_name(NNPOOL_NAME_DTYPE, outcome->dtype);
+}
+
+static const char *layout_name(const result *outcome) {
+    return nnpool_layout_name(outcome->layout, outcome->row->desc.rank);
+}
+
+/* At least three significant digits, or a dash. */
+static void print_number(int width, double value) {
+    if (isnan(value))
+        printf(" %*s", width, "-");
+    else
+        printf(" %*.*f", width, (value < 1) + (value < 10) + (value < 100), value);
+}
+
+/* ---- The table ---- */
+
+void report_heading(void) {
+    printf("Times in microseconds. speedup = best peer / nnpool; x floor = nnpool / floor.\n\n");
+    printf("%-9s %-18s %-4s %-6s %8s %8s %8s %7s %7s  %-24s %s\n", "case", "layer", "type",
+           "layout", "nnpool", "peer", "floor", "speedup", "x floor", "kernel", "best peer");
+    fflush(stdout);
+}
+
+void report_row(const result *outcome, int number, int total) {
+    printf("%4d/%-4d %-18s %-4s %-6s", number, total, outcome->row->name, dtype_name(outcome),
+           layout_name(outcome));
+    print_number(8, outcome->subject);
+    print_number(8, outcome->peer);
+    print_number(8, outcome->floor);
+    print_number(7, speedup(outcome));
+    print_number(7, over_floor(outcome));
+    printf("  %-24s %s\n", outcome->kernel, *outcome->peer_name ? outcome->peer_name : "-");
+    fflush(stdout);
+}
+
+/* ---- Geometric means ---- */
+
+static const struct {
+    const char *name;
+    bool integer;
+    int32_t layout;
+} classes[] = {
+    {"f32 NHWC", false, NNPOOL_NHWC},
+    {"f32 NCHW", false, NNPOOL_NCHW},
+    {"8-bit NHWC", true, NNPOOL_NHWC},
+    {"8-bit NCHW", true, NNPOOL_NCHW},
+};
+enum { CLASSES = sizeof classes / sizeof *classes };
+
+typedef double ratio(const result *outcome);
+
+static bool in_group(const result *outcome, const char *group) {
+    return !group || strcmp(outcome->row->group, group) == 0;
+}
+
+/* Over every group if `group` is NULL. Cases without the ratio are left out. */
+static void print_means(const result *results, int count, const char *group, ratio *of) {
+    printf("%-24s", group ? group : "all");
+    for (int column = 0; column < CLASSES; column++) {
+        double logarithms = 0;
+        int cases = 0;
+        for (const result *at = results; at < results + count; at++) {
+            if (in_group(at, group) && at->integer == classes[column].integer &&
+                at->layout == classes[column].layout && !isnan(of(at))) {
+                logarithms += log(of(at));
+                cases++;
+            }
+        }
+        print_number(11, cases ? exp(logarithms / cases) : NAN);
+    }
+    putchar('\n');
+}
+
+static void print_summary(const result *results, int count, const char *title, ratio *of) {
+    printf("\n%s, geometric mean\n%-24s", title, "group");
+    for (int column = 0; column < CLASSES; column++)
+        printf(" %11s", classes[column].name);
+    putchar('\n');
+    for (int i = 0; i < count; i++) {
+        const char *group = results[i].row->group;
+        int first = 0;
+        while (!in_group(&results[first], group))
+            first++;
+        if (first == i)
+            print_means(results, count, group, of);
+    }
+    print_means(results, count, NULL, of);
+}
+
+void report_means(const result *results, int count) {
+    int with_peer = 0;
+    int slower = 0;
+    for (int i = 0; i < count; i++) {
+        with_peer += !isnan(results[i].peer);
+        slower += speedup(&results[i]) < 1;
+    }
+    print_summary(results, count, "Time over the floor", over_floor);
+    if (with_peer == 0)
+        return;
+    print_summary(results, count, "Speedup over the best peer", speedup);
+    printf("\n%d of %d cases have a peer; nnpool is slower in %d.\n", with_peer, count, slower);
+}
+
+/* ---- TSV ---- */
+
+static void write_number(FILE *file, double value) {
+    fputc('\t', file);
+    if (!isnan(value))
+        fprintf(file, "%.6g", value);
+}
+
+void report_tsv(FILE *file, const result *results, int count) {
+    fputs("layer\tgroup\tdtype\tlayout\tkernel\tbest_peer\tspeedup\tover_floor", file);
+    for (int i = 0; i < CONTENDERS; i++)
+        fprintf(file, "\t%s_us", contenders[i]->name);
+    fputc('\n', file);
+    for (const result *at = results; at < results + count; at++) {
+        fprintf(file, "%s\t%s\t%s\t%s\t%s\t%s", at->row->name, at->row->group, dtype_name(at),
+                layout_name(at), at->kernel, at->peer_name);
+        write_number(file, speedup(at));
+        write_number(file, over_floor(at));
+        for (int i = 0; i < CONTENDERS; i++)
+            write_number(file, at->best_of[i]);
+        fputc('\n', file);
+    }
+}
