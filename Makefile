@@ -1,0 +1,73 @@
+# The everyday commands; `make help` lists them. CMake does the building.
+
+BUILD ?= build
+VENV ?= .venv
+PEERS ?= .peers
+LAYERS ?= bench/layers.tsv
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+MAKEFLAGS += --no-print-directory
+.DELETE_ON_ERROR:
+# Targets share build trees and the package manager. Each build is parallel in itself.
+.NOTPARALLEL:
+
+BUILD_PACKAGES := gcc libc6-dev cmake libpng-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev
+CLANG_PACKAGES := $(TEST_PACKAGES) clang-19 libomp-19-dev
+ONEDNN_VERSION := 3.13.4
+ONEDNN := $(abspath $(PEERS))/onednn-$(ONEDNN_VERSION)
+WITH_BENCH := -DNNPOOL_BENCH=ON -Ddnnl_DIR=$(ONEDNN)/lib/cmake/dnnl
+
+# $(call configure,TREE,OPTIONS) and $(call build,TREE,OPTIONS)
+configure = cmake -S . -B $1 --log-level=WARNING -DNNPOOL_TESTS=OFF -DNNPOOL_BENCH=OFF $2
+build = $(configure) && MAKEFLAGS=-s cmake --build $1 --parallel $(JOBS)
+# $(call run_ctest,TREE) and $(call run_pytest,TREE)
+run_ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
+run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool $(VENV)/bin/pytest -q tests
+
+.PHONY: all demo test bench check check-full format clean help peers
+
+all: ## Optimised build: build/nnpool, and the static and shared library
+	@scripts/need.sh $(BUILD_PACKAGES)
+	$(call build,$(BUILD))
+
+demo: all ## Set up, build, and pool the sample photo on the fastest kernel
+	$(BUILD)/nnpool run examples/chelsea.png $(BUILD)/chelsea-pooled.png \
+		--op avg --window 3 --stride 2 --pad 1
+
+test: $(VENV)/installed ## Set up, build, and run the host tests
+	@scripts/need.sh $(TEST_PACKAGES)
+	$(call build,$(BUILD),-DNNPOOL_TESTS=ON)
+	$(call run_ctest,$(BUILD))
+	$(call run_pytest,$(BUILD))
+
+bench: peers ## Time LAYERS=file beside the peers and the memory floor; BENCH_FLAGS=--help for more
+	$(call build,$(BUILD),$(WITH_BENCH))
+	$(BUILD)/bench/nnpool_bench --tsv $(BUILD)/bench/results.tsv $(BENCH_FLAGS) "$(LAYERS)"
+
+include scripts/checks.mk
+
+check: $(CHECKS) ## The rest of what CI runs: every check-* part below
+
+check-full: test check coverage ## Before a release: test, check and coverage
+
+format: $(VENV)/installed ## Format all C and Python in place
+	@scripts/need.sh clang-format-19
+	@clang-format-19 -i $(C_FILES)
+	$(VENV)/bin/ruff format
+
+clean: ## Remove the build folder
+	rm -rf $(BUILD)
+
+help: ## This list
+	@awk -F ':.*## ' '/^[a-z]/ && NF == 2 { printf "  make %-19s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+$(VENV)/installed: requirements-dev.txt
+	@scripts/need.sh python3-venv
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+peers:
+	@scripts/need.sh $(BUILD_PACKAGES) libxnnpack-dev libpthreadpool-dev
+	@scripts/need-conda.sh $(ONEDNN) 'onednn=$(ONEDNN_VERSION)=omp*'

@@ -1,0 +1,29 @@
+#!/bin/sh
+# Usage: check-symbols.sh exports|freestanding LIBRARY
+#   exports       every symbol that a program can link to starts with nnpool_
+#   freestanding  the library needs only what a C compiler may always call, and has no mutable data
+set -eu
+rule=$1
+library=$2
+
+case $library in
+*.so) symbols=$(nm --portability --dynamic "$library") ;;
+*) symbols=$(nm --portability "$library") ;;
+esac
+
+# nm prints "name type ...". The type is U where undefined, and upper case where global.
+echo "$symbols" | awk -v rule="$rule" -v library="$library" '
+    function fault(text) { print library ": " text; failed = 1 }
+    $2 == "U" { needed[$1]; next }
+    $2 ~ /^[A-Z]$/ {
+        defined[$1]
+        if (rule == "exports" && $1 !~ /^nnpool_/) fault("exports " $1)
+    }
+    rule == "freestanding" && $2 ~ /^[bBCdDgGsS]$/ { fault("has mutable " $1) }
+    END {
+        if (!("nnpool_pool" in defined)) fault("lacks nnpool_pool")
+        for (name in needed)
+            if (rule == "freestanding" && !(name in defined) && name !~ /^mem(cpy|set|move|cmp)$/)
+                fault("needs " name)
+        exit failed
+    }'

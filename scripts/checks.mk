@@ -1,0 +1,86 @@
+# The parts of `make check`, included by the Makefile. Parts share build trees where they can.
+
+CHECKS := check-format check-scripts check-tidy check-gcc check-exports check-no-avx2 check-bench \
+	check-clang check-no-openmp check-freestanding check-sanitizers
+.PHONY: $(CHECKS) coverage
+
+TREES := $(BUILD)/check
+C_FILES = $(shell find include src cli tests bench examples -name '*.[ch]')
+STRICT := -DNNPOOL_WERROR=ON -DNNPOOL_TESTS=ON
+GCC := -DCMAKE_C_COMPILER=gcc
+CLANG := -DCMAKE_C_COMPILER=clang-19
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# The command's own failures exit with 1 or 2, so a sanitizer's must not.
+SANITIZER_STATUS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+WITHOUT_AVX2 := qemu-x86_64 -cpu Nehalem
+
+check-format: ## clang-format on all C
+	@scripts/need.sh clang-format-19
+	@echo clang-format-19 && clang-format-19 --dry-run --Werror $(C_FILES)
+
+check-scripts: $(VENV)/installed ## ruff on Python, and shellcheck
+	@scripts/need.sh shellcheck
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	shellcheck scripts/*.sh .ci/run
+
+check-tidy: peers ## clang-tidy on all C
+	@scripts/need.sh $(CLANG_PACKAGES) clang-tidy-19
+	$(call configure,$(TREES)/tidy,$(CLANG) $(STRICT) $(WITH_BENCH) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+	@echo clang-tidy-19 && printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) \
+		clang-tidy-19 -p $(TREES)/tidy --quiet --extra-arg=-fno-caret-diagnostics
+
+check-gcc: peers ## Everything builds with gcc, warnings as errors
+	@scripts/need.sh $(TEST_PACKAGES)
+	$(call build,$(TREES)/gcc,$(GCC) $(STRICT) $(WITH_BENCH))
+
+check-exports: check-gcc ## The libraries define only nnpool_ symbols
+	scripts/check-symbols.sh exports $(TREES)/gcc/libnnpool.so
+	scripts/check-symbols.sh exports $(TREES)/gcc/libnnpool.a
+
+check-no-avx2: check-gcc ## The same binaries run on an emulated CPU without AVX2
+ifeq ($(shell uname -m),x86_64)
+	@scripts/need.sh qemu-user
+	$(WITHOUT_AVX2) $(TREES)/gcc/tests/runner/kernel_runner --count 100
+	$(WITHOUT_AVX2) $(TREES)/gcc/nnpool run examples/chelsea.png $(TREES)/old-cpu.npy --op avg --window 2
+	$(TREES)/gcc/nnpool run examples/chelsea.png $(TREES)/this-cpu.npy --op avg --window 2
+	cmp $(TREES)/old-cpu.npy $(TREES)/this-cpu.npy
+else
+	@echo 'check-no-avx2: skipped, as this is not an x86-64 machine'
+endif
+
+check-bench: check-gcc $(VENV)/installed ## The benchmark's own tests, which judge no timing
+	NNPOOL_BENCH=$(abspath $(TREES))/gcc/bench/nnpool_bench $(VENV)/bin/pytest -q bench
+
+# This tree has no OpenMP. Clang compiles the OpenMP code in the sanitizers' tree.
+check-clang: peers ## Everything builds with clang, warnings as errors
+	@scripts/need.sh $(CLANG_PACKAGES)
+	$(call build,$(TREES)/clang,$(CLANG) $(STRICT) $(WITH_BENCH) -DNNPOOL_OPENMP=OFF)
+
+check-no-openmp: check-clang ## The C tests pass in a build without OpenMP
+	! nm --dynamic --undefined-only $(TREES)/clang/libnnpool.so | grep -E ' (omp_|GOMP_|__kmpc_)'
+	$(call run_ctest,$(TREES)/clang)
+
+check-freestanding: ## The core needs no C library and has no mutable globals
+	@scripts/need.sh gcc cmake
+	$(call build,$(TREES)/freestanding,$(GCC) -DNNPOOL_WERROR=ON -DNNPOOL_FREESTANDING=ON \
+		-DCMAKE_C_FLAGS=-fno-pie)
+	scripts/check-symbols.sh freestanding $(TREES)/freestanding/libnnpool.a
+
+check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
+	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
+	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS='$(SANITIZE)')
+	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers)
+	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers)
+
+coverage: $(VENV)/installed ## Lines that the host tests run, in build/coverage/index.html
+	@scripts/need.sh $(TEST_PACKAGES)
+	$(call build,$(TREES)/coverage,$(GCC) -DNNPOOL_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS='-Og --coverage -fprofile-update=atomic')
+	find $(TREES)/coverage -name '*.gcda' -delete
+	$(call run_ctest,$(TREES)/coverage)
+	$(call run_pytest,$(TREES)/coverage)
+	@mkdir -p $(BUILD)/coverage
+	$(VENV)/bin/gcovr $(TREES)/coverage --filter src/ --filter cli/ --txt - --print-summary \
+		--gcov-suspicious-hits-threshold 0 --html-details $(BUILD)/coverage/index.html

@@ -1,0 +1,54 @@
+#!/bin/sh
+# Usage: need.sh PACKAGE...
+# Makes sure that what these Debian packages provide is present, however it got there. Installs
+# what is missing where there is apt, and names it elsewhere.
+set -eu
+
+has_command() { command -v "$1" >/dev/null; }
+
+has_header() {
+    # shellcheck disable=SC2086 # CC and CFLAGS may hold several words.
+    echo "#include <$1>" | ${2:-${CC:-cc}} ${CFLAGS:-} -E -x c - >/dev/null
+}
+
+is_present() {
+    case $1 in
+    gcc) has_command cc ;;
+    libc6-dev) has_header stdio.h ;;
+    libpng-dev) has_header png.h ;;
+    libcmocka-dev) has_header cmocka.h ;;
+    libxnnpack-dev) has_header xnnpack.h ;;
+    libpthreadpool-dev) has_header pthreadpool.h ;;
+    libomp-19-dev) has_header omp.h clang-19 ;;
+    libclang-rt-19-dev) has_header sanitizer/asan_interface.h clang-19 ;;
+    python3-venv) python3 -c 'import ensurepip, venv' ;;
+    qemu-user) has_command qemu-x86_64 ;;
+    *) has_command "$1" ;;
+    esac 2>/dev/null
+}
+
+missing=
+for package; do
+    is_present "$package" || missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+if ! has_command apt-get; then
+    echo "Please install these (named as in Debian), then try again:$missing" >&2
+    exit 1
+fi
+
+as_root=
+if [ "$(id -u)" -ne 0 ]; then
+    if ! has_command sudo; then
+        echo "Packages are missing. As root, run: apt-get install$missing" >&2
+        exit 1
+    fi
+    as_root=sudo
+fi
+
+echo "Installing missing packages with ${as_root:+sudo }apt-get:$missing"
+# One unreachable source fails the update, though the others may have all that is needed.
+$as_root apt-get update -qq || true
+# shellcheck disable=SC2086 # One word for each package.
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
