@@ -30,10 +30,13 @@ typedef struct edit {
 #define OUTPUT_QUANT(s, z)                                                                         \
     FLAGS(NNPOOL_HAS_OUTPUT_QUANT), SET(output_quant.scale, s), SET(output_quant.zero_point, z)
 #define CLAMP(low, high) FLAGS(NNPOOL_HAS_CLAMP), SET(clamp_min, low), SET(clamp_max, high)
-#define FOUR(field, a, b, c, d)                                                                    \
-    SET(field[0], a), SET(field[1], b), SET(field[2], c), SET(field[3], d)
-#define INPUT_STRIDES(...) FLAGS(NNPOOL_HAS_INPUT_STRIDES), FOUR(input_strides, __VA_ARGS__)
-#define OUTPUT_STRIDES(...) FLAGS(NNPOOL_HAS_OUTPUT_STRIDES), FOUR(output_strides, __VA_ARGS__)
+#define SHAPE(a, b, c, d) SET(shape[0], a), SET(shape[1], b), SET(shape[2], c), SET(shape[3], d)
+#define INPUT_STRIDES(a, b, c, d)                                                                  \
+    FLAGS(NNPOOL_HAS_INPUT_STRIDES), SET(input_strides[0], a), SET(input_strides[1], b),           \
+        SET(input_strides[2], c), SET(input_strides[3], d)
+#define OUTPUT_STRIDES(a, b, c, d)                                                                 \
+    FLAGS(NNPOOL_HAS_OUTPUT_STRIDES), SET(output_strides[0], a), SET(output_strides[1], b),        \
+        SET(output_strides[2], c), SET(output_strides[3], d)
 #define SIZE(height, width) SET(output_size[0], height), SET(output_size[1], width)
 
 static void apply(nnpool_desc *desc, edit change) {
@@ -68,7 +71,11 @@ typedef struct refusal {
 
 static refusal invalid[] = {
     {"no struct size", "struct_size", -1, {SET(struct_size, 0)}},
-    {"short struct", "struct_size", -1, {SET(struct_size, sizeof(nnpool_desc) - 8)}},
+    {"struct without a window",
+     "struct_size",
+     -1,
+     {SET(struct_size, offsetof(nnpool_desc, window))}},
+    {"struct of a pointer's size", "struct_size", -1, {SET(struct_size, sizeof(void *))}},
     {"no op", "op", -1, {SET(op, 0)}},
     {"no type", "dtype", -1, {SET(dtype, 0)}},
     {"no rank", "rank", -1, {SET(rank, 0)}},
@@ -182,8 +189,8 @@ static refusal unsupported[] = {
 
 /* No single entry is at fault, so the index is not checked. */
 static refusal overflowing[] = {
-    {"elements overflow", "shape", 0, {FOUR(shape, 0x1p16, 0x1p16, 0x1p16, 0x1p16)}},
-    {"bytes overflow", "shape", 0, {FOUR(shape, 0x1p30, 2, 2, 0x1p30)}},
+    {"elements overflow", "shape", 0, {SHAPE(0x1p16, 0x1p16, 0x1p16, 0x1p16)}},
+    {"bytes overflow", "shape", 0, {SHAPE(0x1p30, 2, 2, 0x1p30)}},
     {"one size overflows", "shape", 0, {SET(shape[1], 0x1p62)}},
     {"input stride overflows", "input_strides", 0, {INPUT_STRIDES(144, 0x1p62, 3, 1)}},
     {"output stride overflows", "output_strides", 0, {OUTPUT_STRIDES(0x1p62, 12, 3, 1)}},
@@ -271,11 +278,19 @@ static void a_longer_descriptor_needs_a_zero_tail(void **state) {
     }
 }
 
+static void a_shorter_descriptor_gets_defaults(void **state) {
+    (void)state;
+    nnpool_desc desc = valid_desc();
+    desc.struct_size = offsetof(nnpool_desc, input_strides);
+    memset(desc.input_strides, 0xFF, sizeof desc.input_strides); /* Refused, if it were read. */
+    plan_for(&desc, NULL);
+}
+
 static void the_stride_of_a_unit_axis_is_ignored(void **state) {
     (void)state;
     nnpool_desc desc = with_window(image(NNPOOL_U8, NNPOOL_NHWC, 1, 1, 8), 3, 1);
-    const edit edits[] = {FLAGS(NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES),
-                          FOUR(input_strides, 0x1p62, 0, 2, 7), FOUR(output_strides, 0, 1, 3, 0)};
+    const edit edits[] = {INPUT_STRIDES(0x1p62, 0, 2, 7), OUTPUT_STRIDES(0, 1, 3, 0),
+                          FLAGS(NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES)};
     for (int i = 0; i < COUNT_OF(edits); i++)
         apply(&desc, edits[i]);
     nnpool_plan plan = plan_for(&desc, NULL);
@@ -304,6 +319,7 @@ int main(void) {
         cmocka_unit_test(the_unedited_descriptor_is_valid),
         cmocka_unit_test(no_descriptor),
         cmocka_unit_test(a_longer_descriptor_needs_a_zero_tail),
+        cmocka_unit_test(a_shorter_descriptor_gets_defaults),
         cmocka_unit_test(the_stride_of_a_unit_axis_is_ignored),
     };
     return cmocka_run_group_tests(tables, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);

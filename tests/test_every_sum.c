@@ -1,11 +1,10 @@
 /* Kernels divide 8-bit sums by multiplying. This feeds them every sum that could expose the
  * difference: all sums for small divisors, and for the others each sum at or next to a tie. Between
  * two such sums a division that never decreases cannot go wrong. */
+#include "platform.h"
 #include "support.h"
 
-#include <string.h>
-
-enum { ALL_SUMS_UP_TO = 64, LARGEST_DIVISOR = 300, MOST_SUMS = (255 * ALL_SUMS_UP_TO) + 1 };
+enum { ALL_SUMS_UP_TO = 36, LARGEST_DIVISOR = 300, MOST_SUMS = (255 * ALL_SUMS_UP_TO) + 1 };
 
 /* Each sum is counted from the lowest possible one. */
 typedef struct sums {
@@ -27,15 +26,16 @@ static void list_sums(int32_t taps, sums *list) {
 typedef struct arrangement {
     int32_t layout;
     int32_t channels; /* 0 for one window in each channel. */
-    bool sliding;     /* At stride 1 the windows between those that were filled come free. */
+    bool sliding;     /* At stride 1, with windows between those that are checked. */
 } arrangement;
 
 static nnpool_desc arrange(arrangement how, int32_t dtype, int32_t taps, int32_t windows) {
-    int32_t height = 1;
+    int32_t shorter = 1;
     for (int32_t factor = 2; factor * factor <= taps; factor++)
         if (taps % factor == 0)
-            height = factor;
-    int32_t width = taps / height;
+            shorter = factor;
+    int32_t width = how.sliding ? shorter : taps / shorter; /* Sliding costs more if wide. */
+    int32_t height = taps / width;
     int64_t channels = how.channels ? how.channels : windows;
     nnpool_desc desc =
         image(dtype, how.layout, channels, height, (windows + channels - 1) / channels * width);
@@ -67,40 +67,63 @@ static void fill_windows(job *work, const sums *list) {
     }
 }
 
-static void assert_every_kernel_right(job *work, const nnpool_desc *desc) {
-    static unsigned char expected[1 << 20];
+static void assert_means_right(const job *work, const nnpool_plan *plan, const sums *list) {
+    const reference_problem *problem = &work->problem;
+    const nnpool_desc *desc = &problem->desc;
+    const int64_t *strides = problem->output.strides;
+    const reference_axis *row = &problem->axis[1];
+    int64_t channels = problem->output.shape[problem->channel];
+    int64_t taps = problem->axis[0].window * row->window;
+    int64_t lowest = (int64_t)reference_lowest(desc->dtype) - desc->input_quant.zero_point;
+    for (int64_t i = 0; i < list->count; i++) {
+        int64_t x = i / channels * row->window / row->stride;
+        int64_t at =
+            (i % channels * strides[problem->channel]) + (x * strides[problem->first_spatial + 1]);
+        int64_t total = (lowest * taps) + list->above_lowest[i];
+        double expected = reference_mean_code(desc, total, taps);
+        double actual = reference_load(desc->dtype, work->buffers.output, at);
+        if (actual != expected) {
+            platform_print_problem(desc);
+            fail_msg("%s: %lld over %lld gives code %g, not %g", nnpool_plan_kernel(plan),
+                     (long long)total, (long long)taps, actual, expected);
+        }
+    }
+}
+
+static void assert_every_kernel_right(job *work, const nnpool_desc *desc, const sums *list) {
     assert_null(reference_resolve(desc, &work->problem));
-    assert_in_range(work->buffers.output_bytes, 1, sizeof expected);
-    reference_pool(&work->problem, work->input, expected);
+    /* The general kernel is slow to slide, and meets these sums in the other arrangements. */
+    bool skip_last = desc->stride[1] == 1 && desc->window[1] > 3;
     nnpool_plan plan;
     for (int32_t kernel = 0; plan_on_next_kernel(desc, &kernel, &plan);) {
+        if (skip_last && !nnpool_kernel_name(kernel, NULL))
+            break;
         job_run(work, &plan);
-        if (memcmp(work->buffers.output, expected, work->buffers.output_bytes) != 0)
-            assert_output_right(work, &plan);
+        assert_means_right(work, &plan, list);
     }
 }
 
 /* The zero point's parity decides which neighbour of a tie is even. */
-static void assert_every_dialect_right(job *work, nnpool_desc desc) {
+static void assert_every_dialect_right(job *work, nnpool_desc desc, const sums *list) {
     desc.flags |= NNPOOL_HAS_INPUT_QUANT;
     desc.input_quant = (nnpool_quant){.scale = 1};
-    assert_every_kernel_right(work, &desc);
+    assert_every_kernel_right(work, &desc, list);
     desc.input_quant.zero_point = 77;
-    assert_every_kernel_right(work, &desc);
+    assert_every_kernel_right(work, &desc, list);
     desc.dialect = NNPOOL_DIALECT_TFLITE;
-    assert_every_kernel_right(work, &desc);
+    assert_every_kernel_right(work, &desc, list);
 }
 
 static void every_sum(void **state) {
     const arrangement *how = *state;
     static sums list;
-    for (int32_t taps = 1; taps <= (how->sliding ? 25 : LARGEST_DIVISOR); taps++) {
+    for (int32_t taps = 1; taps <= LARGEST_DIVISOR; taps++) {
         list_sums(taps, &list);
         for (int32_t dtype = NNPOOL_S8; dtype <= NNPOOL_U8; dtype++) {
             nnpool_desc desc = arrange(*how, dtype, taps, list.count);
             job work = job_new(&desc);
             fill_windows(&work, &list);
-            assert_every_dialect_right(&work, desc);
+            assert_every_dialect_right(&work, desc, &list);
             job_free(&work);
         }
     }

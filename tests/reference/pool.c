@@ -125,9 +125,9 @@ static double round_ties_even(double x) {
     return fabs(x - trunc(x)) == 0.5 ? 2 * round(x / 2) : round(x);
 }
 
-/* The code for the mean over `count` of codes whose distances from the zero point sum to `total`.
- */
-static double quantised_mean(const nnpool_desc *desc, int64_t total, int64_t count) {
+double reference_mean_code(const nnpool_desc *desc, int64_t total, int64_t count) {
+    if (count < 1)
+        return NAN;
     nnpool_quant in = desc->input_quant;
     nnpool_quant out = desc->output_quant;
     if (desc->dialect == NNPOOL_DIALECT_TFLITE)
@@ -165,10 +165,10 @@ static result float_result(const nnpool_desc *desc, const tally *window) {
 static result integer_result(const nnpool_desc *desc, const tally *window) {
     int64_t zero = desc->input_quant.zero_point;
     if (desc->op == NNPOOL_AVG)
-        return exactly(quantised_mean(desc, (int64_t)window->sum - (window->inside * zero),
-                                      divisor(desc, window)));
+        return exactly(reference_mean_code(desc, (int64_t)window->sum - (window->inside * zero),
+                                           divisor(desc, window)));
     double code = desc->op == NNPOOL_MAX ? window->max : window->min;
-    return exactly(quantised_mean(desc, (int64_t)code - zero, 1));
+    return exactly(reference_mean_code(desc, (int64_t)code - zero, 1));
 }
 
 /* NaN passes through. */

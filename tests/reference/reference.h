@@ -44,6 +44,10 @@ void reference_pool(const reference_problem *problem, const void *input, void *o
 bool reference_check(const reference_problem *problem, const void *input, const void *output,
                      reference_mismatch *mismatch);
 
+/* The dialect's mean over `count`, before any clamp, of codes whose distances from the zero point
+ * add up to `total`. `desc` is that of a resolved problem. */
+double reference_mean_code(const nnpool_desc *desc, int64_t total, int64_t count);
+
 /* One stored value, which a double holds exactly. Offsets are in elements. */
 double reference_load(int32_t dtype, const void *data, int64_t offset);
 void reference_store(int32_t dtype, void *data, int64_t offset, double value);
