@@ -17,3 +17,5 @@ foreach(name abi buffers descriptors every_sum float_modes huge planted_bugs pla
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+set_tests_properties(threads PROPERTIES ENVIRONMENT
+                     "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp'")
