@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <nnpool/text.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ enum { LINE_BYTES = 4096, MAX_CELLS = 64, MAX_ELEMENTS = 1 << 28 };
 
 /* clang-format off */
 enum { NAME, OP, N, C, H, W, KH, KW, SH, SW, PT, PB, PL, PR, CEIL, INCLUDE_PAD,
-       GROUP, SOURCE, COLUMNS, REQUIRED = GROUP };
+       GROUP, SOURCE, COLUMNS };
 static const char *const column_names[COLUMNS] = {
     "name", "op", "n", "c", "h", "w", "kh", "kw", "sh", "sw", "pt", "pb", "pl", "pr", "ceil",
     "include_pad", "group", "source"};
@@ -24,6 +25,7 @@ static const char *const column_names[COLUMNS] = {
 typedef struct reader {
     const char *path;
     int line;
+    char text[LINE_BYTES];
     int cells, header_cells; /* Up to the last that is not empty. */
     const char *cell[MAX_CELLS];
     int position[COLUMNS]; /* In a row; -1 if the column is absent. */
@@ -74,15 +76,16 @@ static const char *cell_of(const reader *in, int column) {
 }
 
 static bool read_number(const reader *in, int column, int32_t *value) {
-    long least = column >= PT ? 0 : 1;
-    long most = column >= CEIL ? 1 : MAX_ELEMENTS;
+    int least = column >= PT ? 0 : 1;
+    int most = column >= CEIL ? 1 : MAX_ELEMENTS;
     const char *text = cell_of(in, column);
     char *end = NULL;
-    long number = strtol(text, &end, 10);
+    double number = strtod(text, &end); /* Data frames write 3 as 3.0. */
+    if (end == text || *end || number != floor(number) || number < least || number > most)
+        return complain(in, "%s is '%s', but must be a whole number from %d to %d",
+                        column_names[column], text, least, most);
     *value = (int32_t)number;
-    return (end != text && !*end && number >= least && number <= most) ||
-           complain(in, "%s is '%s', but must be a whole number from %ld to %ld",
-                    column_names[column], text, least, most);
+    return true;
 }
 
 static bool read_name(const reader *in, int column, const char *fallback, char *name) {
@@ -112,7 +115,7 @@ static bool read_header(reader *in) {
             return complain(in, "two columns are called '%s'", column_names[column]);
         in->position[column] = i;
     }
-    for (int column = 0; column < REQUIRED; column++) {
+    for (int column = 0; column < GROUP; column++) { /* The rest are optional. */
         if (in->position[column] < 0)
             return complain(in,
                             "no column '%s': the list must be tab-separated UTF-8, header first",
@@ -175,10 +178,10 @@ static bool read_layer(const reader *in, layer *row) {
 
 static bool read_lines(reader *in, FILE *file, layer *layers, int *count) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    char line[LINE_BYTES];
-    while (fgets(line, sizeof line, file)) {
+    char *line = in->text;
+    while (fgets(line, sizeof in->text, file)) {
         in->line++;
-        if (strlen(line) == sizeof line - 1)
+        if (strlen(line) == sizeof in->text - 1)
             return complain(in, "the line is longer than %d bytes", LINE_BYTES - 2);
         if (!split(in, line + (strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0)))
             return false;

@@ -18,6 +18,8 @@ typedef struct sweep {
     size_t bursts, reads, writes; /* Lines per burst. What is left over follows the last one. */
 } sweep;
 
+static size_t read_in_bursts(const sweep *plan) { return plan->bursts * plan->reads; }
+
 static inline void absorb(line *sum, const line *from) {
     sum->low ^= from->low;
     sum->high ^= from->high;
@@ -29,32 +31,34 @@ static inline void fill(line *to, size_t count, const line *a, const line *b) {
         to[i].low = to[i].high = value;
 }
 
-/* Reads two lines at a time: `apart` lines apart, and then `advance` lines further on. */
-static inline void sweep_pairs(const sweep *plan, size_t apart, size_t advance) {
+/* Reads four lines at a time, at 0, `near`, `far` and `far + near`, then moves on by `advance`. */
+static inline void sweep_fours(const sweep *plan, size_t near, size_t far, size_t advance) {
     const line *input = plan->input;
     line *output = plan->output;
-    size_t pairs = plan->reads / 2;
+    size_t fours = plan->reads / 4;
     size_t writes = plan->writes;
     line a = {0};
     line b = {0};
     for (size_t burst = plan->bursts; burst > 0; burst--, output += writes) {
-        for (size_t i = 0; i < pairs; i++, input += advance) {
+        for (size_t i = 0; i < fours; i++, input += advance) {
             absorb(&a, input);
-            absorb(&b, input + apart);
+            absorb(&b, input + near);
+            absorb(&a, input + far);
+            absorb(&b, input + far + near);
         }
         fill(output, writes, &a, &b);
     }
-    for (size_t i = plan->bursts * plan->reads; i < plan->input_lines; i++)
+    for (size_t i = read_in_bursts(plan); i < plan->input_lines; i++)
         absorb(&a, &plan->input[i]);
     /* At least one line, so that the last reads cannot be optimised away. */
     fill(output, plan->output_lines - (plan->bursts * writes), &a, &b);
 }
 
-static void one_stream(void *state) { sweep_pairs(state, 1, 2); }
+static void one_stream(void *plan) { sweep_fours(plan, 1, 2, 4); }
+static void two_streams(void *plan) { sweep_fours(plan, 1, read_in_bursts(plan) / 2, 2); }
 
-static void two_streams(void *state) {
-    const sweep *plan = state;
-    sweep_pairs(plan, plan->bursts * plan->reads / 2, 1);
+static void four_streams(void *plan) {
+    sweep_fours(plan, read_in_bursts(plan) / 4, read_in_bursts(plan) / 2, 1);
 }
 
 static void copy(void *state) {
@@ -67,9 +71,13 @@ static const struct {
     void (*run)(void *state);
     size_t writes; /* Per burst; 0 for a single burst. */
 } loops[] = {
-    {"read, then write", one_stream, 0}, {"two streams, then write", two_streams, 0},
-    {"short bursts", one_stream, 2},     {"two streams, short bursts", two_streams, 2},
-    {"long bursts", one_stream, 16},     {"memcpy", copy, 0},
+    {"one stream, then write", one_stream, 0},
+    {"one stream in short bursts", one_stream, 4},
+    {"one stream in long bursts", one_stream, 16},
+    {"two streams in short bursts", two_streams, 4},
+    {"four streams in short bursts", four_streams, 4},
+    {"four streams, then write", four_streams, 0},
+    {"memcpy", copy, 0},
 };
 
 static size_t lines_in(uint64_t bytes) { return (bytes + sizeof(line) - 1) / sizeof(line); }
@@ -86,7 +94,7 @@ static bool prepare(const problem *task, int variant, step *call) {
     if (plan->bursts == 0 ||
         (loops[variant].run == copy && plan->input_lines != plan->output_lines))
         return false;
-    plan->reads = plan->input_lines / plan->bursts / 2 * 2;
+    plan->reads = plan->input_lines / plan->bursts / 4 * 4;
     *call = (step){.run = loops[variant].run, .state = plan, .method = loops[variant].method};
     return true;
 }

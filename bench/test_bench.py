@@ -1,0 +1,126 @@
+"""The benchmark, end to end on small layers. No test depends on how long anything takes."""
+
+import csv
+import os
+import subprocess
+from pathlib import Path
+from statistics import geometric_mean
+
+import pytest
+
+HEADER = "name op n c h w kh kw sh sw pt pb pl pr ceil include_pad"
+STEM = "stem max 2 19 11 14 3 3 2 2 0 0 0 0 1 0"
+BLUR = "blur avg 1 8 9 7 3 3 1 1 1 1 1 1 0 0"
+HEAD = "head avg 2 24 4 6 4 6 1 1 0 0 0 0 0 0"
+
+
+def table(*rows):
+    return "".join(row.replace(" ", "\t") + "\n" for row in rows)
+
+
+CLEAN = table(HEADER, STEM, BLUR, HEAD)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    def run(text, *flags):
+        layers, results = tmp_path / "layers.tsv", tmp_path / "results.tsv"
+        layers.write_bytes(text.encode())
+        command = [os.environ["NNPOOL_BENCH"], layers, "--passes=1", "--tsv", results, *flags]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode != 0:
+            return done, None
+        return done, list(csv.DictReader(results.read_text().splitlines(), delimiter="\t"))
+
+    return run
+
+
+def test_every_case_has_a_right_peer_and_a_floor(bench):
+    _, rows = bench(CLEAN)
+    assert len({(row["layer"], row["dtype"], row["layout"]) for row in rows}) == 18
+    for row in rows:
+        assert float(row["floor_us"]) > 0
+        peer = min(float(row["oneDNN_us"]), float(row["XNNPACK_us"] or "inf"))
+        assert float(row["speedup"]) == pytest.approx(peer / float(row["nnpool_us"]), rel=1e-4)
+
+
+def test_xnnpack_sits_out_only_where_it_lacks_the_type_or_the_divisor(bench):
+    done, rows = bench(CLEAN)
+    absent = {(row["layer"], row["dtype"]) for row in rows if not row["XNNPACK_us"]}
+    assert absent == {("blur", "s8"), ("blur", "u8")}
+    assert "without XNNPACK" in done.stdout
+    assert "without oneDNN" not in done.stdout
+
+
+def test_the_summary_is_the_geometric_mean(bench):
+    done, rows = bench(CLEAN)
+    printed = [line for line in done.stdout.splitlines() if line.startswith("all ")][-1].split()[1:]
+    expected = [
+        geometric_mean(
+            float(row["speedup"])
+            for row in rows
+            if row["dtype"] in types and row["layout"] == layout
+        )
+        for types in ({"f32"}, {"s8", "u8"})
+        for layout in ("nhwc", "nchw")
+    ]
+    assert [float(mean) for mean in printed] == pytest.approx(expected, rel=0.01, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.replace("19", "19.0"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "\n" + CLEAN.replace("\n", "\t\n\t\t\n"),
+        table(HEADER.upper(), STEM, BLUR, HEAD).replace("stem", '"stem"'),
+        table(*(" ".join(row.split()[::-1]) for row in (HEADER, STEM, BLUR, HEAD))),
+    ],
+)
+def test_lists_as_people_save_them(bench, text):
+    _, rows = bench(text, "--no-peers", "--dtype=u8", "--layout=nchw")
+    assert [(row["layer"], row["group"]) for row in rows] == [
+        ("stem", "strided"),
+        ("blur", "stride 1"),
+        ("head", "global"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table(HEADER), ":1: the list has no layers"),
+        (CLEAN.replace("\t", ","), ":1: no column 'name'"),
+        (table(HEADER + " kh", STEM), ":1: two columns are called 'kh'"),
+        (table(HEADER, "", STEM.replace("max", "median")), ":3: unknown op 'median'"),
+        (table(HEADER, STEM.replace("19", "1.9")), ":2: c is '1.9'"),
+        (table(HEADER, STEM[:-2]), ":2: include_pad is ''"),
+        (table(HEADER, STEM + " 7"), ":2: 17 columns"),
+        (table(HEADER, STEM.replace("11 14", "99999 99999")), ":2: a tensor has more than"),
+        (table(HEADER, HEAD.replace("24 4", "24 3")), ":2: window"),
+        (table(HEADER, "\x1b" + STEM), ":2: column 1 holds control character"),
+    ],
+)
+def test_a_bad_list_is_refused_by_line(bench, text, message):
+    done, _ = bench(text)
+    assert done.returncode == 1
+    assert message in done.stderr
+
+
+def test_filters(bench):
+    layers = (Path(__file__).parent / "layers.tsv").read_text()
+    flags = ["--group=tiny", "--layer=resnet,vww", "--dtype=s8", "--layout=nhwc"]
+    _, rows = bench(layers, *flags, "--kernel=portable", "--no-peers")
+    assert [(row["layer"], row["kernel"], row["best_peer"]) for row in rows] == [
+        ("tiny_resnet8", "portable", ""),
+        ("tiny_vww", "portable", ""),
+    ]
+
+
+@pytest.mark.parametrize("flag", ["--layer=none", "--kernel=none", "--passes=0", "--none"])
+def test_a_bad_flag_is_refused(bench, flag):
+    done, _ = bench(CLEAN, flag)
+    assert done.returncode == 2
+    assert done.stderr
