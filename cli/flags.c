@@ -36,7 +36,7 @@ const flag flags[] = {
     {"--include-pad", NULL, GROUP_PROBLEM, parse_switch, "Short for --divisor padded.",
      AT(include_pad)},
     {"--layout", "AXES", GROUP_PROBLEM, parse_layout,
-     "nhwc, nchw, hwc, chw or hw. Default: channels last.", .fields = {"layout"}},
+     "nhwc, nchw, nwc, ncw, ndhwc, ncdhw, hwc, chw, hw.", .fields = {"layout"}},
     {"--dtype", "NAME", GROUP_PROBLEM, parse_name, "Never converts a file.", AT(desc.dtype),
      .names = NNPOOL_NAME_DTYPE, .fields = {"dtype"}},
     {"--input-quant", "SCALE,ZERO", GROUP_PROBLEM, parse_quant, "Default: 1,0.",

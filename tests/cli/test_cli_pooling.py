@@ -108,6 +108,15 @@ def test_output_keeps_the_layout(nnpool, noise, layout):
     assert_array_equal(y, expected, strict=True)
 
 
+@pytest.mark.parametrize("layout", ["nwc", "ncw", "ndhwc", "ncdhw"])
+def test_one_and_three_spatial_axes(nnpool, noise, layout):
+    x = noise((2, 4, 6, 8, 10)[: len(layout)])
+    spatial = tuple(i for i, axis in enumerate(layout) if axis in "dhw")
+    y = nnpool.pool(x, f"--global --layout {layout}")
+    assert_array_equal(y, x.max(spatial, keepdims=True), strict=True)
+    nnpool.refuses(f"run in.npy out.png --global --layout {layout}", 2, "2 spatial axes")
+
+
 def test_empty_batch(nnpool):
     assert nnpool.pool(np.zeros((0, 4, 6, 3), "f4"), "--window 2").shape == (0, 2, 3, 3)
 
