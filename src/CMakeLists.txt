@@ -1,0 +1,73 @@
+set(core_sources
+    core/axis.c core/dialect.c core/error.c core/finish.c core/parts.c core/plan.c core/problem.c
+    core/run.c core/scaler.c core/tensor.c kernels/blocks.c kernels/list.c kernels/portable.c)
+set(host_sources host/cpu.c host/flags.c host/names.c host/threads.c)
+# Compiled once for each instruction set.
+set(vector_sources direct.c)
+list(TRANSFORM vector_sources PREPEND kernels/vector/)
+
+set(objects)
+set(isa_definitions)
+
+# Both libraries are linked from the same objects.
+function(add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE . ../include)
+  # A plan is stored in the caller's opaque bytes.
+  target_compile_options(${name} PRIVATE -fno-strict-aliasing -fno-math-errno)
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+  if(NNPOOL_FREESTANDING)
+    target_compile_definitions(${name} PRIVATE NNPOOL_HOSTED=0)
+    target_compile_options(${name} PRIVATE -ffreestanding -fno-stack-protector)
+  else()
+    target_compile_definitions(${name} PRIVATE NNPOOL_HOSTED=1)
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+  set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+macro(add_instruction_set isa)
+  string(TOUPPER ${isa} upper)
+  add_objects(nnpool_${isa} ${vector_sources})
+  target_compile_definitions(nnpool_${isa} PRIVATE NNPOOL_SIMD_HEADER="simd/${isa}.h")
+  # -O3 would only unroll what the kernels have unrolled already.
+  target_compile_options(nnpool_${isa} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
+  list(APPEND isa_definitions NNPOOL_HAS_${upper}=1)
+endmacro()
+
+if(FALSE AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  add_instruction_set(avx2 -mavx2 -mfma -mf16c)
+endif()
+
+add_objects(nnpool_core ${core_sources})
+target_compile_definitions(nnpool_core PRIVATE ${isa_definitions})
+
+set(dependencies)
+if(NOT NNPOOL_FREESTANDING)
+  add_objects(nnpool_host ${host_sources})
+  if(NNPOOL_OPENMP)
+    find_package(OpenMP COMPONENTS C)
+  endif()
+  if(NNPOOL_OPENMP AND OpenMP_C_FOUND)
+    find_package(Threads REQUIRED)
+    set(dependencies OpenMP::OpenMP_C Threads::Threads)
+    target_link_libraries(nnpool_host PRIVATE ${dependencies})
+  endif()
+endif()
+
+function(add_nnpool_library name type)
+  add_library(${name} ${type} ${objects})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${name} PRIVATE ${dependencies})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME nnpool
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+add_nnpool_library(nnpool STATIC)
+add_library(nnpool::nnpool ALIAS nnpool)
+if(NNPOOL_SHARED AND NOT NNPOOL_FREESTANDING)
+  add_nnpool_library(nnpool_shared SHARED)
+  set_target_properties(nnpool_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()

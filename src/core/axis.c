@@ -1,0 +1,121 @@
+#include "core/axis.h"
+
+#include "core/error.h"
+
+/* An axis while it is being checked. Windows, strides and pads come from 32-bit fields and sizes
+ * are bounded by the caller, so nothing here overflows. */
+struct draft {
+    int64_t in, out, window, stride, dilation, before, after, extent;
+};
+
+static nnpool_status check_signs(const nnpool_desc *desc, int i, nnpool_error *error) {
+    if (desc->window[i] < 1)
+        return INVALID_AT("window", i, "must be at least 1");
+    if (desc->stride[i] < 0)
+        return INVALID_AT("stride", i, "must not be negative");
+    if (desc->dilation[i] < 0)
+        return INVALID_AT("dilation", i, "must not be negative");
+    if (desc->pad_before[i] < 0)
+        return INVALID_AT("pad_before", i, "must not be negative");
+    if (desc->pad_after[i] < 0)
+        return INVALID_AT("pad_after", i, "must not be negative");
+    if (desc->padding != NNPOOL_PAD_EXPLICIT && (desc->pad_before[i] || desc->pad_after[i]))
+        return INVALID_AT(desc->pad_before[i] ? "pad_before" : "pad_after", i,
+                          "must be zero with SAME or VALID padding");
+    return NNPOOL_OK;
+}
+
+static void pad_same(struct draft *d, bool odd_pad_before) {
+    d->out = ((d->in - 1) / d->stride) + 1;
+    const int64_t missing = ((d->out - 1) * d->stride) + d->extent - d->in;
+    const int64_t total = missing > 0 ? missing : 0;
+    d->before = (total + odd_pad_before) / 2;
+    d->after = total - d->before;
+}
+
+static bool last_starts_beyond(const struct draft *d) {
+    return d->out - 1 > (d->in + d->before - 1) / d->stride;
+}
+
+static nnpool_status size_output(struct draft *d, const nnpool_desc *desc, int i,
+                                 nnpool_error *error) {
+    const bool ceil = desc->flags & NNPOOL_CEIL;
+    const bool same = desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER;
+    if (desc->output_size[0] || desc->output_size[i]) {
+        if (desc->output_size[0] < 1 || desc->output_size[i] < 1)
+            return INVALID_AT("output_size", desc->output_size[0] < 1 ? 0 : i,
+                              "must be at least 1 on every axis, or zero on all");
+        if (same || ceil)
+            return INVALID_AT("output_size", i, "cannot be combined with SAME padding or ceil");
+        d->out = desc->output_size[i];
+        if (last_starts_beyond(d))
+            return INVALID_AT("output_size", i, "the last window would start beyond the input");
+    } else if (same) {
+        pad_same(d, desc->padding == NNPOOL_PAD_SAME_LOWER);
+    } else {
+        const int64_t slack = d->in + d->before + d->after - d->extent + (ceil ? d->stride - 1 : 0);
+        if (slack < 0)
+            return INVALID_AT("window", i, "is larger than the padded input: the output is empty");
+        d->out = (slack / d->stride) + 1;
+        if (ceil && last_starts_beyond(d))
+            d->out--;
+        if (last_starts_beyond(d))
+            return INVALID_AT("pad_after", i, "the last window would hold only padding");
+    }
+    if (d->before >= d->extent)
+        return INVALID_AT("pad_before", i, "the first window would hold only padding");
+    return NNPOOL_OK;
+}
+
+/* With a dilation longer than the input, a window can straddle it. The phase of the taps repeats,
+ * so if the first in + 1 windows hit the input, all do. */
+static bool some_window_misses(const struct axis *a) {
+    if (a->dilation <= a->in)
+        return false;
+    for (ptrdiff_t o = 0; o < a->out && o <= a->in; o++)
+        if (clipped_taps(a, o).count < 1)
+            return true;
+    return false;
+}
+
+static struct range find_interior(const struct axis *a) {
+    const ptrdiff_t last_start = a->in + a->pad_before - window_extent(a);
+    const ptrdiff_t end = last_start < 0 ? 0 : lesser(a->out, (last_start / a->stride) + 1);
+    return (struct range){lesser(divide_up(a->pad_before, a->stride), end), end};
+}
+
+static nnpool_status draft_window(struct draft *d, const nnpool_desc *desc, int i,
+                                  nnpool_error *error) {
+    TRY(check_signs(desc, i, error));
+    d->window = desc->window[i];
+    d->stride = desc->stride[i] ? desc->stride[i] : d->window;
+    d->dilation = desc->dilation[i] ? desc->dilation[i] : 1;
+    d->before = desc->pad_before[i];
+    d->after = desc->pad_after[i];
+    d->extent = ((d->window - 1) * d->dilation) + 1;
+    return size_output(d, desc, i, error);
+}
+
+nnpool_status nnpool_axis_init(struct axis *axis, const nnpool_desc *desc, int index, int64_t in,
+                               nnpool_error *error) {
+    struct draft d = {.in = in, .out = 1, .window = in, .stride = in, .dilation = 1};
+    if (!(desc->flags & NNPOOL_GLOBAL))
+        TRY(draft_window(&d, desc, index, error));
+    const int64_t reach = d.extent > d.after ? d.extent : d.after;
+    if (d.in + d.before > PTRDIFF_MAX - reach)
+        return INVALID_AT("window", index, "with its pads, it overflows the address space");
+    *axis = (struct axis){
+        .in = (ptrdiff_t)d.in,
+        .out = (ptrdiff_t)d.out,
+        .window = (ptrdiff_t)d.window,
+        .stride = (ptrdiff_t)d.stride,
+        /* A lone tap has no spacing; saying so lets more kernels take the problem. */
+        .dilation = d.window == 1 ? 1 : (ptrdiff_t)d.dilation,
+        .pad_before = (ptrdiff_t)d.before,
+        .pad_after = (ptrdiff_t)d.after,
+    };
+    axis->interior = find_interior(axis);
+    if (some_window_misses(axis))
+        return INVALID_AT("dilation", index, "a window's taps would all miss the input");
+    return NNPOOL_OK;
+}

@@ -1,0 +1,74 @@
+/* The geometry of one spatial axis. Every size, pad and tap count comes from here. */
+#ifndef NNPOOL_AXIS_H
+#define NNPOOL_AXIS_H
+
+#include <stdbool.h>
+
+#include "core/compiler.h"
+#include "nnpool/nnpool.h"
+
+struct range {
+    ptrdiff_t begin, end;
+};
+
+static inline ptrdiff_t length(struct range range) { return range.end - range.begin; }
+
+struct axis {
+    ptrdiff_t in, out;
+    ptrdiff_t window, stride, dilation, pad_before, pad_after;
+    struct range interior; /* The outputs whose taps all lie inside the input. */
+    ptrdiff_t in_step, out_step;
+};
+
+/* Resolves spatial axis `index` of the descriptor, whose input size is `in`. Sets no steps. */
+nnpool_status nnpool_axis_init(struct axis *axis, const nnpool_desc *desc, int index, int64_t in,
+                               nnpool_error *error);
+
+static inline ptrdiff_t window_start(const struct axis *a, ptrdiff_t o) {
+    return (o * a->stride) - a->pad_before;
+}
+
+static inline ptrdiff_t window_extent(const struct axis *a) {
+    return ((a->window - 1) * a->dilation) + 1;
+}
+
+/* How many of a window's taps lie within `distance` of its start. */
+static inline ptrdiff_t taps_within(const struct axis *a, ptrdiff_t distance) {
+    if (distance <= 0)
+        return 0;
+    return lesser(a->window, a->dilation == 1 ? distance : divide_up(distance, a->dilation));
+}
+
+static inline ptrdiff_t most_inside(const struct axis *a) { return taps_within(a, a->in); }
+
+struct taps {
+    ptrdiff_t first, count;
+};
+
+/* The taps of output `o` that lie inside the input. */
+static inline struct taps clipped_taps(const struct axis *a, ptrdiff_t o) {
+    const ptrdiff_t start = window_start(a, o);
+    const ptrdiff_t skipped = taps_within(a, -start);
+    return (struct taps){start + (skipped * a->dilation), taps_within(a, a->in - start) - skipped};
+}
+
+static inline ptrdiff_t padded_taps(const struct axis *a, ptrdiff_t o) {
+    return taps_within(a, a->in + a->pad_after - window_start(a, o));
+}
+
+/* Bytes between taps, and between windows. A step longer than the input is never taken, and is
+ * cut short so that it cannot overflow. */
+static inline ptrdiff_t tap_step(const struct axis *a) {
+    return lesser(a->dilation, a->in) * a->in_step;
+}
+
+static inline ptrdiff_t window_step(const struct axis *a) {
+    return lesser(a->stride, a->in) * a->in_step;
+}
+
+/* One window that holds the whole axis and nothing else. */
+static inline bool is_whole(const struct axis *a) {
+    return a->out == 1 && a->window == a->in && length(a->interior) == 1;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* The few things that the library asks of its compiler beyond C11. */
+#ifndef NNPOOL_COMPILER_H
+#define NNPOOL_COMPILER_H
+
+#include <stddef.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* For loops over a constant number of registers. */
+#define UNROLL _Pragma("GCC unroll 16")
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* <string.h> is not freestanding, but every compiler needs these two anyway. */
+#define copy_bytes __builtin_memcpy
+#define fill_bytes __builtin_memset
+
+static inline ptrdiff_t lesser(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
+static inline ptrdiff_t greater(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
+/* For n >= 0 and d > 0. */
+static inline ptrdiff_t divide_up(ptrdiff_t n, ptrdiff_t d) { return n ? ((n - 1) / d) + 1 : 0; }
+static inline ptrdiff_t round_up(ptrdiff_t n, ptrdiff_t d) { return divide_up(n, d) * d; }
+
+#endif

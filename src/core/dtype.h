@@ -1,0 +1,27 @@
+/* What each element type is. With a constant argument, each of these folds to a constant. */
+#ifndef NNPOOL_DTYPE_H
+#define NNPOOL_DTYPE_H
+
+#include <stdbool.h>
+
+#include "core/compiler.h"
+#include "nnpool/nnpool.h"
+
+ALWAYS_INLINE int dtype_bytes(int dtype) {
+    switch (dtype) {
+    case NNPOOL_S8:
+    case NNPOOL_U8: return 1;
+    case NNPOOL_F32: return 4;
+    default: return 0;
+    }
+}
+
+ALWAYS_INLINE bool is_integer(int dtype) { return dtype == NNPOOL_S8 || dtype == NNPOOL_U8; }
+
+ALWAYS_INLINE int32_t lowest_code(int dtype) { return dtype == NNPOOL_S8 ? INT8_MIN : 0; }
+
+ALWAYS_INLINE int32_t highest_code(int dtype) {
+    return lowest_code(dtype) + (dtype_bytes(dtype) == 1 ? UINT8_MAX : UINT16_MAX);
+}
+
+#endif

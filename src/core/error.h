@@ -1,0 +1,29 @@
+/* Reporting a refusal, and reading the public structs that start with their size. */
+#ifndef NNPOOL_ERROR_H
+#define NNPOOL_ERROR_H
+
+#include "nnpool/nnpool.h"
+
+static inline nnpool_status refuse(nnpool_error *error, nnpool_status status, const char *field,
+                                   int index, const char *reason) {
+    if (error)
+        *error = (nnpool_error){status, index, field, reason};
+    return status;
+}
+
+#define INVALID_AT(field, index, reason) refuse(error, NNPOOL_INVALID, field, index, reason)
+#define INVALID(field, reason) INVALID_AT(field, -1, reason)
+#define UNSUPPORTED(field, reason) refuse(error, NNPOOL_UNSUPPORTED, field, -1, reason)
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const nnpool_status failure = (call);                                                      \
+        if (failure != NNPOOL_OK)                                                                  \
+            return failure;                                                                        \
+    } while (0)
+
+/* Copies a caller's struct of another release into `ours`, with zeros for the fields it lacks. */
+nnpool_status nnpool_adopt_struct(void *ours, size_t our_size, const void *theirs,
+                                  nnpool_error *error);
+
+#endif

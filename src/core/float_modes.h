@@ -1,0 +1,31 @@
+/* Results must not depend on the caller's rounding mode, flushing of subnormals or unmasked
+ * exceptions. Entry points switch to the IEEE defaults and back; usually that costs one read.
+ * The compiler does not order arithmetic against these, so bracket only calls to other files. */
+#ifndef NNPOOL_FLOAT_MODES_H
+#define NNPOOL_FLOAT_MODES_H
+
+#include <stdint.h>
+
+#if defined(__SSE__)
+enum { FLOAT_MODE_BITS = 0xFFC0, DEFAULT_FLOAT_MODES = 0x1F80 };
+static inline uint32_t read_float_control(void) { return __builtin_ia32_stmxcsr(); }
+static inline void write_float_control(uint32_t bits) { __builtin_ia32_ldmxcsr(bits); }
+#else
+enum { FLOAT_MODE_BITS = 0, DEFAULT_FLOAT_MODES = 0 };
+static inline uint32_t read_float_control(void) { return 0; }
+static inline void write_float_control(uint32_t bits) { (void)bits; }
+#endif
+
+static inline uint32_t enter_default_float_modes(void) {
+    const uint32_t callers = read_float_control();
+    if ((callers & FLOAT_MODE_BITS) != DEFAULT_FLOAT_MODES)
+        write_float_control(DEFAULT_FLOAT_MODES);
+    return callers;
+}
+
+static inline void restore_float_modes(uint32_t callers) {
+    if ((callers & FLOAT_MODE_BITS) != DEFAULT_FLOAT_MODES)
+        write_float_control(callers);
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* Choosing a kernel, and the questions that can be asked before running. */
+#include "core/plan.h"
+
+#include "core/cpu.h"
+#include "core/error.h"
+#include "core/float_modes.h"
+
+#define TEXT_OF(token) #token
+#define VERSION_TEXT(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
+
+const char *nnpool_version(void) {
+    return VERSION_TEXT(NNPOOL_VERSION_MAJOR, NNPOOL_VERSION_MINOR, NNPOOL_VERSION_PATCH);
+}
+
+size_t nnpool_dtype_bytes(int32_t dtype) { return (size_t)dtype_bytes(dtype); }
+
+/* Leaves the descriptor, in this release's form, in `ours`. */
+static nnpool_status read_problem(struct problem *problem, nnpool_desc *ours,
+                                  const nnpool_desc *desc, nnpool_error *error) {
+    if (!desc)
+        return INVALID("desc", "is NULL");
+    TRY(nnpool_adopt_struct(ours, sizeof *ours, desc, error));
+    const uint32_t callers = enter_default_float_modes();
+    const nnpool_status status = nnpool_problem_init(problem, ours, error);
+    restore_float_modes(callers);
+    return status;
+}
+
+nnpool_status nnpool_resolve(const nnpool_desc *desc, nnpool_geometry *geometry,
+                             nnpool_error *error) {
+    struct problem problem;
+    nnpool_desc ours;
+    TRY(read_problem(&problem, &ours, desc, error));
+    if (!geometry)
+        return INVALID("geometry", "is NULL");
+    nnpool_geometry found;
+    TRY(nnpool_adopt_struct(&found, sizeof found, geometry, error));
+    found = (nnpool_geometry){.struct_size = found.struct_size,
+                              .rank = ours.rank,
+                              .input_bytes = (uint64_t)problem.in_bytes,
+                              .output_bytes = (uint64_t)problem.out_bytes};
+    copy_bytes(found.output_shape, ours.shape, sizeof ours.shape);
+    const int axes = ours.rank - 2;
+    for (int i = 0; i < axes; i++) {
+        const struct axis *axis = &problem.axis[AXES - axes + i];
+        found.output_shape[i + (ours.layout == NNPOOL_CHANNELS_FIRST ? 2 : 1)] = axis->out;
+        found.window[i] = axis->window;
+        found.stride[i] = axis->stride;
+        found.dilation[i] = ours.dilation[i] ? ours.dilation[i] : 1;
+        found.pad_before[i] = axis->pad_before;
+        found.pad_after[i] = axis->pad_after;
+    }
+    copy_bytes(geometry, &found,
+               found.struct_size < sizeof found ? found.struct_size : sizeof found);
+    return NNPOOL_OK;
+}
+
+nnpool_status nnpool_output_shape(const nnpool_desc *desc, int64_t *shape, nnpool_error *error) {
+    nnpool_geometry geometry = {.struct_size = sizeof geometry};
+    TRY(nnpool_resolve(desc, &geometry, error));
+    if (!shape)
+        return INVALID("shape", "is NULL");
+    copy_bytes(shape, geometry.output_shape, (size_t)geometry.rank * sizeof *shape);
+    return NNPOOL_OK;
+}
+
+static nnpool_status read_options(nnpool_options *ours, const nnpool_options *options,
+                                  nnpool_error *error) {
+    *ours = (nnpool_options){0};
+    if (options)
+        TRY(nnpool_adopt_struct(ours, sizeof *ours, options, error));
+    if (ours->flags & ~(uint32_t)NNPOOL_HAS_WORKSPACE_LIMIT)
+        return INVALID("flags", "an unknown option flag is set");
+    if (ours->reserved)
+        return INVALID("reserved", "must be zero");
+    if (ours->isa != NNPOOL_ISA_BEST && ours->isa != NNPOOL_ISA_PORTABLE &&
+        ours->isa != NNPOOL_ISA_AVX2)
+        return INVALID("isa", "is not a known instruction set");
+    if (!(ours->flags & NNPOOL_HAS_WORKSPACE_LIMIT)) {
+        if (ours->workspace_limit)
+            return INVALID("workspace_limit", "is set without its flag");
+        ours->workspace_limit = UINT64_MAX;
+    }
+    return NNPOOL_OK;
+}
+
+static bool same_text(const char *a, const char *b) {
+    for (; *a && *a == *b; a++)
+        b++;
+    return *a == *b;
+}
+
+/* Gives the plan this kernel, if it is allowed and fits at least as well as `needed`. */
+static bool try_kernel(struct plan *plan, const struct kernel *kernel, enum fitness needed,
+                       const nnpool_options *options, struct cpu cpu) {
+    if (!isa_includes(cpu.isa, kernel->isa) ||
+        (options->isa && !isa_includes(options->isa, kernel->isa)))
+        return false;
+    const struct fit fit = kernel->fit(&plan->problem);
+    plan->kernel = kernel;
+    plan->workspace = fit.workspace ? (size_t)fit.workspace + WORKSPACE_ALIGNMENT - 1 : 0;
+    return fit.fitness >= needed && plan->workspace <= options->workspace_limit;
+}
+
+static nnpool_status choose_kernel(struct plan *plan, const nnpool_options *options,
+                                   nnpool_error *error) {
+    const struct cpu cpu = nnpool_cpu();
+    plan->flags_nan = cpu.flags_nan;
+    for (enum fitness needed = SUITED; !options->kernel && needed >= ABLE; needed--)
+        for (const struct kernel *const *kernel = nnpool_kernels; *kernel; kernel++)
+            if (try_kernel(plan, *kernel, needed, options, cpu))
+                return NNPOOL_OK;
+    for (const struct kernel *const *kernel = nnpool_kernels; options->kernel && *kernel; kernel++)
+        if (same_text(options->kernel, (*kernel)->name))
+            return try_kernel(plan, *kernel, ABLE, options, cpu)
+                       ? NNPOOL_OK
+                       : UNSUPPORTED("kernel", "does not apply to this problem, CPU or limit");
+    return INVALID("kernel", "no kernel of this build has that name");
+}
+
+nnpool_status nnpool_plan_init(nnpool_plan *plan, const nnpool_desc *desc,
+                               const nnpool_options *options, nnpool_error *error) {
+    if (!plan)
+        return INVALID("plan", "is NULL");
+    struct plan made;
+    nnpool_desc our_desc;
+    nnpool_options our_options;
+    made.seal = PLAN_SEAL;
+    TRY(read_problem(&made.problem, &our_desc, desc, error));
+    TRY(read_options(&our_options, options, error));
+    TRY(choose_kernel(&made, &our_options, error));
+    copy_bytes(plan, &made, sizeof made);
+    return NNPOOL_OK;
+}
+
+const char *nnpool_plan_kernel(const nnpool_plan *plan) {
+    return open_plan(plan) ? open_plan(plan)->kernel->name : NULL;
+}
+
+size_t nnpool_plan_workspace(const nnpool_plan *plan) {
+    return open_plan(plan) ? open_plan(plan)->workspace : 0;
+}

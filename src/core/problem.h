@@ -1,0 +1,86 @@
+/* A checked problem, in the one form that kernels see: [batch, planes, D, H, W, channels].
+ * Channels-last tensors have one plane, channels-first tensors one channel. */
+#ifndef NNPOOL_PROBLEM_H
+#define NNPOOL_PROBLEM_H
+
+#include "core/axis.h"
+#include "core/dtype.h"
+#include "core/finish.h"
+
+enum { DEPTH, HEIGHT, WIDTH, AXES };
+
+/* Something that repeats. All steps in the library are in bytes. */
+struct loop {
+    ptrdiff_t count, in_step, out_step;
+};
+
+struct problem {
+    int op, dtype;
+    int divisor_rule;
+    int32_t divisor;
+    struct loop batch, planes;
+    struct axis axis[AXES]; /* Missing outer axes have size 1. */
+    ptrdiff_t channels;
+    ptrdiff_t pixel_bytes;         /* channels * element size */
+    ptrdiff_t in_bytes, out_bytes; /* From the first element to the end of the last. */
+    struct finish finish;
+};
+
+/* The most elements in a tensor or taps in a divisor, so that any 16-bit sum fits 64 bits. */
+#define MAX_ELEMENTS ((int64_t)1 << 46)
+
+nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *desc,
+                                  nnpool_error *error);
+
+static inline bool is_extremum(int op) { return op == NNPOOL_MAX || op == NNPOOL_MIN; }
+
+/* A bound on the taps that one window has inside the input. */
+static inline int64_t most_taps(const struct problem *p) {
+    return (int64_t)most_inside(&p->axis[DEPTH]) * most_inside(&p->axis[HEIGHT]) *
+           most_inside(&p->axis[WIDTH]);
+}
+
+/* What one axis contributes to the divisor of output `o`, which has `inside` taps there. */
+static inline ptrdiff_t counted_taps(const struct problem *p, int axis, ptrdiff_t o,
+                                     ptrdiff_t inside) {
+    switch (p->divisor_rule) {
+    case NNPOOL_DIVIDE_PADDED: return padded_taps(&p->axis[axis], o);
+    case NNPOOL_DIVIDE_WINDOW: return p->axis[axis].window;
+    default: return inside;
+    }
+}
+
+/* The taps of one output along one axis, and how many outputs from there on are alike in them. */
+struct span {
+    ptrdiff_t first; /* The position of the first tap inside the input. */
+    ptrdiff_t inside, counted;
+    ptrdiff_t outputs;
+};
+
+static inline struct span span_at(const struct problem *p, int axis, ptrdiff_t o) {
+    const struct axis *a = &p->axis[axis];
+    if (o >= a->interior.begin && o < a->interior.end)
+        return (struct span){window_start(a, o), a->window, a->window, a->interior.end - o};
+    const struct taps taps = clipped_taps(a, o);
+    return (struct span){taps.first, taps.count, counted_taps(p, axis, o, taps.count), 1};
+}
+
+static inline struct tally tally_of(const struct problem *p, struct span d, struct span h,
+                                    struct span w) {
+    const int64_t counted = (int64_t)d.counted * h.counted * w.counted;
+    return (struct tally){(int64_t)d.inside * h.inside * w.inside,
+                          p->divisor ? p->divisor : counted};
+}
+
+/* A bound on the taps inside and on the divisor, over all windows. */
+static inline struct tally largest_tally(const struct problem *p) {
+    struct tally tally = {most_taps(p), p->divisor};
+    if (p->divisor_rule == NNPOOL_DIVIDE_INSIDE)
+        tally.divisor = tally.inside;
+    else if (!p->divisor)
+        tally.divisor =
+            (int64_t)p->axis[DEPTH].window * p->axis[HEIGHT].window * p->axis[WIDTH].window;
+    return tally;
+}
+
+#endif

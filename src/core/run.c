@@ -1,0 +1,155 @@
+/* Checking a call's buffers, and handing its parts to the kernel. */
+#include "core/error.h"
+#include "core/float_modes.h"
+#include "core/parts.h"
+#include "core/plan.h"
+
+/* What nnpool_pool() lends its kernel. Firmware's stack has nothing to spare. */
+#ifndef NNPOOL_STACK_WORKSPACE
+#define NNPOOL_STACK_WORKSPACE (NNPOOL_HOSTED ? 32 * 1024 : 0)
+#endif
+
+struct call {
+    const struct plan *plan;
+    nnpool_buffers buffers;
+    int32_t parts;
+};
+
+static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
+    return a_bytes && b_bytes &&
+           ((uintptr_t)a - (uintptr_t)b < b_bytes || (uintptr_t)b - (uintptr_t)a < a_bytes);
+}
+
+#define CHECK_BUFFER(name, needed, alignment)                                                      \
+    check_buffer(b->name, b->name##_bytes, needed, alignment, #name, #name "_bytes", error)
+
+ALWAYS_INLINE nnpool_status check_buffer(const void *data, size_t bytes, size_t needed,
+                                         size_t alignment, const char *field,
+                                         const char *size_field, nnpool_error *error) {
+    if (!needed)
+        return NNPOOL_OK;
+    if (!data)
+        return INVALID(field, "is NULL");
+    if (bytes < needed)
+        return INVALID(size_field, "the buffer is too short");
+    if ((uintptr_t)data & (alignment - 1))
+        return INVALID(field, "is not aligned to its element");
+    return NNPOOL_OK;
+}
+
+ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_buffers *b,
+                                          int32_t workspaces, nnpool_error *error) {
+    const size_t element = (size_t)dtype_bytes(plan->problem.dtype);
+    const size_t in = (size_t)plan->problem.in_bytes;
+    const size_t out = (size_t)plan->problem.out_bytes;
+    size_t workspace = 0;
+    if (b->reserved)
+        return INVALID("reserved", "must be zero");
+    if (out && __builtin_mul_overflow(plan->workspace, workspaces, &workspace))
+        return INVALID("threads", "their workspace overflows the address space");
+    TRY(CHECK_BUFFER(input, in, element));
+    TRY(CHECK_BUFFER(output, out, element));
+    TRY(CHECK_BUFFER(workspace, workspace, 1));
+    if (overlap(b->output, out, b->input, in))
+        return INVALID("output", "overlaps the input");
+    if (overlap(b->workspace, workspace, b->input, in) ||
+        overlap(b->workspace, workspace, b->output, out))
+        return INVALID("workspace", "overlaps a tensor");
+    return NNPOOL_OK;
+}
+
+ALWAYS_INLINE nnpool_status open_call(struct call *call, const nnpool_plan *plan,
+                                      const nnpool_buffers *buffers, int32_t workspaces,
+                                      nnpool_error *error) {
+    call->plan = open_plan(plan);
+    if (!call->plan)
+        return INVALID("plan", "was not made by nnpool_plan_init");
+    if (!buffers)
+        return INVALID("buffers", "is NULL");
+    if (buffers->struct_size == sizeof *buffers)
+        call->buffers = *buffers;
+    else
+        TRY(nnpool_adopt_struct(&call->buffers, sizeof call->buffers, buffers, error));
+    return check_buffers(call->plan, &call->buffers, workspaces, error);
+}
+
+ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t workspace_offset) {
+    const struct plan *plan = call->plan;
+    const struct problem *problem = &plan->problem;
+    if (!problem->out_bytes)
+        return;
+    struct job job = {
+        .problem = problem,
+        .in = call->buffers.input,
+        .out = call->buffers.output,
+        .region = whole_region(problem),
+        .flags_nan = plan->flags_nan,
+    };
+    if (call->parts > 1 && !nnpool_take_part(&job.region, problem, part, call->parts))
+        return;
+    if (plan->workspace) {
+        job.workspace = (char *)call->buffers.workspace + workspace_offset;
+        job.workspace += -(uintptr_t)job.workspace % WORKSPACE_ALIGNMENT;
+    }
+    const uint32_t callers = enter_default_float_modes();
+    plan->kernel->run(&job);
+    restore_float_modes(callers);
+}
+
+nnpool_status nnpool_run_part(const nnpool_plan *plan, const nnpool_buffers *buffers, int32_t part,
+                              int32_t parts, nnpool_error *error) {
+    if (parts < 1)
+        return INVALID("parts", "must be at least 1");
+    if (part < 0 || part >= parts)
+        return INVALID("part", "must be from 0 to parts - 1");
+    struct call call;
+    call.parts = parts;
+    TRY(open_call(&call, plan, buffers, 1, error));
+    run_part(&call, part, 0);
+    return NNPOOL_OK;
+}
+
+nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
+                         nnpool_error *error) {
+    return nnpool_run_part(plan, buffers, 0, 1, error);
+}
+
+static void run_task(void *argument, int32_t index) {
+    const struct call *call = argument;
+    run_part(call, index, (size_t)index * call->plan->workspace);
+}
+
+nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpool_buffers *buffers,
+                                  int32_t threads, nnpool_parallel_for *parallel_for, void *context,
+                                  nnpool_error *error) {
+    if (threads < 1)
+        return INVALID("threads", "must be at least 1");
+    if (!parallel_for)
+        return INVALID("parallel_for", "is NULL");
+    struct call call;
+    call.parts = nnpool_plan_parts(plan, threads);
+    TRY(open_call(&call, plan, buffers, call.parts, error));
+    if (call.parts == 1)
+        run_task(&call, 0);
+    else
+        parallel_for(context, call.parts, run_task, &call);
+    return NNPOOL_OK;
+}
+
+nnpool_status nnpool_pool(const nnpool_desc *desc, const void *input, size_t input_bytes,
+                          void *output, size_t output_bytes, nnpool_error *error) {
+    const nnpool_options options = {.struct_size = sizeof options,
+                                    .flags = NNPOOL_HAS_WORKSPACE_LIMIT,
+                                    .workspace_limit = NNPOOL_STACK_WORKSPACE};
+    nnpool_plan plan;
+    TRY(nnpool_plan_init(&plan, desc, &options, error));
+    char workspace[NNPOOL_STACK_WORKSPACE + 1];
+    const nnpool_buffers buffers = {.struct_size = sizeof buffers,
+                                    .input = input,
+                                    .input_bytes = input_bytes,
+                                    .output = output,
+                                    .output_bytes = output_bytes,
+                                    .workspace = workspace,
+                                    .workspace_bytes = sizeof workspace};
+    return nnpool_run(&plan, &buffers, error);
+}

@@ -1,0 +1,45 @@
+#include "core/cpu.h"
+
+#include <stdatomic.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+#include "core/float_modes.h"
+
+/* Real CPUs raise the flag; some emulators, such as Valgrind, do not. */
+static bool max_flags_nan(void) {
+    const uint32_t callers = read_float_control();
+    write_float_control(DEFAULT_FLOAT_MODES);
+    float value = __builtin_nanf("");
+    __asm__ volatile("maxps %0, %0" : "+x"(value));
+    const bool raised = read_float_control() & 1;
+    write_float_control(callers);
+    return raised;
+}
+
+static bool has_f16c(void) {
+    unsigned registers[4] = {0};
+    return __get_cpuid(1, &registers[0], &registers[1], &registers[2], &registers[3]) &&
+           (registers[2] & bit_F16C);
+}
+
+static struct cpu detect(void) {
+    __builtin_cpu_init();
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
+    return (struct cpu){avx2 ? NNPOOL_ISA_AVX2 : NNPOOL_ISA_PORTABLE, max_flags_nan()};
+}
+#else
+static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_PORTABLE}; }
+#endif
+
+struct cpu nnpool_cpu(void) {
+    /* Under a hypervisor, asking takes longer than most layers. Threads that race agree. */
+    static _Atomic struct cpu known;
+    struct cpu cpu = atomic_load_explicit(&known, memory_order_relaxed);
+    if (!cpu.isa) {
+        cpu = detect();
+        atomic_store_explicit(&known, cpu, memory_order_relaxed);
+    }
+    return cpu;
+}

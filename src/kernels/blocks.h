@@ -1,0 +1,66 @@
+/* Cuts a job into blocks of outputs whose windows are all alike, so that a kernel's loops meet
+ * no padding and divide by one number. */
+#ifndef NNPOOL_BLOCKS_H
+#define NNPOOL_BLOCKS_H
+
+#include "kernels/kernel.h"
+
+/* A window's taps along one axis. */
+struct run {
+    ptrdiff_t count, step;
+};
+
+struct block {
+    const struct job *job;
+    const char *in; /* The first tap of the first output. */
+    char *out;
+    struct loop planes, rows, pixels;
+    ptrdiff_t bytes; /* Of each pixel. */
+    struct run taps[AXES];
+    struct tally tally;
+};
+
+typedef void block_visitor(const struct block *block, void *context);
+
+void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *context);
+
+/* Steps through a block's rows: for (row = first_row(b); row.in; next_row(b, &row)). */
+struct row {
+    const char *in;
+    char *out;
+    ptrdiff_t plane, index;
+};
+
+static inline struct row first_row(const struct block *b) {
+    return (struct row){b->in, b->out, 0, 0};
+}
+
+static inline void next_row(const struct block *b, struct row *row) {
+    if (++row->index < b->rows.count) {
+        row->in += b->rows.in_step;
+        row->out += b->rows.out_step;
+    } else if (++row->plane < b->planes.count) {
+        row->index = 0;
+        row->in = b->in + (row->plane * b->planes.in_step);
+        row->out = b->out + (row->plane * b->planes.out_step);
+    } else {
+        row->in = NULL;
+    }
+}
+
+/* Joins axes along which the taps simply run on, as they do in a dense global window. */
+static inline void join_runs(struct run taps[AXES]) {
+    for (int pass = HEIGHT; pass >= DEPTH; pass--) {
+        const struct run outer = taps[HEIGHT];
+        if (taps[WIDTH].count == 1)
+            taps[WIDTH] = outer;
+        else if (outer.count == 1 || outer.step == taps[WIDTH].count * taps[WIDTH].step)
+            taps[WIDTH].count *= outer.count;
+        else
+            return;
+        taps[HEIGHT] = taps[DEPTH];
+        taps[DEPTH] = (struct run){1, 0};
+    }
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* What a kernel is given, and what it must offer. */
+#ifndef NNPOOL_KERNEL_H
+#define NNPOOL_KERNEL_H
+
+#include "core/problem.h"
+
+/* A box of outputs, never empty. An output's bits must not depend on the box that it is in. */
+struct region {
+    struct range batch, planes, axis[AXES];
+    struct range bytes; /* Of each pixel: all of it, or at least 64. */
+};
+
+struct job {
+    const struct problem *problem;
+    const char *in;
+    char *out;
+    /* The offsets at which `in` and `out` point: 0, unless they hold just a tile of the tensor. */
+    ptrdiff_t in_origin, out_origin;
+    char *workspace; /* Aligned to a cache line. */
+    struct region region;
+    bool flags_nan; /* See struct cpu. */
+};
+
+enum fitness {
+    UNABLE,
+    ABLE,   /* Correct, but other kernels are likely to be faster. */
+    SUITED, /* The class of shapes that the kernel was written for. */
+};
+
+struct fit {
+    enum fitness fitness;
+    ptrdiff_t workspace;
+};
+
+static inline struct fit fit_if(bool able, bool suited, ptrdiff_t workspace) {
+    if (!able)
+        return (struct fit){UNABLE, 0};
+    return (struct fit){suited ? SUITED : ABLE, workspace};
+}
+
+struct kernel {
+    const char *name;
+    int32_t isa;
+    struct fit (*fit)(const struct problem *problem);
+    void (*run)(const struct job *job);
+};
+
+/* In order of preference, ended by NULL. A plan takes the first that is suited, or else the first
+ * that is able. */
+extern const struct kernel *const nnpool_kernels[];
+
+#endif

@@ -1,0 +1,34 @@
+/* The one list of kernels. It drives dispatch, the tests and the benchmark. */
+#include "core/cpu.h"
+#include "kernels/kernel.h"
+
+#define VECTOR_KERNELS(X, isa) X(direct_##isa)
+
+#if NNPOOL_HAS_AVX2
+#define AVX2_KERNELS(X) VECTOR_KERNELS(X, avx2)
+#else
+#define AVX2_KERNELS(X)
+#endif
+
+#define ALL_KERNELS(X) AVX2_KERNELS(X) X(portable)
+
+#define DECLARATION(name) extern const struct kernel nnpool_##name;
+#define ADDRESS(name) &nnpool_##name,
+
+ALL_KERNELS(DECLARATION)
+const struct kernel *const nnpool_kernels[] = {ALL_KERNELS(ADDRESS) NULL};
+
+const char *nnpool_kernel_name(int32_t index, int32_t *isa) {
+    if ((uint32_t)index >= COUNT_OF(nnpool_kernels) - 1)
+        return NULL;
+    if (isa)
+        *isa = nnpool_kernels[index]->isa;
+    return nnpool_kernels[index]->name;
+}
+
+int32_t nnpool_isa_available(int32_t isa) {
+    for (const struct kernel *const *kernel = nnpool_kernels; *kernel; kernel++)
+        if ((*kernel)->isa == isa)
+            return isa_includes(nnpool_cpu().isa, isa);
+    return isa == NNPOOL_ISA_BEST;
+}
