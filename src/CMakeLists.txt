@@ -3,7 +3,8 @@ set(core_sources
     core/run.c core/scaler.c core/tensor.c kernels/blocks.c kernels/list.c kernels/portable.c)
 set(host_sources host/cpu.c host/flags.c host/names.c host/threads.c)
 # Compiled once for each instruction set.
-set(vector_sources direct.c)
+set(vector_sources deep.c direct.c finisher.c folded.c frame.c ladder.c planes.c rows.c separable.c
+    slide.c transposed.c)
 list(TRANSFORM vector_sources PREPEND kernels/vector/)
 
 set(objects)
@@ -35,7 +36,7 @@ macro(add_instruction_set isa)
   list(APPEND isa_definitions NNPOOL_HAS_${upper}=1)
 endmacro()
 
-if(FALSE AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   add_instruction_set(avx2 -mavx2 -mfma -mf16c)
 endif()
 

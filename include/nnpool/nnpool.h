@@ -5,8 +5,8 @@
  *
  * Rules that hold throughout:
  * - A struct that starts with `struct_size` is zeroed, given its sizeof, and then filled in. Zero
- *   means the default unless a field says otherwise. Later releases only append fields and values,
- *   and refuse a longer struct whose unknown bytes are not zero.
+ *   means the default unless a field says otherwise. Later releases only append fields and values.
+ *   Fields beyond `struct_size` count as zero; bytes that the library does not know must be zero.
  * - A call that fails has written nothing but `*error`, which may be NULL. Nothing aborts.
  * - Nothing outside the given buffers is read or written. They need only their element's alignment.
  * - Every function may be called from several threads at once.
@@ -115,9 +115,11 @@ enum {
 };
 
 /* nnpool_desc.flags. A NNPOOL_HAS_ flag makes its fields count, and makes zero in them literal;
- * without the flag they must be zero, so that a forgotten flag is an error and not a wrong result. */
+ * without the flag they must be zero, so that a forgotten flag is an error and not a wrong result.
+ */
 enum {
-    /* One window over all spatial axes. Window, stride, dilation, pads and output size stay zero. */
+    /* One window over all spatial axes. Window, stride, dilation, pads and output size stay zero.
+     */
     NNPOOL_GLOBAL = 1 << 0,
     /* Round the output size up, but drop a last window that would start beyond the input.
      * No effect with SAME padding. */
@@ -200,7 +202,8 @@ enum {
 NNPOOL_API int32_t nnpool_isa_available(int32_t isa);
 
 /* The kernels of this build, counted from 0 in order of preference: the name, or NULL past the
- * last. Writes the kernel's instruction set unless `isa` is NULL. Names may change in any release. */
+ * last. Writes the kernel's instruction set unless `isa` is NULL. Names may change in any release.
+ */
 NNPOOL_API const char *nnpool_kernel_name(int32_t index, int32_t *isa);
 
 /* ---- Plans ---- */
@@ -291,7 +294,8 @@ typedef void nnpool_task(void *argument, int32_t index);
 typedef void nnpool_parallel_for(void *context, int32_t count, nnpool_task *task, void *argument);
 
 /* Pools on the caller's thread pool, in nnpool_plan_parts(plan, threads) parts. The workspace holds
- * that many times nnpool_plan_workspace(plan). A single part runs without calling `parallel_for`. */
+ * that many times nnpool_plan_workspace(plan). A single part runs without calling `parallel_for`.
+ */
 NNPOOL_API nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpool_buffers *buffers,
                                              int32_t threads, nnpool_parallel_for *parallel_for,
                                              void *context, nnpool_error *error);

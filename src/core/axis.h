@@ -56,6 +56,12 @@ static inline ptrdiff_t padded_taps(const struct axis *a, ptrdiff_t o) {
     return taps_within(a, a->in + a->pad_after - window_start(a, o));
 }
 
+/* The stretch of input that the windows of some outputs cover. */
+static inline struct range inputs_under(const struct axis *a, struct range outputs) {
+    return (struct range){greater(0, window_start(a, outputs.begin)),
+                          lesser(a->in, window_start(a, outputs.end - 1) + window_extent(a))};
+}
+
 /* Bytes between taps, and between windows. A step longer than the input is never taken, and is
  * cut short so that it cannot overflow. */
 static inline ptrdiff_t tap_step(const struct axis *a) {

@@ -1,7 +1,5 @@
 #include "core/parts.h"
 
-#include "core/plan.h"
-
 enum {
     /* Waking a thread costs about as much as moving this many bytes. */
     BYTES_WORTH_A_THREAD = 192 * 1024,
@@ -26,10 +24,10 @@ static bool is_even_enough(struct cut cut, int32_t parts) {
 }
 
 /* The outermost cut that is even enough, since it shares the least input; else the finest. */
-static struct cut choose_cut(struct region *region, const struct problem *p, int32_t parts) {
+static struct cut choose_cut(struct region *region, const struct plan *plan, int32_t parts) {
     const struct cut cuts[] = {
         {&region->batch, 1},
-        {&region->planes, p->channels == 1 ? PLANE_GRAIN : 1},
+        {&region->planes, plan->problem.channels == 1 ? PLANE_GRAIN : 1},
         {&region->planes, 1},
         {&region->axis[DEPTH], 1},
         {&region->axis[HEIGHT], 1},
@@ -37,7 +35,7 @@ static struct cut choose_cut(struct region *region, const struct problem *p, int
         {&region->axis[WIDTH], 1},
     };
     struct cut finest = cuts[0];
-    for (size_t i = 0; i < COUNT_OF(cuts); i++) {
+    for (size_t i = 0; i < COUNT_OF(cuts) - plan->kernel->whole_rows; i++) {
         if (is_even_enough(cuts[i], parts))
             return cuts[i];
         if (pieces(cuts[i]) > pieces(finest))
@@ -46,8 +44,8 @@ static struct cut choose_cut(struct region *region, const struct problem *p, int
     return finest;
 }
 
-bool nnpool_take_part(struct region *region, const struct problem *p, int32_t part, int32_t parts) {
-    const struct cut cut = choose_cut(region, p, parts);
+bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t part, int32_t parts) {
+    const struct cut cut = choose_cut(region, plan, parts);
     const ptrdiff_t count = pieces(cut);
     const ptrdiff_t first = (count / parts * part) + lesser(part, count % parts);
     const ptrdiff_t end = first + (count / parts) + (part < count % parts);

@@ -2,7 +2,7 @@
 #ifndef NNPOOL_PARTS_H
 #define NNPOOL_PARTS_H
 
-#include "kernels/kernel.h"
+#include "core/plan.h"
 
 static inline struct region whole_region(const struct problem *p) {
     return (struct region){
@@ -14,6 +14,6 @@ static inline struct region whole_region(const struct problem *p) {
 }
 
 /* Narrows a whole region to one of its parts. False if that part has no outputs. */
-bool nnpool_take_part(struct region *region, const struct problem *p, int32_t part, int32_t parts);
+bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t part, int32_t parts);
 
 #endif

@@ -19,6 +19,8 @@ static nnpool_status read_problem(struct problem *problem, nnpool_desc *ours,
                                   const nnpool_desc *desc, nnpool_error *error) {
     if (!desc)
         return INVALID("desc", "is NULL");
+    if (desc->struct_size < offsetof(nnpool_desc, stride))
+        return INVALID("struct_size", "must be set to the struct's sizeof");
     TRY(nnpool_adopt_struct(ours, sizeof *ours, desc, error));
     const uint32_t callers = enter_default_float_modes();
     const nnpool_status status = nnpool_problem_init(problem, ours, error);

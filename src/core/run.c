@@ -85,14 +85,14 @@ ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t worksp
         .region = whole_region(problem),
         .flags_nan = plan->flags_nan,
     };
-    if (call->parts > 1 && !nnpool_take_part(&job.region, problem, part, call->parts))
+    if (call->parts > 1 && !nnpool_take_part(&job.region, plan, part, call->parts))
         return;
     if (plan->workspace) {
         job.workspace = (char *)call->buffers.workspace + workspace_offset;
         job.workspace += -(uintptr_t)job.workspace % WORKSPACE_ALIGNMENT;
     }
     const uint32_t callers = enter_default_float_modes();
-    plan->kernel->run(&job);
+    plan->kernel->run(&job, plan->kernel->pool);
     restore_float_modes(callers);
 }
 

@@ -56,6 +56,7 @@ nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
     }
     tensor->bytes = shape[0] ? bytes : 0;
 
-    const int axis = output && strided ? overlapping_axis(tensor, shape, desc->rank, element) : -1;
+    const int axis =
+        output && strided && shape[0] ? overlapping_axis(tensor, shape, desc->rank, element) : -1;
     return axis < 0 ? NNPOOL_OK : INVALID_AT(field, axis, "outputs would overlap each other");
 }

@@ -8,11 +8,7 @@ struct walk {
     struct block block;
     block_visitor *visit;
     void *context;
-};
-
-/* The part of the walk that is fixed so far. */
-struct place {
-    ptrdiff_t in, out;
+    bool whole_rows;
 };
 
 static ptrdiff_t per_band(ptrdiff_t count, ptrdiff_t step) {
@@ -33,6 +29,13 @@ ALWAYS_INLINE struct span enter_span(struct block *block, struct place *place, i
 ALWAYS_INLINE void visit_rows(struct walk *walk, struct place rows, struct span d, struct span h) {
     struct block *block = &walk->block;
     const struct job *job = block->job;
+    if (walk->whole_rows) {
+        block->in = job->in + rows.in;
+        block->out = job->out + rows.out;
+        block->tally = tally_of(job->problem, d, h, (struct span){0, 1, 1, 1});
+        walk->visit(block, walk->context);
+        return;
+    }
     const struct range columns = job->region.axis[WIDTH];
     for (ptrdiff_t x = columns.begin; x < columns.end; x += block->pixels.count) {
         struct place place = rows;
@@ -56,7 +59,7 @@ ALWAYS_INLINE void visit_planes(struct walk *walk, struct place planes) {
         for (ptrdiff_t y = rows.begin; y < rows.end; y += block->rows.count) {
             struct place place = slice;
             const struct span h = enter_span(block, &place, HEIGHT, y);
-            block->rows.count = length(width->interior) == width->out
+            block->rows.count = walk->whole_rows || length(width->interior) == width->out
                                     ? h.outputs
                                     : per_band(h.outputs, block->rows.in_step);
             visit_rows(walk, place, d, h);
@@ -69,11 +72,13 @@ static bool is_one_block(const struct problem *p) {
            length(p->axis[WIDTH].interior) == p->axis[WIDTH].out;
 }
 
-void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *context) {
+ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
+                             bool whole_rows) {
     const struct problem *p = job->problem;
     const struct region *region = &job->region;
     struct walk walk;
     walk.visit = visit;
+    walk.whole_rows = whole_rows;
     walk.context = context;
     struct block *block = &walk.block;
     block->job = job;
@@ -87,10 +92,15 @@ void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *cont
              plane += block->planes.count) {
             const ptrdiff_t left = region->planes.end - plane;
             block->planes.count = is_one_block(p) ? left : per_band(left, p->planes.in_step);
-            const ptrdiff_t in = (image * p->batch.in_step) + (plane * p->planes.in_step);
-            const ptrdiff_t out = (image * p->batch.out_step) + (plane * p->planes.out_step);
-            visit_planes(&walk, (struct place){in + region->bytes.begin - job->in_origin,
-                                               out + region->bytes.begin - job->out_origin});
+            visit_planes(&walk, plane_at(job, image, plane));
         }
     }
+}
+
+void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *context) {
+    visit_job(job, visit, context, false);
+}
+
+void nnpool_visit_row_blocks(const struct job *job, block_visitor *visit, void *context) {
+    visit_job(job, visit, context, true);
 }

@@ -21,6 +21,19 @@ struct job {
     bool flags_nan; /* See struct cpu. */
 };
 
+/* Where a job's share of one plane starts. */
+struct place {
+    ptrdiff_t in, out;
+};
+
+static inline struct place plane_at(const struct job *job, ptrdiff_t image, ptrdiff_t plane) {
+    const struct problem *p = job->problem;
+    const ptrdiff_t first = job->region.bytes.begin;
+    return (struct place){
+        (image * p->batch.in_step) + (plane * p->planes.in_step) + first - job->in_origin,
+        (image * p->batch.out_step) + (plane * p->planes.out_step) + first - job->out_origin};
+}
+
 enum fitness {
     UNABLE,
     ABLE,   /* Correct, but other kernels are likely to be faster. */
@@ -38,11 +51,16 @@ static inline struct fit fit_if(bool able, bool suited, ptrdiff_t workspace) {
     return (struct fit){suited ? SUITED : ABLE, workspace};
 }
 
+/* The loops of a vector kernel. They compute one kind of reduction; see vector/reduction.h. */
+typedef void pool_function(const struct job *job, int kind);
+
 struct kernel {
     const char *name;
     int32_t isa;
+    bool whole_rows; /* Whether its regions must span the output's width. */
     struct fit (*fit)(const struct problem *problem);
-    void (*run)(const struct job *job);
+    void (*run)(const struct job *job, pool_function *pool);
+    pool_function *pool;
 };
 
 /* In order of preference, ended by NULL. A plan takes the first that is suited, or else the first

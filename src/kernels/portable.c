@@ -89,7 +89,10 @@ static void pool_block(const struct block *block, void *context) {
     }
 }
 
-static void run(const struct job *job) { nnpool_visit_blocks(job, pool_block, NULL); }
+static void run(const struct job *job, pool_function *pool) {
+    (void)pool;
+    nnpool_visit_blocks(job, pool_block, NULL);
+}
 
 static struct fit fit(const struct problem *problem) {
     (void)problem;
@@ -97,4 +100,5 @@ static struct fit fit(const struct problem *problem) {
 }
 
 extern const struct kernel nnpool_portable;
-const struct kernel nnpool_portable = {"portable", NNPOOL_ISA_PORTABLE, fit, run};
+const struct kernel nnpool_portable = {
+    .name = "portable", .isa = NNPOOL_ISA_PORTABLE, .fit = fit, .run = run};

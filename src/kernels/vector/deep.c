@@ -1,0 +1,104 @@
+/* Windows with many taps that overlap little, as in global pooling, on pixels of a vector or more.
+ * It reads a few whole pixels at a time, so that memory is walked nearly in order. */
+#include "kernels/vector/long_sum.h"
+
+/* Totals are kept for this many vectors of a pixel at a time. */
+enum { SLAB_VECTORS = 64 };
+
+struct descent {
+    const struct block *block;
+    const struct finisher *finisher;
+    struct run taps[AXES];
+    ptrdiff_t partial_taps;
+};
+
+/* A run of a pixel's vectors. The last starts at `last`, so it overlaps if the pixel has a tail. */
+struct slab {
+    ptrdiff_t first, last, vectors;
+};
+
+ALWAYS_INLINE void add_slab(vec *totals, bool fresh, struct slab slab, const char *in,
+                            struct run taps, int kind) {
+    const ptrdiff_t parts = total_parts(kind);
+    const int at_once = partial_parts(kind) == 1 ? 8 : 4;
+    const ptrdiff_t whole = ((slab.last - slab.first) + VECTOR_BYTES) / VECTOR_BYTES;
+    const char *first = in + slab.first;
+    ptrdiff_t v = 0;
+    for (; v + at_once <= whole; v += at_once)
+        add_to_totals(totals + (v * parts), fresh, at_once, first + (v * VECTOR_BYTES), taps, kind);
+    for (; v + 2 <= whole; v += 2)
+        add_to_totals(totals + (v * parts), fresh, 2, first + (v * VECTOR_BYTES), taps, kind);
+    for (; v < slab.vectors; v++)
+        add_to_totals(totals + (v * parts), fresh, 1,
+                      in + lesser(slab.first + (v * VECTOR_BYTES), slab.last), taps, kind);
+}
+
+ALWAYS_INLINE void pool_slab(const struct descent *d, struct slab slab, const char *in, char *out,
+                             int kind) {
+    vec totals[SLAB_VECTORS * 4];
+    double sums[SLAB_VECTORS * VECTOR_BYTES / 2];
+    struct reserve reserve = {sums, false};
+    ptrdiff_t partials = 0;
+    const struct run along = d->taps[WIDTH];
+    for (ptrdiff_t z = 0; z < d->taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < d->taps[HEIGHT].count; y++) {
+            const char *row = in + (z * d->taps[DEPTH].step) + (y * d->taps[HEIGHT].step);
+            for (ptrdiff_t x = 0; x < along.count; x += d->partial_taps) {
+                const struct run taps = {lesser(d->partial_taps, along.count - x), along.step};
+                const bool fresh = starts_afresh(&partials, &reserve, totals, slab.vectors, kind);
+                add_slab(totals, fresh, slab, row + (x * along.step), taps, kind);
+            }
+        }
+    if (is_float_sum(kind))
+        add_reserve(totals, &reserve, slab.vectors * VECTOR_BYTES / size_of(kind));
+    const int parts = total_parts(kind);
+    for (ptrdiff_t v = 0; v < slab.vectors; v++)
+        v_store(
+            out + lesser(slab.first + (v * VECTOR_BYTES), slab.last),
+            finish_total(d->finisher, d->finisher, load_state(totals + (v * parts), parts), kind));
+}
+
+ALWAYS_INLINE void descend(const struct descent *d, int kind) {
+    enum { SLAB_BYTES = SLAB_VECTORS * VECTOR_BYTES };
+    const struct block *b = d->block;
+    for (struct row row = first_row(b); row.in; next_row(b, &row))
+        for (ptrdiff_t x = 0; x < b->pixels.count; x++)
+            for (ptrdiff_t at = 0; at < b->bytes; at += SLAB_BYTES) {
+                const ptrdiff_t bytes = lesser(SLAB_BYTES, b->bytes - at);
+                const struct slab slab = {at, at + bytes - VECTOR_BYTES,
+                                          divide_up(bytes, VECTOR_BYTES)};
+                pool_slab(d, slab, row.in + (x * b->pixels.in_step),
+                          row.out + (x * b->pixels.out_step), kind);
+            }
+}
+SPECIALISE(descend, GENERAL_KINDS)
+
+/* Each strip of a slab passes over the partial's taps anew, so they should not lie far apart. */
+static ptrdiff_t taps_per_partial(const struct problem *p, int kind) {
+    if (is_byte_sum(kind))
+        return p->pixel_bytes <= 256 ? PARTIAL_TAPS : 16;
+    return p->pixel_bytes <= 256 ? FLOAT_PARTIAL_TAPS : 8;
+}
+
+static void pool_block(const struct block *block, void *context) {
+    const int kind = *(const int *)context;
+    const struct problem *p = block->job->problem;
+    struct finisher finisher;
+    nnpool_finisher_init(&finisher, p, block->tally, kind);
+    struct descent descent = {block,
+                              &finisher,
+                              {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]},
+                              taps_per_partial(p, kind)};
+    join_runs(descent.taps);
+    descend_for(kind)(&descent);
+}
+
+static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
+
+static struct fit fit(const struct problem *p) {
+    const bool global = p->axis[DEPTH].out * p->axis[HEIGHT].out * p->axis[WIDTH].out == 1;
+    return fit_if(has_vector_form(p) && p->pixel_bytes >= VECTOR_BYTES,
+                  most_taps(p) > (global ? 16 : PARTIAL_TAPS), 0);
+}
+
+VECTOR_KERNEL(deep, .whole_rows = false);

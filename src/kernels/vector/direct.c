@@ -1,0 +1,215 @@
+/* Any window of modest size: load every tap, reduce, finish, store, in memory order.
+ *
+ * Lanes run across channels. Where a pixel is narrower than a vector, as in planar tensors, one
+ * vector spans several windows, and a shuffle packs their outputs together. */
+#include "kernels/vector/vector.h"
+
+struct sweep {
+    struct block block;
+    int kind;
+    int taps;
+    ptrdiff_t offsets[PARTIAL_TAPS];
+    const struct finisher *finisher;
+    struct finisher_cache cache;
+    ptrdiff_t group; /* Narrow pixels: how many a vector holds. */
+    vec packing;     /* Narrow pixels: where in that vector each output byte is. */
+};
+
+/* A sweep's constants, copied to where stores to the output cannot seem to change them. */
+struct window {
+    struct finisher f;
+    const struct finisher *finisher;
+    const ptrdiff_t *offsets;
+    ptrdiff_t few_offsets[9];
+};
+
+/* `known_taps` is the window's taps if that is a constant, otherwise 0. */
+ALWAYS_INLINE struct window window_of(const struct sweep *s, int known_taps) {
+    struct window w = {*s->finisher, s->finisher, s->offsets, {0}};
+    UNROLL
+    for (int i = 1; i < known_taps; i++)
+        w.few_offsets[i] = s->offsets[i];
+    return w;
+}
+
+ALWAYS_INLINE vec pool_known(const struct window *w, const char *in, int taps, int kind) {
+    struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + w->few_offsets[1], kind);
+    UNROLL
+    for (int i = 2 - (taps % 2); i < taps; i += 2)
+        state =
+            merge(state, two_taps(in + w->few_offsets[i], in + w->few_offsets[i + 1], kind), kind);
+    return finish_partial(&w->f, w->finisher, state, kind);
+}
+
+/* Reduces `count` adjacent vectors, in the same order as pool_known(). */
+ALWAYS_INLINE void reduce_any(struct state *states, int count, const struct window *w,
+                              const char *in, int taps, int kind) {
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++)
+        states[v] = taps % 2 ? one_tap(in + (v * VECTOR_BYTES), kind) : empty_state(kind);
+    for (int i = taps % 2; i < taps; i += 2) {
+        const char *a = in + w->offsets[i];
+        const char *b = in + w->offsets[i + 1];
+        UNROLL
+        for (ptrdiff_t v = 0; v < count; v++)
+            states[v] = merge(states[v],
+                              two_taps(a + (v * VECTOR_BYTES), b + (v * VECTOR_BYTES), kind), kind);
+    }
+}
+
+ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int taps, int known_taps,
+                              int kind) {
+    if (known_taps)
+        return pool_known(w, in, known_taps, kind);
+    struct state state;
+    reduce_any(&state, 1, w, in, taps, kind);
+    return finish_partial(&w->f, w->finisher, state, kind);
+}
+
+ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
+    enum { AT_ONCE = 4, STRIP = AT_ONCE * VECTOR_BYTES };
+    const struct window w = window_of(s, known_taps);
+    const struct loop pixels = s->block.pixels;
+    const ptrdiff_t bytes = s->block.bytes;
+    const ptrdiff_t last = bytes - VECTOR_BYTES;
+    const int taps = s->taps;
+    for (struct row row = first_row(&s->block); row.in; next_row(&s->block, &row))
+        for (ptrdiff_t x = 0; x < pixels.count; x++) {
+            const char *in = row.in + (x * pixels.in_step);
+            char *out = row.out + (x * pixels.out_step);
+            ptrdiff_t at = 0;
+            for (; !known_taps && at + STRIP <= bytes; at += STRIP) {
+                struct state states[AT_ONCE];
+                reduce_any(states, AT_ONCE, &w, in + at, taps, kind);
+                UNROLL
+                for (ptrdiff_t v = 0; v < AT_ONCE; v++)
+                    v_store(out + at + (v * VECTOR_BYTES),
+                            finish_partial(&w.f, w.finisher, states[v], kind));
+            }
+            for (; at <= last; at += VECTOR_BYTES)
+                v_store(out + at, pool_vector(&w, in + at, taps, known_taps, kind));
+            /* The tail overlaps the vector before it. */
+            if (at < bytes)
+                v_store(out + last, pool_vector(&w, in + last, taps, known_taps, kind));
+        }
+}
+
+ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind) {
+    const struct block *b = &s->block;
+    const struct window w = window_of(s, known_taps);
+    const struct shuffle packing = v_shuffle_from(s->packing);
+    const int taps = s->taps;
+    const ptrdiff_t in_step = s->group * b->pixels.in_step;
+    const ptrdiff_t out_step = s->group * b->pixels.out_step;
+    const ptrdiff_t group_bytes = s->group * b->bytes;
+    const ptrdiff_t row_bytes = ((b->pixels.count - 1) * b->pixels.out_step) + b->bytes;
+    const char *last_safe =
+        b->job->in + b->job->problem->in_bytes - VECTOR_BYTES - s->offsets[taps - 1];
+    /* A whole vector may be stored where all that it overruns is written afterwards. */
+    const bool dense = b->pixels.out_step == b->bytes;
+    const ptrdiff_t next_rows = b->rows.out_step == row_bytes ? row_bytes : 0;
+    for (struct row row = first_row(b); row.in; next_row(b, &row)) {
+        const ptrdiff_t room =
+            dense ? row_bytes + ((b->rows.count - 1 - row.index) * next_rows) : 0;
+        for (ptrdiff_t from = 0, to = 0; to < row_bytes; from += in_step, to += out_step) {
+            const char *in = row.in + from;
+            struct shuffle shuffle = packing;
+            if (UNLIKELY(in > last_safe)) {
+                /* Near the tensor's end, load from further back and pick later lanes. */
+                shuffle =
+                    v_shuffle_from(v_add(s->packing, v_splat((int32_t)(in - last_safe), 1), 1));
+                in = last_safe;
+            }
+            const vec outputs = v_shuffle(pool_vector(&w, in, taps, known_taps, kind), shuffle);
+            if (to + VECTOR_BYTES <= room)
+                v_store(row.out + to, outputs);
+            else
+                v_store_first(row.out + to, outputs, lesser(group_bytes, row_bytes - to));
+        }
+    }
+}
+
+ALWAYS_INLINE void wide(const struct sweep *s, int kind) { sweep_wide(s, 0, kind); }
+ALWAYS_INLINE void wide_4(const struct sweep *s, int kind) { sweep_wide(s, 4, kind); }
+ALWAYS_INLINE void wide_9(const struct sweep *s, int kind) { sweep_wide(s, 9, kind); }
+ALWAYS_INLINE void narrow(const struct sweep *s, int kind) { sweep_narrow(s, 0, kind); }
+ALWAYS_INLINE void narrow_4(const struct sweep *s, int kind) { sweep_narrow(s, 4, kind); }
+ALWAYS_INLINE void narrow_9(const struct sweep *s, int kind) { sweep_narrow(s, 9, kind); }
+SPECIALISE(wide, ALL_KINDS)
+SPECIALISE(wide_4, COMMON_KINDS)
+SPECIALISE(wide_9, COMMON_KINDS)
+SPECIALISE(narrow, ALL_KINDS)
+SPECIALISE(narrow_4, COMMON_KINDS)
+SPECIALISE(narrow_9, COMMON_KINDS)
+
+static specialised *loop_for(bool is_wide, int taps, int kind) {
+    specialised *known = NULL;
+    if (taps == 4)
+        known = is_wide ? wide_4_for(kind) : narrow_4_for(kind);
+    else if (taps == 9)
+        known = is_wide ? wide_9_for(kind) : narrow_9_for(kind);
+    if (known)
+        return known;
+    return is_wide ? wide_for(kind) : narrow_for(kind);
+}
+
+static void list_taps(struct sweep *s, const struct run taps[AXES]) {
+    ptrdiff_t *offset = s->offsets;
+    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
+            for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++)
+                *offset++ =
+                    (z * taps[DEPTH].step) + (y * taps[HEIGHT].step) + (x * taps[WIDTH].step);
+    s->taps = (int)(offset - s->offsets);
+}
+
+static void plan_packing(struct sweep *s, ptrdiff_t bytes, struct loop pixels) {
+    const bool packs = pixels.out_step == bytes && pixels.in_step >= bytes;
+    uint8_t indices[2 * VECTOR_BYTES];
+    static const uint8_t ascending[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                          11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                          22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    s->group = 0;
+    for (ptrdiff_t from = 0; from + bytes <= VECTOR_BYTES && (packs || !s->group);
+         from += pixels.in_step)
+        v_store(indices + (s->group++ * bytes),
+                v_add(v_load(ascending), v_splat((int32_t)from, 1), 1));
+    s->packing = v_load(indices);
+}
+
+static void pool_block(const struct block *block, void *context) {
+    struct sweep *s = context;
+    struct block *b = &s->block;
+    const struct problem *p = block->job->problem;
+    *b = *block;
+    if (b->bytes < VECTOR_BYTES && !s->group)
+        plan_packing(s, b->bytes, b->pixels);
+    /* At stride 1, a row of dense pixels is as good as one wide pixel. */
+    if (b->pixels.in_step == b->bytes && b->pixels.out_step == b->bytes &&
+        b->pixels.count * b->bytes >= VECTOR_BYTES) {
+        b->bytes *= b->pixels.count;
+        b->pixels.count = 1;
+    }
+    list_taps(s, b->taps);
+    const int kind = kind_for_tally(p, b->tally, s->kind);
+    s->finisher = finisher_for(&s->cache, p, b->tally, kind);
+    loop_for(b->bytes >= VECTOR_BYTES, s->taps, kind)(s);
+}
+
+static void pool(const struct job *job, int kind) {
+    struct sweep sweep;
+    sweep.kind = kind;
+    sweep.cache.tally = (struct tally){0, 0};
+    sweep.group = 0;
+    nnpool_visit_blocks(job, pool_block, &sweep);
+}
+
+static struct fit fit(const struct problem *p) {
+    ptrdiff_t last_tap = 0;
+    for (int i = 0; i < AXES; i++)
+        last_tap += (most_inside(&p->axis[i]) - 1) * tap_step(&p->axis[i]);
+    const bool has_room = last_tap + VECTOR_BYTES <= p->in_bytes;
+    return fit_if(has_vector_form(p) && most_taps(p) <= PARTIAL_TAPS && has_room, true, 0);
+}
+
+VECTOR_KERNEL(direct, .whole_rows = false);

@@ -1,0 +1,63 @@
+/* Reducing any number of evenly spaced taps into totals in memory, a partial at a time. */
+#ifndef NNPOOL_LONG_SUM_H
+#define NNPOOL_LONG_SUM_H
+
+#include "kernels/vector/vector.h"
+
+/* A float total stays within the error bound for this many partials of this many taps. After
+ * that it is moved into doubles, and starts again. */
+enum { FLOAT_PARTIALS = 96, FLOAT_PARTIAL_TAPS = 64 };
+
+/* Adds `taps` taps of `count` adjacent vectors to their totals, or starts them if `fresh`. */
+ALWAYS_INLINE void add_to_totals(vec *totals, bool fresh, int count, const char *in,
+                                 struct run taps, int kind) {
+    struct state partials[8];
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++)
+        partials[v] = taps.count % 2 ? one_tap(in + (v * VECTOR_BYTES), kind) : empty_state(kind);
+    for (ptrdiff_t i = taps.count % 2; i < taps.count; i += 2) {
+        const char *a = in + (i * taps.step);
+        const char *b = a + taps.step;
+        UNROLL
+        for (ptrdiff_t v = 0; v < count; v++)
+            partials[v] = merge(
+                partials[v], two_taps(a + (v * VECTOR_BYTES), b + (v * VECTOR_BYTES), kind), kind);
+    }
+    const int parts = total_parts(kind);
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++) {
+        struct state total = total_of(partials[v], kind);
+        if (!fresh)
+            total = merge_totals(load_state(totals + (v * parts), parts), total, kind);
+        store_state(totals + (v * parts), total, parts);
+    }
+}
+
+/* The doubles behind float totals. */
+struct reserve {
+    double *sums;
+    bool used;
+};
+
+static inline void move_to_reserve(struct reserve *reserve, const vec *totals, ptrdiff_t lanes) {
+    for (ptrdiff_t i = 0; i < lanes; i++)
+        reserve->sums[i] = (reserve->used ? reserve->sums[i] : 0) + ((const float *)totals)[i];
+    reserve->used = true;
+}
+
+static inline void add_reserve(vec *totals, const struct reserve *reserve, ptrdiff_t lanes) {
+    for (ptrdiff_t i = 0; reserve->used && i < lanes; i++)
+        ((float *)totals)[i] = (float)(reserve->sums[i] + ((float *)totals)[i]);
+}
+
+/* Counts a partial that is about to be added, and says whether it starts the totals afresh. */
+ALWAYS_INLINE bool starts_afresh(ptrdiff_t *partials, struct reserve *reserve, const vec *totals,
+                                 ptrdiff_t vectors, int kind) {
+    if (is_float_sum(kind) && UNLIKELY(*partials == FLOAT_PARTIALS)) {
+        move_to_reserve(reserve, totals, vectors * VECTOR_BYTES / size_of(kind));
+        *partials = 0;
+    }
+    return (*partials)++ == 0;
+}
+
+#endif

@@ -1,0 +1,153 @@
+/* The reductions, one vector of input at a time.
+ *
+ * A `kind` names a reduction and an element type. Kernels are always-inline functions that take it
+ * as a constant, so every choice below is made by the compiler. */
+#ifndef NNPOOL_REDUCTION_H
+#define NNPOOL_REDUCTION_H
+
+#include "core/rounding.h"
+#include "simd/simd.h"
+
+enum fold {
+    FOLD_MAX,
+    FOLD_MIN,
+    FOLD_HASTY_MAX, /* May lose a NaN, but then raises the invalid flag. */
+    FOLD_HASTY_MIN,
+    FOLD_SUM,
+    FOLD_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
+};
+
+#define KIND(fold, dtype) (((fold) << 4) | (dtype))
+
+ALWAYS_INLINE enum fold fold_of(int kind) { return (enum fold)(kind >> 4); }
+ALWAYS_INLINE int dtype_of(int kind) { return kind & 15; }
+ALWAYS_INLINE int size_of(int kind) { return dtype_bytes(dtype_of(kind)); }
+ALWAYS_INLINE bool is_sum(int kind) { return fold_of(kind) >= FOLD_SUM; }
+ALWAYS_INLINE bool is_byte_sum(int kind) { return is_sum(kind) && size_of(kind) == 1; }
+ALWAYS_INLINE bool is_float_sum(int kind) { return is_sum(kind) && !is_integer(dtype_of(kind)); }
+
+ALWAYS_INLINE bool is_max(int kind) {
+    return fold_of(kind) == FOLD_MAX || fold_of(kind) == FOLD_HASTY_MAX;
+}
+
+/* The state of a reduction over one vector of input. Where its lanes are wider than the elements,
+ * it has several parts, in segment order.
+ *
+ * As a `partial` it holds up to PARTIAL_TAPS taps: that many bytes fit 16 bits, and that many
+ * floats add up within the error bound. As a `total`, sums have 32-bit lanes. */
+struct state {
+    vec part[4];
+};
+
+enum { PARTIAL_TAPS = 128 };
+
+ALWAYS_INLINE int partial_lane(int kind) { return is_byte_sum(kind) ? 2 : size_of(kind); }
+ALWAYS_INLINE int total_lane(int kind) { return is_sum(kind) ? 4 : size_of(kind); }
+ALWAYS_INLINE int partial_parts(int kind) { return partial_lane(kind) / size_of(kind); }
+ALWAYS_INLINE int total_parts(int kind) { return total_lane(kind) / size_of(kind); }
+
+/* The lanes that change no result. */
+ALWAYS_INLINE vec neutral(int kind) {
+    const int dtype = dtype_of(kind);
+    if (is_sum(kind))
+        return v_zero();
+    if (!is_integer(dtype))
+        return v_splat_f32(is_max(kind) ? -INFINITE : INFINITE);
+    return v_splat(is_max(kind) ? lowest_code(dtype) : highest_code(dtype), size_of(kind));
+}
+
+ALWAYS_INLINE struct state empty_state(int kind) {
+    return (struct state){{neutral(kind), neutral(kind), neutral(kind), neutral(kind)}};
+}
+
+ALWAYS_INLINE vec merge_lanes(vec a, vec b, int lane, int kind) {
+    const int dtype = dtype_of(kind);
+    if (is_sum(kind))
+        return is_integer(dtype) ? v_add(a, b, lane) : v_add_f32(a, b);
+    const vec best = is_max(kind) ? v_max(a, b, dtype) : v_min(a, b, dtype);
+#if SIMD_MAX_DROPS_NAN
+    if (!is_integer(dtype) && fold_of(kind) < FOLD_HASTY_MAX)
+        return v_or(best, v_either_nan(a, b));
+#endif
+    return best;
+}
+
+ALWAYS_INLINE struct state merge_states(struct state a, struct state b, int lane, int kind) {
+    UNROLL
+    for (int i = 0; i < lane / size_of(kind); i++)
+        a.part[i] = merge_lanes(a.part[i], b.part[i], lane, kind);
+    return a;
+}
+
+ALWAYS_INLINE struct state merge(struct state a, struct state b, int kind) {
+    return merge_states(a, b, partial_lane(kind), kind);
+}
+
+ALWAYS_INLINE struct state merge_totals(struct state a, struct state b, int kind) {
+    return merge_states(a, b, total_lane(kind), kind);
+}
+
+ALWAYS_INLINE struct state partial_of(vec taps, int kind) {
+    if (!is_byte_sum(kind))
+        return (struct state){{taps}};
+    return (struct state){
+        {v_widen(taps, 0, 1, dtype_of(kind)), v_widen(taps, 1, 1, dtype_of(kind))}};
+}
+
+ALWAYS_INLINE struct state one_tap(const char *at, int kind) {
+    return partial_of(v_load(at), kind);
+}
+
+/* Bytes widen and add in one step, so loops take taps in twos. */
+ALWAYS_INLINE struct state two_taps(const char *first, const char *second, int kind) {
+    if (!is_byte_sum(kind))
+        return merge(one_tap(first, kind), one_tap(second, kind), kind);
+    const vec a = v_load(first);
+    const vec b = v_load(second);
+    return (struct state){
+        {v_widen_sum(a, b, 0, 1, dtype_of(kind)), v_widen_sum(a, b, 1, 1, dtype_of(kind))}};
+}
+
+ALWAYS_INLINE struct state total_of(struct state partial, int kind) {
+    if (!is_byte_sum(kind))
+        return partial;
+    struct state total;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        total.part[i] = v_widen(partial.part[i / 2], i % 2, 2, dtype_of(kind));
+    return total;
+}
+
+ALWAYS_INLINE struct state load_state(const void *from, int parts) {
+    struct state state = {0};
+    UNROLL
+    for (ptrdiff_t i = 0; i < parts; i++)
+        state.part[i] = v_load((const char *)from + (i * VECTOR_BYTES));
+    return state;
+}
+
+ALWAYS_INLINE void store_state(void *to, struct state state, int parts) {
+    UNROLL
+    for (ptrdiff_t i = 0; i < parts; i++)
+        v_store((char *)to + (i * VECTOR_BYTES), state.part[i]);
+}
+
+/* From segment order to memory order. */
+ALWAYS_INLINE struct state in_memory_order(struct state state, int parts) {
+    struct state sorted = state;
+    UNROLL
+    for (int i = 0; SEGMENTS > 1 && parts > 1 && i < parts; i++)
+        sorted.part[i] = v_join_segments(state.part[2 * i % parts], state.part[(2 * i % parts) + 1],
+                                         2 * i / parts);
+    return sorted;
+}
+
+ALWAYS_INLINE struct state in_segment_order(struct state state, int parts) {
+    struct state split = state;
+    UNROLL
+    for (int i = 0; SEGMENTS > 1 && parts > 1 && i < parts; i++)
+        split.part[i] = v_join_segments(state.part[i / 2], state.part[(i + parts) / 2], i % 2);
+    return split;
+}
+
+#endif

@@ -1,0 +1,171 @@
+/* AVX2, with FMA and F16C. simd.h states what each wrapper does. */
+#include <immintrin.h>
+
+#define SIMD_NAME(name) name##_avx2
+#define SIMD_TEXT "avx2"
+#define SIMD_ISA NNPOOL_ISA_AVX2
+#define SIMD_MAX_DROPS_NAN 1
+#define VECTOR_BYTES 32
+
+typedef __m256i vec;
+
+#define PS(v) _mm256_castsi256_ps(v)
+#define SI(v) _mm256_castps_si256(v)
+
+ALWAYS_INLINE vec v_load(const void *from) { return _mm256_loadu_si256(from); }
+ALWAYS_INLINE void v_store(void *to, vec v) { _mm256_storeu_si256(to, v); }
+
+ALWAYS_INLINE vec v_load_segments(const char *base, const ptrdiff_t *offsets, int spacing) {
+    return _mm256_loadu2_m128i((const void *)(base + offsets[spacing]),
+                               (const void *)(base + offsets[0]));
+}
+
+ALWAYS_INLINE void v_store_segments(char *base, const ptrdiff_t *offsets, int spacing, vec v) {
+    _mm256_storeu2_m128i((void *)(base + offsets[spacing]), (void *)(base + offsets[0]), v);
+}
+
+ALWAYS_INLINE vec v_splat(int32_t value, int size) {
+    if (size == 1)
+        return _mm256_set1_epi8((char)value);
+    return size == 2 ? _mm256_set1_epi16((short)value) : _mm256_set1_epi32(value);
+}
+
+ALWAYS_INLINE vec v_splat_f32(float value) { return SI(_mm256_set1_ps(value)); }
+
+ALWAYS_INLINE vec v_and(vec a, vec b) { return _mm256_and_si256(a, b); }
+ALWAYS_INLINE vec v_or(vec a, vec b) { return _mm256_or_si256(a, b); }
+ALWAYS_INLINE vec v_select(vec mask, vec a, vec b) { return _mm256_blendv_epi8(b, a, mask); }
+
+ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
+    if (size == 1)
+        return _mm256_add_epi8(a, b);
+    return size == 2 ? _mm256_add_epi16(a, b) : _mm256_add_epi32(a, b);
+}
+
+ALWAYS_INLINE vec v_greater(vec a, vec b, int size) {
+    if (size == 1)
+        return _mm256_cmpgt_epi8(a, b);
+    return size == 2 ? _mm256_cmpgt_epi16(a, b) : _mm256_cmpgt_epi32(a, b);
+}
+
+ALWAYS_INLINE vec v_sub_32(vec a, vec b) { return _mm256_sub_epi32(a, b); }
+ALWAYS_INLINE vec v_mul_32(vec a, vec b) { return _mm256_mullo_epi32(a, b); }
+ALWAYS_INLINE vec v_shift_right_u32(vec v, int bits) { return _mm256_srli_epi32(v, bits); }
+ALWAYS_INLINE vec v_add_saturated_s16(vec a, vec b) { return _mm256_adds_epi16(a, b); }
+ALWAYS_INLINE vec v_mul_high_u16(vec a, vec b) { return _mm256_mulhi_epu16(a, b); }
+
+ALWAYS_INLINE vec v_add_f32(vec a, vec b) { return SI(_mm256_add_ps(PS(a), PS(b))); }
+ALWAYS_INLINE vec v_mul_f32(vec a, vec b) { return SI(_mm256_mul_ps(PS(a), PS(b))); }
+ALWAYS_INLINE vec v_s32_to_f32(vec v) { return SI(_mm256_cvtepi32_ps(v)); }
+ALWAYS_INLINE vec v_round_to_s32(vec v) { return _mm256_cvtps_epi32(PS(v)); }
+
+ALWAYS_INLINE vec v_either_nan(vec a, vec b) {
+    return SI(_mm256_cmp_ps(PS(a), PS(b), _CMP_UNORD_Q));
+}
+
+ALWAYS_INLINE vec v_max(vec a, vec b, int dtype) {
+    switch (dtype) {
+    case NNPOOL_S8: return _mm256_max_epi8(a, b);
+    case NNPOOL_U8: return _mm256_max_epu8(a, b);
+    default: return SI(_mm256_max_ps(PS(a), PS(b)));
+    }
+}
+
+ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
+    switch (dtype) {
+    case NNPOOL_S8: return _mm256_min_epi8(a, b);
+    case NNPOOL_U8: return _mm256_min_epu8(a, b);
+    default: return SI(_mm256_min_ps(PS(a), PS(b)));
+    }
+}
+
+ALWAYS_INLINE vec v_zip(vec a, vec b, int half, int size) {
+    if (size == 1)
+        return half ? _mm256_unpackhi_epi8(a, b) : _mm256_unpacklo_epi8(a, b);
+    if (size == 2)
+        return half ? _mm256_unpackhi_epi16(a, b) : _mm256_unpacklo_epi16(a, b);
+    return half ? _mm256_unpackhi_epi32(a, b) : _mm256_unpacklo_epi32(a, b);
+}
+
+ALWAYS_INLINE vec v_unzip(vec a, vec b, int odd, int size) {
+    if (size == 4)
+        return SI(odd ? _mm256_shuffle_ps(PS(a), PS(b), 0xDD)
+                      : _mm256_shuffle_ps(PS(a), PS(b), 0x88));
+    const vec evens_first = _mm256_broadcastsi128_si256(
+        size == 1 ? _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15)
+                  : _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    a = _mm256_shuffle_epi8(a, evens_first);
+    b = _mm256_shuffle_epi8(b, evens_first);
+    return odd ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b);
+}
+
+ALWAYS_INLINE vec weighted_byte_pairs(vec v, int16_t weights, int dtype) {
+    const vec w = _mm256_set1_epi16(weights);
+    return dtype == NNPOOL_S8 ? _mm256_maddubs_epi16(w, v) : _mm256_maddubs_epi16(v, w);
+}
+
+ALWAYS_INLINE vec v_sum_neighbours(vec v, int size, int dtype) {
+    return size == 1 ? weighted_byte_pairs(v, 0x0101, dtype)
+                     : _mm256_madd_epi16(v, _mm256_set1_epi16(1));
+}
+
+ALWAYS_INLINE vec v_odd_bytes(vec v, int dtype) {
+    return dtype == NNPOOL_S8 ? _mm256_srai_epi16(v, 8) : _mm256_srli_epi16(v, 8);
+}
+
+ALWAYS_INLINE vec v_widen_sum(vec a, vec b, int half, int size, int dtype) {
+    return v_sum_neighbours(v_zip(a, b, half, size), size, dtype);
+}
+
+ALWAYS_INLINE vec v_widen(vec v, int half, int size, int dtype) {
+    if (size == 1 && dtype == NNPOOL_U8)
+        return v_zip(v, _mm256_setzero_si256(), half, size);
+    return v_widen_sum(v, _mm256_setzero_si256(), half, size, dtype);
+}
+
+ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {
+    if (size == 2)
+        return _mm256_packs_epi32(a, b);
+    return dtype == NNPOOL_S8 ? _mm256_packs_epi16(a, b) : _mm256_packus_epi16(a, b);
+}
+
+ALWAYS_INLINE vec v_join_segments(vec a, vec b, int half) {
+    return half ? _mm256_permute2x128_si256(a, b, 0x31) : _mm256_permute2x128_si256(a, b, 0x20);
+}
+
+ALWAYS_INLINE vec v_sort_segments(vec v) { return _mm256_permute4x64_epi64(v, 0xD8); }
+
+ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
+    const vec middle = _mm256_permute2x128_si256(before, v, 0x21);
+    if (size == 1)
+        return _mm256_alignr_epi8(v, middle, 15);
+    return size == 2 ? _mm256_alignr_epi8(v, middle, 14) : _mm256_alignr_epi8(v, middle, 12);
+}
+
+ALWAYS_INLINE vec v_shift_out(vec v, vec after, int size) {
+    const vec middle = _mm256_permute2x128_si256(v, after, 0x21);
+    if (size == 1)
+        return _mm256_alignr_epi8(middle, v, 1);
+    return size == 2 ? _mm256_alignr_epi8(middle, v, 2) : _mm256_alignr_epi8(middle, v, 4);
+}
+
+/* vpshufb stays within a segment, so each byte is taken from the vector or from its mirror. */
+struct shuffle {
+    vec own, other;
+};
+
+ALWAYS_INLINE struct shuffle v_shuffle_from(vec indices) {
+    const vec segment = _mm256_setr_m128i(_mm_setzero_si128(), _mm_set1_epi8(16));
+    const vec crosses = v_and(_mm256_slli_epi16(_mm256_xor_si256(indices, segment), 3),
+                              _mm256_set1_epi8((char)0x80));
+    const vec own = v_or(v_and(indices, _mm256_set1_epi8(15)), crosses);
+    return (struct shuffle){own, _mm256_xor_si256(own, _mm256_set1_epi8((char)0x80))};
+}
+
+ALWAYS_INLINE vec v_shuffle(vec v, struct shuffle shuffle) {
+    return v_or(_mm256_shuffle_epi8(v, shuffle.own),
+                _mm256_shuffle_epi8(_mm256_permute2x128_si256(v, v, 1), shuffle.other));
+}
+
+#undef PS
+#undef SI

@@ -1,0 +1,72 @@
+/* The vector operations that kernels are written in. The build picks one header that has them all.
+ *
+ * A `vec` is VECTOR_BYTES untyped bytes, made of 16-byte segments. `size` is a lane's width in
+ * bytes; it, `dtype`, `half` and `odd` are always constants. Names without a comment do the
+ * obvious.
+ *
+ *   v_load, v_store                any alignment
+ *   v_load_segments, v_store_...   segment s is at base + offsets[s * spacing]
+ *   v_splat, v_splat_f32, v_and, v_or, v_add, v_sub_32, v_mul_32, v_shift_right_u32
+ *   v_greater, v_either_nan        all ones where true; v_greater is signed
+ *   v_select(mask, a, b)           a where the mask is set
+ *   v_add_saturated_s16, v_mul_high_u16, v_add_f32, v_mul_f32, v_s32_to_f32
+ *   v_round_to_s32                 ties to even; anything below the range gives INT32_MIN
+ *   v_max, v_min                   a NaN in b always comes through; one in a comes through unless
+ *                                  SIMD_MAX_DROPS_NAN, and then either raises the invalid flag
+ *   v_sum_neighbours, v_odd_bytes  lanes 2i + (2i + 1), or just 2i + 1, at twice the width
+ *   v_shift_in(before, v)          v moved up a lane, with the last of `before` first
+ *   v_shift_out(v, after)          v moved down a lane, with the first of `after` last
+ *   v_shuffle_from, v_shuffle      byte i of the result is byte indices[i] of v
+ *
+ * These work on each segment by itself, as AVX2 does. Their lanes come out in "segment order":
+ *
+ *   v_zip, v_unzip                 interleave the lower or upper halves; take even or odd lanes
+ *   v_widen, v_widen_sum           one half's lanes of `size`, or those of a + b, at twice the
+ * width v_narrow                       undoes v_widen, with saturation, giving lanes of `size`
+ *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order, or back
+ *   v_sort_segments                puts v_unzip or v_narrow of a memory-order pair in memory order
+ *
+ * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says. */
+#ifndef NNPOOL_SIMD_H
+#define NNPOOL_SIMD_H
+
+#include "core/dtype.h"
+
+#include NNPOOL_SIMD_HEADER
+
+enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };
+
+ALWAYS_INLINE vec v_zero(void) { return v_splat(0, 4); }
+
+/* All ones in the first `bytes` bytes. */
+ALWAYS_INLINE vec v_first_bytes(ptrdiff_t bytes) {
+    static const int64_t edge[8] = {-1, -1, -1, -1};
+    return v_load((const char *)&edge[4] - lesser(greater(bytes, 0), VECTOR_BYTES));
+}
+
+ALWAYS_INLINE void copy_both_ends(char *to, const char *from, ptrdiff_t bytes, size_t piece) {
+    copy_bytes(to, from, piece);
+    copy_bytes(to + bytes - piece, from + bytes - piece, piece);
+}
+
+/* Copies 1 to VECTOR_BYTES bytes, without the cost of a call. */
+ALWAYS_INLINE void copy_short(char *to, const char *from, ptrdiff_t bytes) {
+    if (bytes >= 16)
+        copy_both_ends(to, from, bytes, 16);
+    else if (bytes >= 8)
+        copy_both_ends(to, from, bytes, 8);
+    else if (bytes >= 4)
+        copy_both_ends(to, from, bytes, 4);
+    else if (bytes >= 2)
+        copy_both_ends(to, from, bytes, 2);
+    else
+        *to = *from;
+}
+
+ALWAYS_INLINE void v_store_first(char *to, vec v, ptrdiff_t bytes) {
+    if (bytes < 1 || bytes > VECTOR_BYTES)
+        __builtin_unreachable();
+    copy_short(to, (const char *)&v, bytes);
+}
+
+#endif
