@@ -125,6 +125,8 @@ static void malformed_buffers_struct(void **state) {
 
     longer.buffers.struct_size = sizeof longer.buffers - 1;
     assert_runs_refuse(&plan, &longer.buffers, "struct_size");
+    longer.buffers.struct_size = sizeof(void *);
+    assert_runs_refuse(&plan, &longer.buffers, "struct_size");
     longer.buffers.struct_size = sizeof longer;
     assert_int_equal(nnpool_run(&plan, &longer.buffers, NULL), NNPOOL_OK);
 

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <math.h>
+#include <nnpool/text.h>
 #include <string.h>
 
 /* ---- Edits to a valid descriptor ---- */
@@ -284,6 +285,8 @@ static void a_shorter_descriptor_gets_defaults(void **state) {
     desc.struct_size = offsetof(nnpool_desc, input_strides);
     memset(desc.input_strides, 0xFF, sizeof desc.input_strides); /* Refused, if it were read. */
     plan_for(&desc, NULL);
+    nnpool_desc whole = valid_desc();
+    assert_int_equal(nnpool_format_flags(&desc, NULL, 0), nnpool_format_flags(&whole, NULL, 0));
 }
 
 static void the_stride_of_a_unit_axis_is_ignored(void **state) {

@@ -93,10 +93,10 @@ static void workspace_does_not_grow_with_height(void **state) {
             continue;
         reference_problem problem;
         assert_null(reference_resolve(&desc, &problem));
-        /* Whole strides keep the last window valid. */
-        desc.shape[problem.first_spatial] += 1000 * problem.axis[0].stride;
+        /* Both are taller than any tile. Whole strides keep the last window valid. */
+        desc.shape[problem.first_spatial] += 10000 * problem.axis[0].stride;
         nnpool_desc taller = desc;
-        taller.shape[problem.first_spatial] += 9000 * problem.axis[0].stride;
+        taller.shape[problem.first_spatial] += 90000 * problem.axis[0].stride;
         nnpool_plan plan;
         for (int32_t kernel = 0; plan_on_next_kernel(&taller, &kernel, &plan);) {
             nnpool_options same = {.struct_size = sizeof same, .kernel = nnpool_plan_kernel(&plan)};
@@ -165,6 +165,7 @@ static void bad_options(void **state) {
     (void)state;
     const uint32_t size = sizeof(nnpool_options);
     assert_options_refused(&(nnpool_options){0}, "struct_size");
+    assert_options_refused(&(nnpool_options){.struct_size = sizeof(void *)}, "struct_size");
     assert_options_refused(&(nnpool_options){size, .flags = 1 << 30}, "flags");
     assert_options_refused(&(nnpool_options){size, .workspace_limit = 64}, "workspace_limit");
     assert_options_refused(&(nnpool_options){size, .isa = -1}, "isa");
@@ -193,6 +194,8 @@ static void missing_results_are_refused(void **state) {
     assert_int_equal(nnpool_plan_init(NULL, &desc, NULL, NULL), NNPOOL_INVALID);
     assert_int_equal(nnpool_output_shape(&desc, NULL, NULL), NNPOOL_INVALID);
     assert_int_equal(nnpool_resolve(&desc, NULL, NULL), NNPOOL_INVALID);
+    assert_int_equal(nnpool_resolve(&desc, &unsized, NULL), NNPOOL_INVALID);
+    unsized.struct_size = sizeof(void *);
     assert_int_equal(nnpool_resolve(&desc, &unsized, NULL), NNPOOL_INVALID);
 }
 

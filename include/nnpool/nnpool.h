@@ -267,7 +267,8 @@ NNPOOL_API nnpool_status nnpool_resolve(const nnpool_desc *desc, nnpool_geometry
 
 /* ---- Running a plan ---- */
 
-/* No two buffers may overlap where they are used. One that is not needed may be NULL. */
+/* No two buffers may overlap; a strided tensor counts from its first element to its last, gaps
+ * included. A buffer that is not needed may be NULL. */
 typedef struct nnpool_buffers {
     uint32_t struct_size;
     uint32_t reserved;

@@ -2,14 +2,14 @@
 
 #include "core/compiler.h"
 
-/* Far more than any struct will grow to, so a larger size is an uninitialised one. */
-enum { MAX_STRUCT_BYTES = 4096 };
+/* A smaller size is that of a pointer to the struct, and a larger one is uninitialised. */
+enum { MIN_STRUCT_BYTES = 16, MAX_STRUCT_BYTES = 4096 };
 
 nnpool_status nnpool_adopt_struct(void *ours, size_t our_size, const void *theirs,
                                   nnpool_error *error) {
     const unsigned char *bytes = theirs;
     const size_t size = *(const uint32_t *)theirs;
-    if (size < 2 * sizeof(uint32_t) || size > MAX_STRUCT_BYTES || size % sizeof(uint32_t))
+    if (size < MIN_STRUCT_BYTES || size > MAX_STRUCT_BYTES || size % sizeof(uint32_t))
         return INVALID("struct_size", "must be set to the struct's sizeof");
     for (size_t i = our_size; i < size; i++)
         if (bytes[i])

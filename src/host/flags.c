@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/error.h"
+
 typedef struct {
     char *text;
     size_t size;
@@ -122,8 +124,10 @@ size_t nnpool_format_flags(const nnpool_desc *desc, char *text, size_t size) {
     writer out = {text, size, 0};
     if (size)
         text[0] = '\0';
-    if (!desc || desc->struct_size < sizeof *desc)
+    nnpool_desc ours;
+    if (!desc || nnpool_adopt_struct(&ours, sizeof ours, desc, NULL) != NNPOOL_OK)
         return 0;
+    desc = &ours;
     const char *layout = nnpool_layout_name(desc->layout, desc->rank);
     if (!layout) /* The rank may be out of range, and no array can be read without it. */
         return 0;
