@@ -59,6 +59,16 @@ static void integer_sums_past_32_bits(void **state) {
     }
 }
 
+/* A 16-bit partial sum is fullest when every tap is extreme and the plane has just the right size.
+ */
+static void saturated_planes_of_every_size(void **state) {
+    (void)state;
+    for (int64_t width = 1; width <= 9000; width += 29) {
+        assert_constant_averages(image(NNPOOL_U8, NNPOOL_NCHW, 9, 1, width), UINT8_MAX);
+        assert_constant_averages(image(NNPOOL_S8, NNPOOL_NCHW, 9, 1, width), INT8_MIN);
+    }
+}
+
 static void *map_sparse(size_t bytes) {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -120,6 +130,7 @@ int main(void) {
         cmocka_unit_test(a_million_float_taps),
         cmocka_unit_test(long_sliding_float_windows),
         cmocka_unit_test(integer_sums_past_32_bits),
+        cmocka_unit_test(saturated_planes_of_every_size),
         cmocka_unit_test(offsets_past_32_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
