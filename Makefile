@@ -16,6 +16,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev
 CLANG_PACKAGES := $(TEST_PACKAGES) clang-19 libomp-19-dev
 ONEDNN_VERSION := 3.13.4
 ONEDNN := $(abspath $(PEERS))/onednn-$(ONEDNN_VERSION)
+DEMO_POOL := --op avg --window 3 --stride 2 --pad 1
 WITH_BENCH := -DNNPOOL_BENCH=ON -Ddnnl_DIR=$(ONEDNN)/lib/cmake/dnnl
 
 # $(call configure,TREE,OPTIONS) and $(call build,TREE,OPTIONS)
@@ -32,8 +33,9 @@ all: ## Optimised build: build/nnpool, and the static and shared library
 	$(call build,$(BUILD))
 
 demo: all ## Set up, build, and pool the sample photo on the fastest kernel
-	$(BUILD)/nnpool run examples/chelsea.png $(BUILD)/chelsea-pooled.png \
-		--op avg --window 3 --stride 2 --pad 1
+	$(BUILD)/nnpool run examples/chelsea.png $(BUILD)/chelsea-pooled.png $(DEMO_POOL)
+	@printf '\nThat was one cold call. The same problem, warm and repeated:\n'
+	$(BUILD)/nnpool bench --shape 1x300x451x3 --dtype u8 $(DEMO_POOL)
 
 test: $(VENV)/installed ## Set up, build, and run the host tests
 	@scripts/need.sh $(TEST_PACKAGES)
