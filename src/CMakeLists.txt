@@ -16,6 +16,8 @@ function(add_objects name)
   target_include_directories(${name} PRIVATE . ../include)
   # A plan is stored in the caller's opaque bytes.
   target_compile_options(${name} PRIVATE -fno-strict-aliasing -fno-math-errno)
+  # Reading freshly stored fields as one vector stalls, which tiny layers notice.
+  target_compile_options(${name} PRIVATE -fno-tree-slp-vectorize)
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
   if(NNPOOL_FREESTANDING)
     target_compile_definitions(${name} PRIVATE NNPOOL_HOSTED=0)

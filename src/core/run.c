@@ -82,6 +82,9 @@ ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t worksp
         .problem = problem,
         .in = call->buffers.input,
         .out = call->buffers.output,
+        .in_origin = 0,
+        .out_origin = 0,
+        .workspace = NULL,
         .region = whole_region(problem),
         .flags_nan = plan->flags_nan,
     };

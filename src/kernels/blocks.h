@@ -39,17 +39,34 @@ static inline struct row first_row(const struct block *b) {
     return (struct row){b->in, b->out, 0, 0};
 }
 
-static inline void next_row(const struct block *b, struct row *row) {
-    if (++row->index < b->rows.count) {
-        row->in += b->rows.in_step;
-        row->out += b->rows.out_step;
-    } else if (++row->plane < b->planes.count) {
-        row->index = 0;
+static inline void next_plane(const struct block *b, struct row *row) {
+    row->index = 0;
+    if (++row->plane < b->planes.count) {
         row->in = b->in + (row->plane * b->planes.in_step);
         row->out = b->out + (row->plane * b->planes.out_step);
     } else {
         row->in = NULL;
     }
+}
+
+static inline void next_row(const struct block *b, struct row *row) {
+    if (++row->index < b->rows.count) {
+        row->in += b->rows.in_step;
+        row->out += b->rows.out_step;
+    } else {
+        next_plane(b, row);
+    }
+}
+
+/* A store may run past a row of `row_bytes` into outputs that the block writes later. This is the
+ * end of those that follow `row` without a gap. */
+static inline const char *overrun_limit(const struct block *b, struct row row,
+                                        ptrdiff_t row_bytes) {
+    if (b->rows.count > 1 && b->rows.out_step != row_bytes)
+        return row.out + row_bytes;
+    const ptrdiff_t plane_bytes = b->rows.count * row_bytes;
+    const ptrdiff_t planes = b->planes.out_step == plane_bytes ? b->planes.count : row.plane + 1;
+    return b->out + ((planes - 1) * b->planes.out_step) + plane_bytes;
 }
 
 /* Joins axes along which the taps simply run on, as they do in a dense global window. */

@@ -48,7 +48,10 @@ ALWAYS_INLINE vec v_greater(vec a, vec b, int size) {
     return size == 2 ? _mm256_cmpgt_epi16(a, b) : _mm256_cmpgt_epi32(a, b);
 }
 
-ALWAYS_INLINE vec v_sub_32(vec a, vec b) { return _mm256_sub_epi32(a, b); }
+ALWAYS_INLINE vec v_sub(vec a, vec b, int size) {
+    return size == 2 ? _mm256_sub_epi16(a, b) : _mm256_sub_epi32(a, b);
+}
+
 ALWAYS_INLINE vec v_mul_32(vec a, vec b) { return _mm256_mullo_epi32(a, b); }
 ALWAYS_INLINE vec v_shift_right_u32(vec v, int bits) { return _mm256_srli_epi32(v, bits); }
 ALWAYS_INLINE vec v_add_saturated_s16(vec a, vec b) { return _mm256_adds_epi16(a, b); }

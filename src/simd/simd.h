@@ -6,7 +6,7 @@
  *
  *   v_load, v_store                any alignment
  *   v_load_segments, v_store_...   segment s is at base + offsets[s * spacing]
- *   v_splat, v_splat_f32, v_and, v_or, v_add, v_sub_32, v_mul_32, v_shift_right_u32
+ *   v_splat, v_splat_f32, v_and, v_or, v_add, v_sub, v_mul_32, v_shift_right_u32
  *   v_greater, v_either_nan        all ones where true; v_greater is signed
  *   v_select(mask, a, b)           a where the mask is set
  *   v_add_saturated_s16, v_mul_high_u16, v_add_f32, v_mul_f32, v_s32_to_f32
@@ -42,6 +42,23 @@ ALWAYS_INLINE vec v_zero(void) { return v_splat(0, 4); }
 ALWAYS_INLINE vec v_first_bytes(ptrdiff_t bytes) {
     static const int64_t edge[8] = {-1, -1, -1, -1};
     return v_load((const char *)&edge[4] - lesser(greater(bytes, 0), VECTOR_BYTES));
+}
+
+/* The bytes first, first + 1, ... */
+ALWAYS_INLINE vec v_count_from(ptrdiff_t first) {
+    static const uint8_t ascending[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                          11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                          22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    return v_add(v_load(ascending), v_splat((int32_t)first, 1), 1);
+}
+
+/* Like v_load, but reads nothing from `end` on, where the result holds other bytes of the buffer.
+ * The buffer must be at least a vector long. */
+ALWAYS_INLINE vec v_load_before(const char *from, const char *end) {
+    if (UNLIKELY(end - from < VECTOR_BYTES))
+        return v_shuffle(v_load(end - VECTOR_BYTES),
+                         v_shuffle_from(v_count_from(VECTOR_BYTES - (end - from))));
+    return v_load(from);
 }
 
 ALWAYS_INLINE void copy_both_ends(char *to, const char *from, ptrdiff_t bytes, size_t piece) {

@@ -5,7 +5,8 @@
 #include "kernels/vector/vector.h"
 
 struct sweep {
-    struct block block;
+    const struct block *block;
+    ptrdiff_t pixels, bytes; /* The block's, unless its rows are taken as one pixel each. */
     int kind;
     int taps;
     ptrdiff_t offsets[PARTIAL_TAPS];
@@ -69,11 +70,11 @@ ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int taps, 
 ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
     enum { AT_ONCE = 4, STRIP = AT_ONCE * VECTOR_BYTES };
     const struct window w = window_of(s, known_taps);
-    const struct loop pixels = s->block.pixels;
-    const ptrdiff_t bytes = s->block.bytes;
+    const struct loop pixels = {s->pixels, s->block->pixels.in_step, s->block->pixels.out_step};
+    const ptrdiff_t bytes = s->bytes;
     const ptrdiff_t last = bytes - VECTOR_BYTES;
     const int taps = s->taps;
-    for (struct row row = first_row(&s->block); row.in; next_row(&s->block, &row))
+    for (struct row row = first_row(s->block); row.in; next_row(s->block, &row))
         for (ptrdiff_t x = 0; x < pixels.count; x++) {
             const char *in = row.in + (x * pixels.in_step);
             char *out = row.out + (x * pixels.out_step);
@@ -95,7 +96,7 @@ ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
 }
 
 ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind) {
-    const struct block *b = &s->block;
+    const struct block *b = s->block;
     const struct window w = window_of(s, known_taps);
     const struct shuffle packing = v_shuffle_from(s->packing);
     const int taps = s->taps;
@@ -105,12 +106,9 @@ ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind)
     const ptrdiff_t row_bytes = ((b->pixels.count - 1) * b->pixels.out_step) + b->bytes;
     const char *last_safe =
         b->job->in + b->job->problem->in_bytes - VECTOR_BYTES - s->offsets[taps - 1];
-    /* A whole vector may be stored where all that it overruns is written afterwards. */
     const bool dense = b->pixels.out_step == b->bytes;
-    const ptrdiff_t next_rows = b->rows.out_step == row_bytes ? row_bytes : 0;
     for (struct row row = first_row(b); row.in; next_row(b, &row)) {
-        const ptrdiff_t room =
-            dense ? row_bytes + ((b->rows.count - 1 - row.index) * next_rows) : 0;
+        const ptrdiff_t room = dense ? overrun_limit(b, row, row_bytes) - row.out : 0;
         for (ptrdiff_t from = 0, to = 0; to < row_bytes; from += in_step, to += out_step) {
             const char *in = row.in + from;
             struct shuffle shuffle = packing;
@@ -154,46 +152,44 @@ static specialised *loop_for(bool is_wide, int taps, int kind) {
 }
 
 static void list_taps(struct sweep *s, const struct run taps[AXES]) {
+    const ptrdiff_t count = taps[WIDTH].count;
+    const ptrdiff_t step = taps[WIDTH].step;
     ptrdiff_t *offset = s->offsets;
     for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
-        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
-            for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++)
-                *offset++ =
-                    (z * taps[DEPTH].step) + (y * taps[HEIGHT].step) + (x * taps[WIDTH].step);
+        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++) {
+            const ptrdiff_t row = (z * taps[DEPTH].step) + (y * taps[HEIGHT].step);
+            for (ptrdiff_t x = 0; x < count; x++)
+                *offset++ = row + (x * step);
+        }
     s->taps = (int)(offset - s->offsets);
 }
 
-static void plan_packing(struct sweep *s, ptrdiff_t bytes, struct loop pixels) {
-    const bool packs = pixels.out_step == bytes && pixels.in_step >= bytes;
-    uint8_t indices[2 * VECTOR_BYTES];
-    static const uint8_t ascending[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-                                          11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-                                          22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
-    s->group = 0;
-    for (ptrdiff_t from = 0; from + bytes <= VECTOR_BYTES && (packs || !s->group);
-         from += pixels.in_step)
-        v_store(indices + (s->group++ * bytes),
-                v_add(v_load(ascending), v_splat((int32_t)from, 1), 1));
-    s->packing = v_load(indices);
+static void plan_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pixels) {
+    const bool packs = pixels->out_step == bytes && pixels->in_step >= bytes;
+    vec packing = v_count_from(0);
+    ptrdiff_t group = 1;
+    for (; packs && (group * pixels->in_step) + bytes <= VECTOR_BYTES; group++)
+        packing = v_select(v_first_bytes(group * bytes), packing,
+                           v_count_from(group * (pixels->in_step - bytes)));
+    s->packing = packing;
+    s->group = group;
 }
 
-static void pool_block(const struct block *block, void *context) {
+static void pool_block(const struct block *b, void *context) {
     struct sweep *s = context;
-    struct block *b = &s->block;
-    const struct problem *p = block->job->problem;
-    *b = *block;
-    if (b->bytes < VECTOR_BYTES && !s->group)
-        plan_packing(s, b->bytes, b->pixels);
+    const struct problem *p = b->job->problem;
     /* At stride 1, a row of dense pixels is as good as one wide pixel. */
-    if (b->pixels.in_step == b->bytes && b->pixels.out_step == b->bytes &&
-        b->pixels.count * b->bytes >= VECTOR_BYTES) {
-        b->bytes *= b->pixels.count;
-        b->pixels.count = 1;
-    }
+    const bool flat = b->pixels.in_step == b->bytes && b->pixels.out_step == b->bytes &&
+                      b->pixels.count * b->bytes >= VECTOR_BYTES;
+    s->block = b;
+    s->pixels = flat ? 1 : b->pixels.count;
+    s->bytes = flat ? b->pixels.count * b->bytes : b->bytes;
+    if (s->bytes < VECTOR_BYTES && !s->group)
+        plan_packing(s, b->bytes, &b->pixels);
     list_taps(s, b->taps);
     const int kind = kind_for_tally(p, b->tally, s->kind);
     s->finisher = finisher_for(&s->cache, p, b->tally, kind);
-    loop_for(b->bytes >= VECTOR_BYTES, s->taps, kind)(s);
+    loop_for(s->bytes >= VECTOR_BYTES, s->taps, kind)(s);
 }
 
 static void pool(const struct job *job, int kind) {

@@ -79,14 +79,14 @@ static vec divide_exactly(const struct scaler *s, vec x) {
     const vec product = v_mul_f32(v_s32_to_f32(x), v_splat_f32(s->multiplier));
     const vec guess = v_round_to_s32(product);
     const vec divisor = v_splat((int32_t)s->divisor, 4);
-    const vec rest = v_sub_32(x, v_mul_32(guess, divisor));
+    const vec rest = v_sub(x, v_mul_32(guess, divisor), 4);
     const vec twice_rest = v_add(rest, rest, 4);
     const vec one = v_splat(1, 4);
     const vec tie_up = v_and(s->tie == TIE_EVEN ? guess : v_greater(x, v_zero(), 4), one);
-    const vec tie_down = s->tie == TIE_EVEN ? tie_up : v_sub_32(one, tie_up);
+    const vec tie_down = s->tie == TIE_EVEN ? tie_up : v_sub(one, tie_up, 4);
     const vec up = v_greater(v_add(twice_rest, tie_up, 4), divisor, 4);
-    const vec down = v_greater(v_sub_32(tie_down, twice_rest), divisor, 4);
-    return v_add(v_sub_32(guess, up), down, 4);
+    const vec down = v_greater(v_sub(tie_down, twice_rest, 4), divisor, 4);
+    return v_add(v_sub(guess, up, 4), down, 4);
 }
 
 void nnpool_scale_totals(const struct scaler *scaler, vec *totals, int count) {

@@ -9,15 +9,6 @@ struct folding {
     ptrdiff_t step; /* The bytes of a vector that are whole pixels. */
 };
 
-/* Up to a vector of taps, made up to a whole one. Bytes past the input's end are not read. */
-ALWAYS_INLINE vec load_tail(const char *from, ptrdiff_t bytes, const char *end, int kind) {
-    if (end - from >= VECTOR_BYTES)
-        return v_select(v_first_bytes(bytes), v_load(from), neutral(kind));
-    vec tail = neutral(kind);
-    copy_short((char *)&tail, from, bytes);
-    return tail;
-}
-
 /* Halves the pixels in `lanes` until one is left. A pixel is `pixel` bytes of them. */
 ALWAYS_INLINE void fold_pixels(char *lanes, ptrdiff_t pixels, ptrdiff_t pixel, int kind) {
     for (; pixels > 1; pixels -= pixels / 2) {
@@ -51,7 +42,8 @@ ALWAYS_INLINE void pool_window(const struct folding *f, const char *in, char *ou
                               row + (v * f->step),
                               (struct run){lesser(FLOAT_PARTIAL_TAPS, whole - v), f->step}, kind);
             if (tail) {
-                const vec last = load_tail(row + row_bytes - tail, tail, end, kind);
+                const vec last = v_select(
+                    v_first_bytes(tail), v_load_before(row + row_bytes - tail, end), neutral(kind));
                 add_to_totals(totals, starts_afresh(&partials, &reserve, totals, 1, kind), 1,
                               (const char *)&last, (struct run){1, 0}, kind);
             }
@@ -93,7 +85,8 @@ static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, poo
 static struct fit fit(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
     const bool able = has_vector_form(p) && p->pixel_bytes < VECTOR_BYTES &&
-                      width->in_step == p->pixel_bytes && width->dilation == 1;
+                      width->in_step == p->pixel_bytes && width->dilation == 1 &&
+                      p->in_bytes >= VECTOR_BYTES;
     /* The direct kernel gets only one window from a vector when they are this far apart. */
     const bool far_apart = width->out == 1 || window_step(width) >= VECTOR_BYTES;
     return fit_if(able, most_taps(p) > (far_apart ? 48 : PARTIAL_TAPS), 0);

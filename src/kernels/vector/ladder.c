@@ -7,55 +7,102 @@
 
 enum { RADIX = 4, MOST_RUNGS = 16, AT_ONCE = 4, STRIP = AT_ONCE * VECTOR_BYTES };
 
-/* Reduces `taps` flat arrays, whole strips at a time. */
+/* Reduces `taps` arrays that lie at these offsets, for each of some rows. */
 struct gather {
-    const char *from[RADIX * MOST_RUNGS];
+    const char *from;
+    ptrdiff_t offsets[RADIX * MOST_RUNGS];
     int taps;
     char *to;
     ptrdiff_t bytes;
+    struct loop rows;
+    const char *limit; /* Up to where a row's last vector may overrun. */
     const struct finisher *finisher;
 };
 
-ALWAYS_INLINE void gather(const struct gather *g, int kind) {
+ALWAYS_INLINE struct state merge_vectors(struct state lanes, const char *from, int count,
+                                         int kind) {
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++)
+        lanes.part[v] =
+            merge_lanes(lanes.part[v], v_load(from + (v * VECTOR_BYTES)), total_lane(kind), kind);
+    return lanes;
+}
+
+/* Clamping a max or min on every rung is as good as clamping it once. */
+ALWAYS_INLINE struct state gather_vectors(const struct finisher *f, const char *from,
+                                          const ptrdiff_t *offsets, int taps, int count, int kind) {
+    struct state lanes = load_state(from + offsets[0], count);
+    UNROLL
+    for (int i = 1; i < RADIX + 1; i++)
+        if (i < taps)
+            lanes = merge_vectors(lanes, from + offsets[i], count, kind);
+    for (int i = RADIX + 1; is_sum(kind) && i < taps; i++)
+        lanes = merge_vectors(lanes, from + offsets[i], count, kind);
+    UNROLL
+    for (int v = 0; v < count; v++)
+        lanes.part[v] = is_sum(kind) ? lanes.part[v] : clamp(f, lanes.part[v], dtype_of(kind));
+    return lanes;
+}
+
+ALWAYS_INLINE void gather_taps(const struct gather *g, int taps, int kind) {
     const struct finisher f = *g->finisher;
-    const int taps = g->taps;
-    char *to = g->to;
-    for (ptrdiff_t at = 0, bytes = g->bytes; at < bytes; at += STRIP) {
-        struct state lanes = load_state(g->from[0] + at, AT_ONCE);
-        for (int i = 1; i < taps; i++) {
-            UNROLL
-            for (ptrdiff_t v = 0; v < AT_ONCE; v++)
-                lanes.part[v] =
-                    merge_lanes(lanes.part[v], v_load(g->from[i] + at + (v * VECTOR_BYTES)),
-                                total_lane(kind), kind);
+    const ptrdiff_t few[RADIX + 1] = {g->offsets[0], g->offsets[1], g->offsets[2], g->offsets[3],
+                                      g->offsets[4]};
+    const ptrdiff_t *offsets = is_sum(kind) ? g->offsets : few;
+    const struct loop rows = g->rows;
+    const ptrdiff_t bytes = g->bytes;
+    for (ptrdiff_t y = 0; y < rows.count; y++) {
+        const char *from = g->from + (y * rows.in_step);
+        char *to = g->to + (y * rows.out_step);
+        ptrdiff_t at = 0;
+        for (; at + STRIP <= bytes; at += STRIP)
+            store_state(to + at, gather_vectors(&f, from + at, offsets, taps, AT_ONCE, kind),
+                        AT_ONCE);
+        for (; at < bytes; at += VECTOR_BYTES) {
+            const vec lanes = gather_vectors(&f, from + at, offsets, taps, 1, kind).part[0];
+            if (UNLIKELY(at + VECTOR_BYTES > bytes && g->limit - to < at + VECTOR_BYTES))
+                v_store_first(to + at, lanes, bytes - at);
+            else
+                v_store(to + at, lanes);
         }
-        /* Clamping a max or min on every rung is as good as clamping it once. */
-        UNROLL
-        for (int v = 0; v < AT_ONCE; v++)
-            lanes.part[v] = is_sum(kind) ? lanes.part[v] : clamp(&f, lanes.part[v], dtype_of(kind));
-        store_state(to + at, lanes, AT_ONCE);
     }
+}
+
+ALWAYS_INLINE void gather(const struct gather *g, int kind) {
+    if (g->taps == RADIX)
+        gather_taps(g, RADIX, kind);
+    else
+        gather_taps(g, g->taps, kind);
 }
 SPECIALISE(gather, GENERAL_KINDS)
 
-/* How the workspace is laid out. Rows and rungs hold totals in memory order, pads included. */
+/* How the workspace is laid out. Each rung is a band of rows, which hold totals in memory order.
+ * The pads between two rows serve both, and the ladder runs over the band as one array. */
 struct layout {
     ptrdiff_t pixel, pitch;
-    int rungs; /* Above the row itself. */
-    ptrdiff_t rows, ladder, end;
+    ptrdiff_t band_rows, step_rows; /* Scanned together; climbed together. */
+    int rungs;                      /* Above the rows themselves. */
+    ptrdiff_t rows, ladder, rung_bytes, end;
 };
 
 static struct layout layout_of(const struct problem *p, int kind) {
+    enum { STEP_BYTES = 4096 };
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
     struct layout l = {.pixel = p->pixel_bytes * total_parts(kind)};
-    for (ptrdiff_t entries = width->window; entries > RADIX + 1; entries /= RADIX)
+    for (ptrdiff_t span = 1; divide_up(width->window, span) > RADIX + 1; span *= RADIX)
         l.rungs++;
-    const ptrdiff_t pixels = greater(width->out + width->window - 1, width->pad_before + width->in);
-    l.pitch = round_up(pixels * l.pixel, STRIP) + STRIP;
+    const ptrdiff_t overhang = window_start(width, width->out - 1) + width->window - width->in;
+    l.pitch = greater(width->in + greater(width->pad_before, overhang), width->out) * l.pixel;
+    if (l.pitch > STRIP)
+        l.pitch = round_up(l.pitch, VECTOR_BYTES);
+    l.step_rows = lesser(greater(1, STEP_BYTES / l.pitch), height->out);
+    l.band_rows = lesser(round_up(l.step_rows, height->window), height->out);
+    const ptrdiff_t slack = (width->window * l.pixel) + (2 * STRIP);
     l.rows = scan_workspace(height, kind);
-    l.ladder = l.rows + (lesser(height->window, height->out) * l.pitch);
-    l.end = l.ladder + ((l.rungs + 1) * l.pitch);
+    l.ladder = l.rows + round_up((l.band_rows * l.pitch) + slack, VECTOR_BYTES);
+    l.rung_bytes = round_up((l.step_rows * l.pitch) + slack, VECTOR_BYTES);
+    l.end = l.ladder + ((l.rungs + is_sum(kind)) * l.rung_bytes);
     return l;
 }
 
@@ -64,7 +111,7 @@ struct climb {
     int kind;
     struct layout layout;
     struct place slice;
-    struct group rows;
+    struct range band;
     struct finisher_cache cache;
 };
 
@@ -72,47 +119,56 @@ ALWAYS_INLINE void scan_down(const struct climb *c, int kind) {
     const struct job *job = c->job;
     const struct axis height = job->problem->axis[HEIGHT];
     const struct axis *width = &job->problem->axis[WIDTH];
-    const struct group rows = c->rows;
     const ptrdiff_t parts = total_parts(kind);
+    const ptrdiff_t pitch = c->layout.pitch;
     const ptrdiff_t last = (width->in * job->problem->pixel_bytes) - VECTOR_BYTES;
-    char *first_row = job->workspace + c->layout.rows + (width->pad_before * c->layout.pixel);
-    for (ptrdiff_t at = 0; at < last + VECTOR_BYTES; at += (ptrdiff_t)2 * VECTOR_BYTES) {
-        const ptrdiff_t first = lesser(at, last);
-        const ptrdiff_t second = lesser(VECTOR_BYTES, last - first);
-        const struct line down = {job->in + c->slice.in + first,
-                                  0,
-                                  height.in_step,
-                                  second,
-                                  first_row + (first * parts),
-                                  c->layout.pitch,
-                                  second * parts};
-        scan_group(down, &height, rows, (vec *)job->workspace, NULL, DOWN_TO_TOTALS, kind);
-    }
+    const char *in = job->in + c->slice.in;
+    char *out = job->workspace + c->layout.rows + (width->pad_before * c->layout.pixel);
+    vec *backward = (vec *)job->workspace;
+    for (struct group rows = group_at(&height, c->band.begin, c->band.end);
+         rows.outputs.begin < c->band.end;
+         out += length(rows.outputs) * pitch, rows = next_group(&height, rows, c->band.end))
+        for (ptrdiff_t at = 0; at < last + VECTOR_BYTES; at += (ptrdiff_t)2 * VECTOR_BYTES) {
+            const ptrdiff_t first = lesser(at, last);
+            const ptrdiff_t second = lesser(VECTOR_BYTES, last - first);
+            const struct line down = {
+                in + first,    0, height.in_step, second, out + (first * parts), pitch,
+                second * parts};
+            scan_group(down, &height, rows, backward, NULL, DOWN_TO_TOTALS, kind);
+        }
 }
 SPECIALISE(scan_down, GENERAL_KINDS)
 
-/* Builds the rungs above `row`, and lists in `window` the entries that make up a window: the top
- * rung's, then what is left over from those below. A max or min lets the last one overlap instead.
- */
-static void build_ladder(const struct climb *c, const char *row, struct gather *window) {
+/* Builds the rungs above some rows, and lists in `window` the entries that make up a window: the
+ * top rung's, and what is left over from those below. A max or min lets the last one overlap
+ * instead. */
+static void build_ladder(const struct climb *c, struct gather *window) {
     const struct axis *width = &c->job->problem->axis[WIDTH];
     const struct layout *l = &c->layout;
+    const ptrdiff_t last_window =
+        ((window->rows.count - 1) * l->pitch) + ((width->out - 1) * l->pixel);
     ptrdiff_t uncovered = width->window;
     ptrdiff_t span = 1;
+    const char *rung = window->from;
     window->taps = 0;
-    for (int rung = 0; rung < l->rungs; rung++, span *= RADIX) {
+    for (int i = 0; i < l->rungs; i++, span *= RADIX) {
         for (; is_sum(c->kind) && uncovered & ((span * RADIX) - 1); uncovered -= span)
-            window->from[window->taps++] = row + ((uncovered - span) * l->pixel);
+            window->offsets[window->taps++] =
+                (rung - window->from) + ((uncovered - span) * l->pixel);
         struct gather up;
-        for (up.taps = 0; up.taps < RADIX; up.taps++)
-            up.from[up.taps] = row + (up.taps * span * l->pixel);
-        row = up.to = c->job->workspace + l->ladder + (rung * l->pitch);
-        up.bytes = (width->out + width->window - (span * RADIX)) * l->pixel;
+        for (int tap = 0; tap <= RADIX; tap++)
+            up.offsets[tap] = tap * span * l->pixel;
+        up.taps = RADIX;
+        up.from = rung;
+        up.limit = rung = up.to = c->job->workspace + l->ladder + (i * l->rung_bytes);
+        up.bytes = round_up(last_window + ((width->window - (span * RADIX) + 1) * l->pixel), STRIP);
+        up.rows = (struct loop){1, 0, 0};
         up.finisher = window->finisher;
         gather_for(c->kind)(&up);
     }
     for (ptrdiff_t x = 0; x < uncovered; x += span)
-        window->from[window->taps++] = row + (lesser(x, uncovered - span) * l->pixel);
+        window->offsets[window->taps++] =
+            (rung - window->from) + (lesser(x, uncovered - span) * l->pixel);
 }
 
 static void finish_sums(struct climb *c, const char *totals, char *out, ptrdiff_t y) {
@@ -128,46 +184,51 @@ static void finish_sums(struct climb *c, const char *totals, char *out, ptrdiff_
     }
 }
 
-static void pool_row(struct climb *c, ptrdiff_t y) {
+static void pool_rows(struct climb *c, struct range rows) {
     const struct job *job = c->job;
     const struct layout *l = &c->layout;
-    char *out = job->out + c->slice.out + (y * job->problem->axis[HEIGHT].out_step);
+    const ptrdiff_t out_step = job->problem->axis[HEIGHT].out_step;
+    char *out = job->out + c->slice.out + (rows.begin * out_step);
     struct gather window;
-    window.finisher = &c->cache.finisher;
-    build_ladder(c, job->workspace + l->rows + ((y - c->rows.outputs.begin) * l->pitch), &window);
+    fill_bytes(window.offsets, 0, (RADIX + 1) * sizeof window.offsets[0]);
+    window.from = job->workspace + l->rows + ((rows.begin - c->band.begin) * l->pitch);
     window.bytes = job->problem->axis[WIDTH].out * l->pixel;
-    window.to = job->workspace + l->ladder + (l->rungs * l->pitch);
-    /* The last strip of a row may overrun into the next, if this job is going to write that. */
-    const bool has_room = y + 1 < job->region.axis[HEIGHT].end && window.bytes >= STRIP &&
-                          job->problem->axis[HEIGHT].out_step == window.bytes;
-    if (!is_sum(c->kind) && has_room)
+    window.rows = (struct loop){length(rows), l->pitch, out_step};
+    window.finisher = &c->cache.finisher;
+    build_ladder(c, &window);
+    if (!is_sum(c->kind)) {
         window.to = out;
+        window.limit = out + (out_step == window.bytes ? length(rows) * out_step : 0);
+        gather_for(c->kind)(&window);
+        return;
+    }
+    window.limit = window.to = job->workspace + l->end - l->rung_bytes;
+    window.bytes = round_up(window.bytes + ((length(rows) - 1) * l->pitch), STRIP);
+    window.rows.count = 1;
     gather_for(c->kind)(&window);
-    if (is_sum(c->kind))
-        finish_sums(c, window.to, out, y);
-    else if (!has_room)
-        copy_bytes(out, window.to, (size_t)window.bytes);
+    for (ptrdiff_t y = 0; y < length(rows); y++)
+        finish_sums(c, window.to + (y * l->pitch), out + (y * out_step), rows.begin + y);
 }
 
 static void pool(const struct job *job, int kind) {
-    const struct axis *height = &job->problem->axis[HEIGHT];
     const struct range rows = job->region.axis[HEIGHT];
     struct climb c;
+    const struct layout *l = &c.layout;
     c.job = job;
     c.kind = kind;
     c.layout = layout_of(job->problem, kind);
     c.cache.tally = (struct tally){0, 0};
     finisher_for(&c.cache, job->problem, LONE_TAP, kind);
     const vec padding = neutral(kind);
-    for (ptrdiff_t at = c.layout.rows; at < c.layout.end; at += VECTOR_BYTES)
+    for (ptrdiff_t at = l->rows; at < l->end; at += VECTOR_BYTES)
         v_store(job->workspace + at, padding);
     for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice)) {
         c.slice = slice.place;
-        for (c.rows = group_at(height, rows.begin, rows.end); c.rows.outputs.begin < rows.end;
-             c.rows = next_group(height, c.rows, rows.end)) {
+        for (c.band.begin = rows.begin; c.band.begin < rows.end; c.band.begin = c.band.end) {
+            c.band.end = lesser(round_up(c.band.begin + 1, l->band_rows), rows.end);
             scan_down_for(kind)(&c);
-            for (ptrdiff_t y = c.rows.outputs.begin; y < c.rows.outputs.end; y++)
-                pool_row(&c, y);
+            for (ptrdiff_t y = c.band.begin; y < c.band.end; y += l->step_rows)
+                pool_rows(&c, (struct range){y, lesser(y + l->step_rows, c.band.end)});
         }
     }
 }

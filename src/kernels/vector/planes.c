@@ -8,10 +8,11 @@ enum {
 };
 
 struct stack {
-    const char *in;
-    ptrdiff_t planes, step, bytes;
-    ptrdiff_t safe_planes; /* Those whose tail can be loaded forwards. */
-    vec *totals;           /* One 32-bit lane for each plane. */
+    vec mask; /* The bytes of a plane's last vector that belong to it. */
+    const char *in, *end;
+    ptrdiff_t planes, step;
+    ptrdiff_t body; /* The bytes before that vector. */
+    vec *totals;    /* One 32-bit lane for each plane. */
 };
 
 /* Lanes need no order here, so bytes widen the cheapest way. */
@@ -29,18 +30,19 @@ ALWAYS_INLINE vec widened(vec partial, int kind) {
 
 ALWAYS_INLINE vec merge_wide(vec a, vec b, int kind) { return merge_lanes(a, b, 4, kind); }
 
-ALWAYS_INLINE vec masked_tail(const char *at, vec mask, int kind) {
-    const vec taps = v_load(at);
+ALWAYS_INLINE vec masked(vec taps, vec mask, int kind) {
     return lanes_of(is_sum(kind) ? v_and(taps, mask) : v_select(mask, taps, neutral(kind)), kind);
 }
 
 /* A long plane: four chains, so that no add waits for the one before. */
 ALWAYS_INLINE vec reduce_long(const char *in, ptrdiff_t body, vec tail, int kind) {
-    enum { STRIP = 4 * VECTOR_BYTES, PARTIAL_BYTES = 32 * STRIP };
+    enum { STRIP = 4 * VECTOR_BYTES };
+    /* Each byte lane is a pair already, and two chains are added before they are widened. */
+    const ptrdiff_t partial_bytes = (ptrdiff_t)(is_byte_sum(kind) ? 24 : 32) * STRIP;
     vec total = widened(tail, kind);
     for (ptrdiff_t at = 0; at < body;) {
         vec chains[4] = {neutral(kind), neutral(kind), neutral(kind), neutral(kind)};
-        const ptrdiff_t end = lesser(body, at + PARTIAL_BYTES);
+        const ptrdiff_t end = lesser(body, at + partial_bytes);
         for (; at + STRIP <= end; at += STRIP) {
             UNROLL
             for (ptrdiff_t i = 0; i < 4; i++)
@@ -78,47 +80,48 @@ ALWAYS_INLINE vec reduce_across(const vec planes[LANES], int kind) {
     return all;
 }
 
-ALWAYS_INLINE void reduce_planes(const struct stack *s, int kind) {
-    enum { SHORT_BYTES = 16 * VECTOR_BYTES };
-    const ptrdiff_t step = s->step;
-    const ptrdiff_t body = (s->bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
-    const vec mask = v_first_bytes(s->bytes - body);
-    ptrdiff_t first = 0;
-    vec planes[LANES];
-    for (; body <= SHORT_BYTES && first + LANES <= s->safe_planes; first += LANES) {
-        const char *in = s->in + (first * step);
-        vec chains[LANES];
-        UNROLL
-        for (ptrdiff_t i = 0; i < LANES; i++)
-            chains[i] = masked_tail(in + (i * step) + body, mask, kind);
-        for (ptrdiff_t at = 0; at < body; at += VECTOR_BYTES) {
-            UNROLL
-            for (ptrdiff_t i = 0; i < LANES; i++)
-                chains[i] = add_vector(chains[i], in + (i * step) + at, kind);
-        }
-        UNROLL
-        for (ptrdiff_t i = 0; i < LANES; i++)
-            chains[i] = widened(chains[i], kind);
-        s->totals[first / LANES] = reduce_across(chains, kind);
+/* Short planes, a vector of totals at a time. `checked` is for the last, which may lack planes or
+ * end with the tensor. */
+ALWAYS_INLINE vec reduce_short(const struct stack *s, const char *in, ptrdiff_t planes,
+                               bool checked, int kind) {
+    const char *starts[LANES];
+    vec chains[LANES];
+    UNROLL
+    for (ptrdiff_t i = 0; i < LANES; i++) {
+        starts[i] = in + ((checked ? lesser(i, planes - 1) : i) * s->step);
+        const char *tail = starts[i] + s->body;
+        chains[i] = masked(checked ? v_load_before(tail, s->end) : v_load(tail), s->mask, kind);
     }
-    for (; first < s->planes; first += LANES) {
-        for (ptrdiff_t i = 0; i < LANES; i++) {
-            planes[i] = neutral(kind);
-            if (first + i >= s->planes)
-                continue;
-            const char *in = s->in + ((first + i) * step);
-            const char *tail = in + body;
-            if (first + i >= s->safe_planes) {
-                copy_short((char *)&planes[i], tail, s->bytes - body);
-                tail = (const char *)&planes[i];
-            }
-            vec chain = masked_tail(tail, mask, kind);
-            for (ptrdiff_t at = 0; body <= SHORT_BYTES && at < body; at += VECTOR_BYTES)
-                chain = add_vector(chain, in + at, kind);
-            planes[i] =
-                body <= SHORT_BYTES ? widened(chain, kind) : reduce_long(in, body, chain, kind);
+    for (ptrdiff_t at = 0; at < s->body; at += VECTOR_BYTES) {
+        UNROLL
+        for (ptrdiff_t i = 0; i < LANES; i++)
+            chains[i] = add_vector(chains[i], starts[i] + at, kind);
+    }
+    UNROLL
+    for (ptrdiff_t i = 0; i < LANES; i++)
+        chains[i] = widened(chains[i], kind);
+    return reduce_across(chains, kind);
+}
+
+ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
+    enum { SHORT_BYTES = 16 * VECTOR_BYTES };
+    const struct stack s = *stack;
+    const ptrdiff_t reach = ((LANES - 1) * s.step) + s.body + VECTOR_BYTES;
+    for (ptrdiff_t first = 0; first < s.planes; first += LANES) {
+        const char *in = s.in + (first * s.step);
+        const ptrdiff_t left = s.planes - first;
+        vec *total = &s.totals[first / LANES];
+        if (s.body > SHORT_BYTES) {
+            vec planes[LANES] = {0};
+            for (ptrdiff_t i = 0; i < lesser(left, LANES); i++, in += s.step)
+                planes[i] = reduce_long(
+                    in, s.body, masked(v_load_before(in + s.body, s.end), s.mask, kind), kind);
+            *total = reduce_across(planes, kind);
+        } else if (UNLIKELY(left < LANES || s.end - in < reach)) {
+            *total = reduce_short(&s, in, left, true, kind);
+        } else {
+            *total = reduce_short(&s, in, LANES, false, kind);
         }
-        s->totals[first / LANES] = reduce_across(planes, kind);
     }
 }
 SPECIALISE(reduce_planes, GENERAL_KINDS)
@@ -142,15 +145,18 @@ static void pool_block(const struct block *b, void *context) {
     struct finisher finisher;
     nnpool_finisher_init(&finisher, p, b->tally, kind);
     vec totals[BATCH / LANES];
-    struct stack stack = {
-        .step = b->planes.in_step, .bytes = (ptrdiff_t)b->tally.inside * size, .totals = totals};
-    const ptrdiff_t last_safe = p->in_bytes - round_up(stack.bytes, VECTOR_BYTES);
+    const ptrdiff_t bytes = (ptrdiff_t)b->tally.inside * size;
+    const ptrdiff_t body = (bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
+    struct stack stack = {v_first_bytes(bytes - body),
+                          NULL,
+                          b->job->in + p->in_bytes,
+                          0,
+                          b->planes.in_step,
+                          body,
+                          totals};
     for (ptrdiff_t first = 0; first < b->planes.count; first += BATCH) {
         stack.in = b->in + (first * stack.step);
-        stack.planes = stack.safe_planes = lesser(BATCH, b->planes.count - first);
-        while (stack.safe_planes &&
-               (stack.in - b->job->in) + ((stack.safe_planes - 1) * stack.step) > last_safe)
-            stack.safe_planes--;
+        stack.planes = lesser(BATCH, b->planes.count - first);
         for (ptrdiff_t i = divide_up(stack.planes, LANES); i % 4; i++)
             totals[i] = v_zero();
         reduce_planes_for(kind)(&stack);
@@ -174,7 +180,7 @@ static struct fit fit(const struct problem *p) {
     /* reduce_long() keeps a float sum within the error bound up to here. */
     enum { MOST_FLOAT_BYTES = 96 * 128 * VECTOR_BYTES };
     ptrdiff_t bytes = p->pixel_bytes;
-    bool able = has_vector_form(p) && p->channels == 1;
+    bool able = has_vector_form(p) && p->channels == 1 && p->in_bytes >= VECTOR_BYTES;
     for (int i = WIDTH; able && i >= DEPTH; i--) {
         able = is_whole(&p->axis[i]) && (p->axis[i].in == 1 || p->axis[i].in_step == bytes);
         bytes *= p->axis[i].in;

@@ -7,13 +7,6 @@
 
 enum { MOST_ROWS = 9 };
 
-/* The input rows under one output row. The first three offsets stay in registers. */
-struct stack {
-    int rows;
-    ptrdiff_t second, third;
-    const ptrdiff_t *offsets;
-};
-
 struct strip {
     const struct block *block;
     const struct problem *problem;
@@ -21,57 +14,55 @@ struct strip {
     ptrdiff_t skipped;    /* The bytes of a row that come before its first vector. */
     ptrdiff_t vectors;    /* Of output, in a row. */
     ptrdiff_t edge_bytes; /* The input that the last of them has inside the row. */
-    int rows;
+    int rows;             /* Under each output row, at these offsets. */
     ptrdiff_t offsets[MOST_ROWS];
+    struct row *next; /* Where a loop starts, and where it leaves off. */
     struct finisher finisher;
     /* One for each part. A row's first and last output may have divisors of their own. */
     struct divider first[2], middle[2], last[2];
 };
 
-/* `mask`, if not NULL, marks the bytes that lie inside the row. */
-ALWAYS_INLINE vec load_inside(const char *at, const vec *mask) {
-    return mask ? v_and(v_load(at), *mask) : v_load(at);
+/* A loop's constants. A `square` loop has as many rows as the window is wide, and stops short of
+ * the tensor's end; the other kind takes any rows, and checks its loads at the edge. */
+struct shape {
+    int width, stride;
+    bool square;
+    int rows;
+    ptrdiff_t offsets[3];
+    const ptrdiff_t *all_offsets;
+    const char *end;
+    vec masks[2]; /* The bytes of a row's last vectors that lie inside it. */
+};
+
+ALWAYS_INLINE ptrdiff_t row_offset(const struct shape *s, int row) {
+    return s->square ? s->offsets[row] : s->all_offsets[row];
 }
 
-/* What a vector's worth of columns holds: for bytes that are summed, either their two halves or,
- * at stride 2, the sums of neighbours and the odd ones alone. */
-ALWAYS_INLINE struct state columns_of(const char *at, const vec *mask, int stride, int kind) {
+/* Bytes that are summed become the sums of neighbours, and the odd ones alone. */
+ALWAYS_INLINE struct state load_columns(const struct shape *s, const char *in, ptrdiff_t v,
+                                        bool edge, int kind) {
+    const char *at = in + (v * VECTOR_BYTES);
+    vec taps = edge && !s->square ? v_load_before(at, s->end) : v_load(at);
     if (!is_byte_sum(kind))
-        return one_tap(at, kind);
-    const vec bytes = load_inside(at, mask);
-    if (stride == 1)
-        return partial_of(bytes, kind);
+        return partial_of(taps, kind);
+    taps = edge ? v_and(taps, s->masks[v]) : taps;
     return (struct state){
-        {v_sum_neighbours(bytes, 1, dtype_of(kind)), v_odd_bytes(bytes, dtype_of(kind))}};
+        {v_sum_neighbours(taps, 1, dtype_of(kind)), v_odd_bytes(taps, dtype_of(kind))}};
 }
 
-ALWAYS_INLINE void reduce_down(struct state *columns, int stride, const char *in,
-                               struct stack stack, const vec *masks, int kind) {
-    UNROLL
-    for (int row = 0; row < 3; row++) {
-        if (row && row >= stack.rows)
-            break;
-        const char *at = in + (row == 1 ? stack.second : 0) + (row == 2 ? stack.third : 0);
+ALWAYS_INLINE struct state reduce_down(const struct shape *s, const char *in, ptrdiff_t v,
+                                       bool edge, int kind) {
+    struct state columns = load_columns(s, in, v, edge, kind);
+    if (s->square) {
         UNROLL
-        for (ptrdiff_t v = 0; v < stride; v++) {
-            const struct state taps =
-                columns_of(at + (v * VECTOR_BYTES), masks ? masks + v : NULL, stride, kind);
-            columns[v] = row ? merge(columns[v], taps, kind) : taps;
-        }
+        for (int row = 1; row < s->width; row++)
+            columns = merge(columns, load_columns(s, in + row_offset(s, row), v, edge, kind), kind);
     }
-    for (int row = 3; UNLIKELY(row < stack.rows); row++) {
-        UNROLL
-        for (ptrdiff_t v = 0; v < stride; v++)
-            columns[v] = merge(columns[v],
-                               columns_of(in + stack.offsets[row] + (v * VECTOR_BYTES),
-                                          masks ? masks + v : NULL, stride, kind),
-                               kind);
-    }
-    if (!masks || is_byte_sum(kind))
-        return;
-    UNROLL
-    for (int v = 0; v < stride; v++)
-        columns[v].part[0] = v_select(masks[v], columns[v].part[0], neutral(kind));
+    for (int row = 1; !s->square && row < s->rows; row++)
+        columns = merge(columns, load_columns(s, in + row_offset(s, row), v, edge, kind), kind);
+    if (edge && !is_byte_sum(kind))
+        columns.part[0] = v_select(s->masks[v], columns.part[0], neutral(kind));
+    return columns;
 }
 
 ALWAYS_INLINE vec merge_part(vec a, vec b, int kind) {
@@ -80,7 +71,10 @@ ALWAYS_INLINE vec merge_part(vec a, vec b, int kind) {
 
 /* Windows at stride 2: each pair of columns, and for width 3 the column before it, which for the
  * first pair is the last lane of `carry`. */
-ALWAYS_INLINE struct state halve(vec *carry, const struct state columns[2], int width, int kind) {
+ALWAYS_INLINE struct state halve(const struct shape *s, vec *carry, const char *in, bool edge,
+                                 int kind) {
+    const struct state columns[2] = {reduce_down(s, in, 0, edge, kind),
+                                     reduce_down(s, in, 1, edge, kind)};
     struct state windows = {0};
     UNROLL
     for (int i = 0; i < partial_parts(kind); i++) {
@@ -93,161 +87,149 @@ ALWAYS_INLINE struct state halve(vec *carry, const struct state columns[2], int 
             odds = v_sort_segments(odds);
         }
         windows.part[i] =
-            width == 2 ? pairs
-                       : merge_part(v_shift_in(*carry, odds, partial_lane(kind)), pairs, kind);
+            s->width == 2 ? pairs
+                          : merge_part(v_shift_in(*carry, odds, partial_lane(kind)), pairs, kind);
         *carry = odds;
     }
     return windows;
 }
 
-/* Windows at stride 1: each column and its two neighbours. */
-ALWAYS_INLINE struct state spread(vec *carry, struct state columns, vec after, int kind) {
+/* Windows at stride 1: each column and its two neighbours. For bytes that are summed, the parts of
+ * the result are the even and the odd outputs. */
+ALWAYS_INLINE struct state spread(vec *carry, struct state columns, struct state after, int kind) {
     const int lane = partial_lane(kind);
-    struct state windows = {0};
-    UNROLL
-    for (int i = 0; i < partial_parts(kind); i++) {
-        const vec own = columns.part[i];
-        const vec next = i + 1 < partial_parts(kind) ? columns.part[i + 1] : after;
-        windows.part[i] = merge_part(merge_part(v_shift_in(*carry, own, lane), own, kind),
-                                     v_shift_out(own, next, lane), kind);
-        *carry = own;
-    }
-    return windows;
+    const vec own = columns.part[0];
+    const vec last = columns.part[is_byte_sum(kind)];
+    const vec with_left = merge_part(v_shift_in(*carry, last, lane), own, kind);
+    *carry = last;
+    if (!is_byte_sum(kind))
+        return (struct state){{merge_part(with_left, v_shift_out(own, after.part[0], lane), kind)}};
+    const vec next_evens =
+        v_shift_out(v_sub(own, last, 2), v_sub(after.part[0], after.part[1], 2), 2);
+    return (struct state){{with_left, v_add(own, next_evens, 2)}};
 }
 
-ALWAYS_INLINE vec finish_windows(const struct finisher *f, const struct divider d[2],
-                                 struct state windows, int kind) {
-    vec outputs = windows.part[0];
-    if (is_float_sum(kind))
-        outputs = v_mul_f32(outputs, d->multiplier);
-    if (is_byte_sum(kind))
-        outputs =
-            v_sort_segments(v_narrow(divide_short(f, &d[0], windows.part[0]),
-                                     divide_short(f, &d[1], windows.part[1]), 1, dtype_of(kind)));
-    return clamp(f, outputs, dtype_of(kind));
+ALWAYS_INLINE vec finish_windows(const struct shape *s, const struct finisher *f,
+                                 const struct divider d[2], struct state windows, int kind) {
+    const int dtype = dtype_of(kind);
+    if (!is_byte_sum(kind))
+        return clamp(f, is_sum(kind) ? v_mul_f32(windows.part[0], d->multiplier) : windows.part[0],
+                     dtype);
+    const vec a = divide_short(f, &d[0], windows.part[0]);
+    const vec b = divide_short(f, &d[1], windows.part[1]);
+    return clamp(f,
+                 s->stride == 2 ? v_sort_segments(v_narrow(a, b, 1, dtype))
+                                : v_narrow(v_zip(a, b, 0, 2), v_zip(a, b, 1, 2), 1, dtype),
+                 dtype);
+}
+
+ALWAYS_INLINE vec splat_tap(const char *at, int kind) {
+    return is_integer(dtype_of(kind)) ? v_splat(load_code(at, dtype_of(kind)), partial_lane(kind))
+                                      : v_splat_f32(*(const float *)at);
 }
 
 /* The first column of a row, in every lane. */
-ALWAYS_INLINE vec first_column(const char *in, struct stack stack, int kind) {
-    vec column = neutral(kind);
-    for (int row = 0; row < stack.rows; row++) {
-        const char *at = in + stack.offsets[row];
-        const vec tap = is_integer(dtype_of(kind))
-                            ? v_splat(load_code(at, dtype_of(kind)), partial_lane(kind))
-                            : v_splat_f32(*(const float *)at);
-        column = merge_part(column, tap, kind);
-    }
+ALWAYS_INLINE vec first_column(const struct shape *s, const char *in, int kind) {
+    vec column = splat_tap(in, kind);
+    if (s->square)
+        return merge_part(merge_part(column, splat_tap(in + s->offsets[1], kind), kind),
+                          splat_tap(in + s->offsets[2], kind), kind);
+    for (int row = 1; row < s->rows; row++)
+        column = merge_part(column, splat_tap(in + row_offset(s, row), kind), kind);
     return column;
 }
 
-/* A copy of the rows' last columns, for where whole vectors would run off the tensor. */
-struct edge_copy {
-    ptrdiff_t offsets[MOST_ROWS];
-    vec rows[MOST_ROWS][2];
-};
-
-static NEVER_INLINE void copy_edge(struct edge_copy *copy, const struct strip *s,
-                                   const char *edge) {
-    for (int row = 0; row < s->rows; row++) {
-        copy->offsets[row] = row * (ptrdiff_t)sizeof copy->rows[0];
-        for (ptrdiff_t v = 0; v < 2; v++) {
-            const ptrdiff_t bytes = lesser(s->edge_bytes - (v * VECTOR_BYTES), VECTOR_BYTES);
-            copy->rows[row][v] = v_zero();
-            if (bytes > 0)
-                copy_short((char *)&copy->rows[row][v], edge + s->offsets[row] + (v * VECTOR_BYTES),
-                           bytes);
-        }
+/* Stores a row's first `body` bytes, and returns the windows of its last vector. */
+ALWAYS_INLINE struct state pool_row(const struct shape *s, const struct finisher *f,
+                                    const struct strip *strip, const char *in, char *out,
+                                    ptrdiff_t body, vec carry, int kind) {
+    const struct divider *divider = strip->first;
+    if (s->stride == 2) {
+        for (ptrdiff_t at = 0; at < body; at += VECTOR_BYTES, divider = strip->middle)
+            v_store(out + at, finish_windows(s, f, divider,
+                                             halve(s, &carry, in + (2 * at), false, kind), kind));
+        return halve(s, &carry, in + (2 * body), true, kind);
     }
+    if (!body)
+        return spread(&carry, reduce_down(s, in, 0, true, kind), empty_state(kind), kind);
+    struct state held = reduce_down(s, in, 0, false, kind);
+    for (ptrdiff_t at = VECTOR_BYTES; at < body; at += VECTOR_BYTES, divider = strip->middle) {
+        const struct state next = reduce_down(s, in + at, 0, false, kind);
+        v_store(out + at - VECTOR_BYTES,
+                finish_windows(s, f, divider, spread(&carry, held, next, kind), kind));
+        held = next;
+    }
+    const struct state last = reduce_down(s, in + body, 0, true, kind);
+    v_store(out + body - VECTOR_BYTES,
+            finish_windows(s, f, divider, spread(&carry, held, last, kind), kind));
+    return spread(&carry, last, empty_state(kind), kind);
 }
 
-ALWAYS_INLINE void pool_rows(const struct strip *s, int width, int stride, int kind) {
-    const struct block *b = s->block;
-    const struct finisher f = s->finisher;
-    const struct stack stack = {s->rows, s->offsets[1], s->offsets[2], s->offsets};
-    const vec masks[2] = {v_first_bytes(s->edge_bytes),
-                          v_first_bytes(s->edge_bytes - VECTOR_BYTES)};
-    const ptrdiff_t body = (s->vectors - 1) * VECTOR_BYTES;
-    const ptrdiff_t row_bytes = s->problem->axis[WIDTH].out * size_of(kind);
-    const ptrdiff_t skipped = s->skipped;
-    const ptrdiff_t last_safe =
-        s->problem->in_bytes - s->offsets[s->rows - 1] - ((ptrdiff_t)stride * VECTOR_BYTES);
-    const char *tensor = b->job->in;
-    /* A whole vector may be stored where all that it overruns is written afterwards. */
-    const ptrdiff_t roomy_rows =
-        b->rows.out_step == row_bytes
-            ? b->rows.count - divide_up(body + VECTOR_BYTES - row_bytes, row_bytes)
-            : 0;
-    for (struct row row = first_row(b); row.in; next_row(b, &row)) {
-        const char *in = row.in + skipped;
-        vec carry = width == 3 && stride == 2 && skipped ? first_column(row.in, stack, kind)
-                                                         : neutral(kind);
-        const struct divider *divider = s->first;
-        struct state columns[2];
-        struct state held = {0};
-        for (ptrdiff_t at = 0; at < body; at += VECTOR_BYTES) {
-            reduce_down(columns, stride, in + (at * stride), stack, NULL, kind);
-            if (stride == 2) {
-                v_store(row.out + at,
-                        finish_windows(&f, divider, halve(&carry, columns, width, kind), kind));
-                divider = s->middle;
-                continue;
+ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, bool square,
+                             int kind) {
+    const struct block *b = strip->block;
+    const struct finisher f = strip->finisher;
+    const struct shape s = {
+        width,
+        stride,
+        square,
+        strip->rows,
+        {0, strip->offsets[1], strip->offsets[2]},
+        strip->offsets,
+        b->job->in + strip->problem->in_bytes,
+        {v_first_bytes(strip->edge_bytes), v_first_bytes(strip->edge_bytes - VECTOR_BYTES)}};
+    const ptrdiff_t body = (strip->vectors - 1) * VECTOR_BYTES;
+    const ptrdiff_t row_bytes = strip->problem->axis[WIDTH].out * size_of(kind);
+    const ptrdiff_t skipped = width == 3 && stride == 2 ? strip->skipped : 0;
+    const ptrdiff_t reach =
+        strip->offsets[s.rows - 1] + skipped + (strip->vectors * stride * VECTOR_BYTES);
+    const struct loop rows = b->rows;
+    for (struct row first = *strip->next; first.in; next_plane(b, &first)) {
+        const char *in = first.in;
+        char *out = first.out;
+        const char *limit = overrun_limit(b, first, row_bytes);
+        for (ptrdiff_t y = first.index; y < rows.count;
+             y++, in += rows.in_step, out += rows.out_step) {
+            if (square && UNLIKELY(s.end - in < reach)) {
+                *strip->next = (struct row){in, out, first.plane, y};
+                return;
             }
-            const struct state next = in_memory_order(columns[0], partial_parts(kind));
-            if (at) {
-                v_store(
-                    row.out + at - VECTOR_BYTES,
-                    finish_windows(&f, divider, spread(&carry, held, next.part[0], kind), kind));
-                divider = s->middle;
-            }
-            held = next;
+            const vec carry = skipped ? first_column(&s, in, kind) : neutral(kind);
+            const struct state windows =
+                pool_row(&s, &f, strip, in + skipped, out, body, carry, kind);
+            const vec outputs = finish_windows(&s, &f, strip->last, windows, kind);
+            if (UNLIKELY(limit - out < body + VECTOR_BYTES))
+                v_store_first(out + body, outputs, row_bytes - body);
+            else
+                v_store(out + body, outputs);
         }
-
-        const char *edge = in + (body * stride);
-        struct stack edge_stack = stack;
-        struct edge_copy copy;
-        if (UNLIKELY(edge - tensor > last_safe)) {
-            copy_edge(&copy, s, edge);
-            edge = (const char *)copy.rows;
-            edge_stack = (struct stack){stack.rows, sizeof copy.rows[0], 2 * sizeof copy.rows[0],
-                                        copy.offsets};
-        }
-        reduce_down(columns, stride, edge, edge_stack, masks, kind);
-        struct state windows;
-        if (stride == 2) {
-            windows = halve(&carry, columns, width, kind);
-        } else {
-            const struct state next = in_memory_order(columns[0], partial_parts(kind));
-            if (body)
-                v_store(
-                    row.out + body - VECTOR_BYTES,
-                    finish_windows(&f, divider, spread(&carry, held, next.part[0], kind), kind));
-            windows = spread(&carry, next, neutral(kind), kind);
-        }
-        const vec outputs = finish_windows(&f, s->last, windows, kind);
-        if (row.index < roomy_rows)
-            v_store(row.out + body, outputs);
-        else
-            v_store_first(row.out + body, outputs, row_bytes - body);
     }
+    strip->next->in = NULL;
 }
 
-ALWAYS_INLINE void two_by_two(const struct strip *s, int kind) { pool_rows(s, 2, 2, kind); }
-ALWAYS_INLINE void three_by_two(const struct strip *s, int kind) { pool_rows(s, 3, 2, kind); }
-ALWAYS_INLINE void three_by_one(const struct strip *s, int kind) { pool_rows(s, 3, 1, kind); }
-SPECIALISE(two_by_two, COMMON_KINDS)
-SPECIALISE(three_by_two, COMMON_KINDS)
-SPECIALISE(three_by_one, COMMON_KINDS)
+ALWAYS_INLINE void square_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, true, kind); }
+ALWAYS_INLINE void square_3_2(const struct strip *s, int kind) { pool_rows(s, 3, 2, true, kind); }
+ALWAYS_INLINE void square_3_1(const struct strip *s, int kind) { pool_rows(s, 3, 1, true, kind); }
+ALWAYS_INLINE void any_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, false, kind); }
+ALWAYS_INLINE void any_3_2(const struct strip *s, int kind) { pool_rows(s, 3, 2, false, kind); }
+ALWAYS_INLINE void any_3_1(const struct strip *s, int kind) { pool_rows(s, 3, 1, false, kind); }
+SPECIALISE(square_2_2, COMMON_KINDS)
+SPECIALISE(square_3_2, COMMON_KINDS)
+SPECIALISE(square_3_1, COMMON_KINDS)
+SPECIALISE(any_2_2, COMMON_KINDS)
+SPECIALISE(any_3_2, COMMON_KINDS)
+SPECIALISE(any_3_1, COMMON_KINDS)
 
-static specialised *loop_for(const struct axis *width, int kind) {
+static specialised *loop_for(const struct axis *width, bool square, int kind) {
     if (width->dilation != 1)
         return NULL;
     if (width->window == 2 && width->stride == 2 && width->pad_before == 0)
-        return two_by_two_for(kind);
+        return square ? square_2_2_for(kind) : any_2_2_for(kind);
     if (width->window == 3 && width->stride == 2 && width->pad_before <= 1)
-        return three_by_two_for(kind);
+        return square ? square_3_2_for(kind) : any_3_2_for(kind);
     if (width->window == 3 && width->stride == 1 && width->pad_before == 1 &&
         width->out == width->in)
-        return three_by_one_for(kind);
+        return square ? square_3_1_for(kind) : any_3_1_for(kind);
     return NULL;
 }
 
@@ -266,10 +248,11 @@ static void set_edge_divisor(struct strip *s, struct divider parts[2], ptrdiff_t
     struct finisher edge;
     nnpool_finisher_init(&edge, s->problem, tally_at(s, span_at(s->problem, WIDTH, x)), s->kind);
     const ptrdiff_t lane = partial_lane(s->kind);
-    const ptrdiff_t from = x % (VECTOR_BYTES / size_of(s->kind)) * lane;
-    struct divider *d = &parts[from / VECTOR_BYTES];
-    const vec mask = v_select(v_first_bytes(from % VECTOR_BYTES), v_zero(),
-                              v_first_bytes((from % VECTOR_BYTES) + lane));
+    const ptrdiff_t index = x % (VECTOR_BYTES / size_of(s->kind));
+    const bool interleaved = is_byte_sum(s->kind) && s->problem->axis[WIDTH].stride == 1;
+    const ptrdiff_t from = (interleaved ? index / 2 : index) * lane % VECTOR_BYTES;
+    struct divider *d = &parts[interleaved ? index % 2 : index * lane / VECTOR_BYTES];
+    const vec mask = v_select(v_first_bytes(from), v_zero(), v_first_bytes(from + lane));
     d->multiplier = v_select(mask, edge.divider.multiplier, d->multiplier);
     if (!is_byte_sum(s->kind))
         return;
@@ -296,20 +279,37 @@ static void prepare_finish(struct strip *s) {
 
 static void pool_block(const struct block *block, void *context) {
     struct strip *s = context;
+    /* A border is one row of each plane. Make that the inner loop. */
+    struct block border;
+    if (block->rows.count == 1) {
+        border = *block;
+        border.rows = block->planes;
+        border.planes.count = 1;
+        block = &border;
+    }
     s->block = block;
     s->rows = 0;
-    s->offsets[1] = s->offsets[2] = 0;
     for (ptrdiff_t z = 0; z < block->taps[DEPTH].count; z++)
         for (ptrdiff_t y = 0; y < block->taps[HEIGHT].count; y++)
             s->offsets[s->rows++] = (z * block->taps[DEPTH].step) + (y * block->taps[HEIGHT].step);
     prepare_finish(s);
-    loop_for(&s->problem->axis[WIDTH], s->kind)(s);
+    const struct axis *width = &s->problem->axis[WIDTH];
+    *s->next = first_row(block);
+    /* A max does not mind seeing a row twice. */
+    for (int row = s->rows; row < 3; row++)
+        s->offsets[row] = s->offsets[row - 1];
+    if (s->rows == width->window || (!is_sum(s->kind) && s->rows == 2))
+        loop_for(width, true, s->kind)(s);
+    if (s->next->in)
+        loop_for(width, false, s->kind)(s);
 }
 
 static void pool(const struct job *job, int kind) {
     const struct problem *p = job->problem;
     const struct axis *width = &p->axis[WIDTH];
     struct strip s;
+    struct row next;
+    s.next = &next;
     s.problem = p;
     s.kind = kind_for_all(p, kind);
     s.skipped = width->window == 3 && !width->pad_before ? p->pixel_bytes : 0;
@@ -323,7 +323,8 @@ static struct fit fit(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
     const bool able = p->channels == 1 && has_dense_rows(p) && has_vector_form(p) &&
                       most_inside(&p->axis[DEPTH]) * most_inside(&p->axis[HEIGHT]) <= MOST_ROWS &&
-                      loop_for(width, kind_for_all(p, general_kind(p)));
+                      p->in_bytes >= VECTOR_BYTES &&
+                      loop_for(width, false, kind_for_all(p, general_kind(p)));
     /* Many planes with short rows fill vectors better when transposed. */
     const bool fills_vectors = width->in * p->pixel_bytes >= VECTOR_BYTES * 3 / 4;
     return fit_if(able, fills_vectors || p->planes.count * p->pixel_bytes < VECTOR_BYTES, 0);
