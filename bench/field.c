@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 const contender *const contenders[CONTENDERS] = {
     &nnpool_contender,
@@ -50,12 +51,13 @@ static bool prepare_steps(entry *way, int variant, const problem *task, const pr
 }
 
 /* Appends at `end` the variants that can do the task, and returns the new end. */
-static entry **enter(entry **end, const contender *who, const problem *task,
-                     const problem *pooled) {
+static entry **enter(entry **end, const contender *who, const problem *task, const problem *pooled,
+                     const char *without) {
     for (int variant = 0; variant < who->variants; variant++) {
         entry *way = memory_take(sizeof *way);
         *way = (entry){.who = who, .seconds = INFINITY};
-        if (prepare_steps(way, variant, task, pooled)) {
+        if (prepare_steps(way, variant, task, pooled) &&
+            !(without && who->role == ROLE_PEER && strstr(way->method, without))) {
             *end = way;
             end = &way->next;
         } else {
@@ -65,7 +67,7 @@ static entry **enter(entry **end, const contender *who, const problem *task,
     return end;
 }
 
-entry *field_prepare(const problem *task, bool with_peers) {
+entry *field_prepare(const problem *task, bool with_peers, const char *without) {
     bool detour = with_peers && task->desc.layout == NNPOOL_CHANNELS_FIRST;
     problem twin = detour ? channels_last_twin(task) : *task;
     entry *field = NULL;
@@ -73,9 +75,9 @@ entry *field_prepare(const problem *task, bool with_peers) {
     for (int i = 0; i < CONTENDERS; i++) {
         bool peer = contenders[i]->role == ROLE_PEER;
         if (with_peers || !peer)
-            end = enter(end, contenders[i], task, task);
+            end = enter(end, contenders[i], task, task, without);
         if (detour && peer)
-            end = enter(end, contenders[i], task, &twin);
+            end = enter(end, contenders[i], task, &twin, without);
     }
     return field;
 }

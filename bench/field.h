@@ -18,7 +18,7 @@ typedef struct entry {
 } entry;
 
 /* A list, which lasts until memory_release_all(). */
-entry *field_prepare(const problem *task, bool with_peers);
+entry *field_prepare(const problem *task, bool with_peers, const char *without);
 void field_release(const entry *field);
 
 /* The fastest right entry of a contender, or of a role. NULL if there is none. */

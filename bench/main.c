@@ -65,7 +65,7 @@ static void qualify(const problem *task, entry *field) {
 static bool measure(const options *chosen, bench_case *test, result *outcome) {
     problem *task = &test->task;
     problem_allocate(task);
-    entry *field = field_prepare(task, chosen->peers);
+    entry *field = field_prepare(task, chosen->peers, chosen->without);
     if (chosen->check)
         qualify(task, field);
     bool right = field_best(field, ROLE_SUBJECT) != NULL;

@@ -20,6 +20,7 @@ static const char usage[] =
     "  --kernel NAME   force this nnpool kernel, and skip the cases that it cannot do\n"
     "  --passes N      turns that each contender gets in each case (default 25)\n"
     "  --no-peers      time only nnpool and the floor\n"
+    "  --without TEXT  leave out the peers' methods whose name holds TEXT\n"
     "  --no-check      do not compare outputs with the reference\n"
     "  --tsv FILE      also write every contender's time to FILE\n"
     "\n"
@@ -48,17 +49,12 @@ static const char *parse_kernel(const char *name) {
 
 options options_parse(int argc, char **argv) {
     static const struct option flags[] = {
-        {"layer", required_argument, NULL, 'n'},
-        {"group", required_argument, NULL, 'g'},
-        {"dtype", required_argument, NULL, 'd'},
-        {"layout", required_argument, NULL, 'l'},
-        {"kernel", required_argument, NULL, 'k'},
-        {"passes", required_argument, NULL, 'p'},
-        {"no-peers", no_argument, NULL, 'P'},
-        {"no-check", no_argument, NULL, 'C'},
-        {"tsv", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"layer", required_argument, NULL, 'n'},  {"group", required_argument, NULL, 'g'},
+        {"dtype", required_argument, NULL, 'd'},  {"layout", required_argument, NULL, 'l'},
+        {"kernel", required_argument, NULL, 'k'}, {"passes", required_argument, NULL, 'p'},
+        {"no-peers", no_argument, NULL, 'P'},     {"without", required_argument, NULL, 'w'},
+        {"no-check", no_argument, NULL, 'C'},     {"tsv", required_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     options chosen = {.nnpool = {.struct_size = sizeof chosen.nnpool},
                       .passes = DEFAULT_PASSES,
@@ -73,6 +69,7 @@ options options_parse(int argc, char **argv) {
         case 'k': chosen.nnpool.kernel = parse_kernel(optarg); break;
         case 'p': chosen.passes = parse_passes(optarg); break;
         case 'P': chosen.peers = false; break;
+        case 'w': chosen.without = optarg; break;
         case 'C': chosen.check = false; break;
         case 't': chosen.tsv = optarg; break;
         case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);

@@ -10,6 +10,7 @@ enum { EXIT_USAGE = 2 };
 typedef struct options {
     const char *layers, *tsv;
     const char *name, *group, *dtype, *layout; /* Comma-separated filters; NULL lets all pass. */
+    const char *without; /* Part of the name of a peer's method to leave out, or NULL. */
     nnpool_options nnpool;
     int passes;
     bool peers, check;

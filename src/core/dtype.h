@@ -7,12 +7,13 @@
 #include "core/compiler.h"
 #include "nnpool/nnpool.h"
 
+ALWAYS_INLINE bool is_dtype(int dtype) { return dtype >= NNPOOL_F32 && dtype <= NNPOOL_U8; }
+
 ALWAYS_INLINE int dtype_bytes(int dtype) {
     switch (dtype) {
     case NNPOOL_S8:
     case NNPOOL_U8: return 1;
-    case NNPOOL_F32: return 4;
-    default: return 0;
+    default: return 4;
     }
 }
 

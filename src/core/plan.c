@@ -12,7 +12,9 @@ const char *nnpool_version(void) {
     return VERSION_TEXT(NNPOOL_VERSION_MAJOR, NNPOOL_VERSION_MINOR, NNPOOL_VERSION_PATCH);
 }
 
-size_t nnpool_dtype_bytes(int32_t dtype) { return (size_t)dtype_bytes(dtype); }
+size_t nnpool_dtype_bytes(int32_t dtype) {
+    return is_dtype(dtype) ? (size_t)dtype_bytes(dtype) : 0;
+}
 
 /* Leaves the descriptor, in this release's form, in `ours`. */
 static nnpool_status read_problem(struct problem *problem, nnpool_desc *ours,

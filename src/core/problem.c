@@ -16,7 +16,7 @@ static bool within(int32_t value, int32_t first, int32_t last) {
 static nnpool_status check_choices(const nnpool_desc *desc, nnpool_error *error) {
     if (!within(desc->op, NNPOOL_MAX, NNPOOL_AVG))
         return INVALID("op", "is not set, or not a known operator");
-    if (!dtype_bytes(desc->dtype))
+    if (!is_dtype(desc->dtype))
         return INVALID("dtype", "is not set, or not a known type");
     if (desc->flags & ~(uint32_t)KNOWN_FLAGS)
         return INVALID("flags", "an unknown flag is set");

@@ -34,6 +34,10 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
 
 static inline bool is_extremum(int op) { return op == NNPOOL_MAX || op == NNPOOL_MIN; }
 
+static inline bool has_one_window(const struct problem *p) {
+    return p->axis[DEPTH].out == 1 && p->axis[HEIGHT].out == 1 && p->axis[WIDTH].out == 1;
+}
+
 /* A bound on the taps that one window has inside the input. */
 static inline int64_t most_taps(const struct problem *p) {
     return (int64_t)most_inside(&p->axis[DEPTH]) * most_inside(&p->axis[HEIGHT]) *

@@ -96,9 +96,9 @@ static void pool_block(const struct block *block, void *context) {
 static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
 
 static struct fit fit(const struct problem *p) {
-    const bool global = p->axis[DEPTH].out * p->axis[HEIGHT].out * p->axis[WIDTH].out == 1;
+
     return fit_if(has_vector_form(p) && p->pixel_bytes >= VECTOR_BYTES,
-                  most_taps(p) > (global ? 16 : PARTIAL_TAPS), 0);
+                  most_taps(p) > (has_one_window(p) ? 16 : PARTIAL_TAPS), 0);
 }
 
 VECTOR_KERNEL(deep, .whole_rows = false);

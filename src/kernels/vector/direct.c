@@ -5,15 +5,15 @@
 #include "kernels/vector/vector.h"
 
 struct sweep {
+    struct finisher_cache cache;
+    vec packing;     /* Narrow pixels: where in a vector of windows each output byte is. */
+    ptrdiff_t group; /* Narrow pixels: how many windows that vector holds. */
     const struct block *block;
     ptrdiff_t pixels, bytes; /* The block's, unless its rows are taken as one pixel each. */
+    const struct finisher *finisher;
     int kind;
     int taps;
     ptrdiff_t offsets[PARTIAL_TAPS];
-    const struct finisher *finisher;
-    struct finisher_cache cache;
-    ptrdiff_t group; /* Narrow pixels: how many a vector holds. */
-    vec packing;     /* Narrow pixels: where in that vector each output byte is. */
 };
 
 /* A sweep's constants, copied to where stores to the output cannot seem to change them. */

@@ -45,6 +45,11 @@ ALWAYS_INLINE vec clamp(const struct finisher *f, vec outputs, int dtype) {
     return v_min(f->high, v_max(f->low, outputs, dtype), dtype);
 }
 
+/* Which NaN a sum keeps depends on how the compiler ordered each add, so all become the same. */
+ALWAYS_INLINE vec divide_floats(const struct divider *d, vec sums) {
+    return v_or(v_mul_f32(sums, d->multiplier), v_either_nan(sums, sums));
+}
+
 /* Divides 16-bit sums exactly. The bias makes them positive and sends every tie down; those that
  * should go up are nudged over the edge. */
 ALWAYS_INLINE vec divide_short(const struct finisher *f, const struct divider *d, vec sums) {
@@ -64,7 +69,7 @@ ALWAYS_INLINE vec finish_total(const struct finisher *f, const struct finisher *
     if (!is_sum(kind))
         return clamp(f, total.part[0], dtype);
     if (!is_integer(dtype))
-        return clamp(f, v_mul_f32(total.part[0], f->divider.multiplier), dtype);
+        return clamp(f, divide_floats(&f->divider, total.part[0]), dtype);
     if (f->multiplies) {
         UNROLL
         for (int i = 0; i < 4; i++) {

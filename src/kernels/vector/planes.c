@@ -70,10 +70,9 @@ ALWAYS_INLINE vec reduce_across(const vec planes[LANES], int kind) {
         fours[i] = merge_neighbours(
             merge_neighbours(planes[4 * i], planes[(4 * i) + 1], kind),
             merge_neighbours(planes[(4 * i) + 2], planes[(4 * i) + 3], kind), kind);
-    vec all = fours[0];
-    if (SEGMENTS > 1)
-        all = merge_wide(v_join_segments(fours[0], fours[SEGMENTS - 1], 0),
-                         v_join_segments(fours[0], fours[SEGMENTS - 1], 1), kind);
+    vec all = SEGMENTS == 1 ? fours[0]
+                            : merge_wide(v_join_segments(fours[0], fours[SEGMENTS - 1], 0),
+                                         v_join_segments(fours[0], fours[SEGMENTS - 1], 1), kind);
     UNROLL
     for (int bytes = 2; bytes >= total_lane(kind); bytes /= 2)
         all = merge_wide(all, v_shift_right_u32(all, 8 * bytes), kind);

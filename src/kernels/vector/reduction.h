@@ -73,8 +73,9 @@ ALWAYS_INLINE vec merge_lanes(vec a, vec b, int lane, int kind) {
 }
 
 ALWAYS_INLINE struct state merge_states(struct state a, struct state b, int lane, int kind) {
+    const int parts = lane / size_of(kind);
     UNROLL
-    for (int i = 0; i < lane / size_of(kind); i++)
+    for (int i = 0; i < parts; i++)
         a.part[i] = merge_lanes(a.part[i], b.part[i], lane, kind);
     return a;
 }
@@ -134,18 +135,22 @@ ALWAYS_INLINE void store_state(void *to, struct state state, int parts) {
 
 /* From segment order to memory order. */
 ALWAYS_INLINE struct state in_memory_order(struct state state, int parts) {
+    if (SEGMENTS == 1 || parts == 1)
+        return state;
     struct state sorted = state;
     UNROLL
-    for (int i = 0; SEGMENTS > 1 && parts > 1 && i < parts; i++)
+    for (int i = 0; i < parts; i++)
         sorted.part[i] = v_join_segments(state.part[2 * i % parts], state.part[(2 * i % parts) + 1],
                                          2 * i / parts);
     return sorted;
 }
 
 ALWAYS_INLINE struct state in_segment_order(struct state state, int parts) {
+    if (SEGMENTS == 1 || parts == 1)
+        return state;
     struct state split = state;
     UNROLL
-    for (int i = 0; SEGMENTS > 1 && parts > 1 && i < parts; i++)
+    for (int i = 0; i < parts; i++)
         split.part[i] = v_join_segments(state.part[i / 2], state.part[(i + parts) / 2], i % 2);
     return split;
 }

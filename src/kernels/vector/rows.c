@@ -8,18 +8,18 @@
 enum { MOST_ROWS = 9 };
 
 struct strip {
-    const struct block *block;
-    const struct problem *problem;
-    int kind;
-    ptrdiff_t skipped;    /* The bytes of a row that come before its first vector. */
-    ptrdiff_t vectors;    /* Of output, in a row. */
-    ptrdiff_t edge_bytes; /* The input that the last of them has inside the row. */
-    int rows;             /* Under each output row, at these offsets. */
-    ptrdiff_t offsets[MOST_ROWS];
-    struct row *next; /* Where a loop starts, and where it leaves off. */
     struct finisher finisher;
     /* One for each part. A row's first and last output may have divisors of their own. */
     struct divider first[2], middle[2], last[2];
+    const struct block *block;
+    const struct problem *problem;
+    ptrdiff_t skipped;    /* The bytes of a row that come before its first vector. */
+    ptrdiff_t vectors;    /* Of output, in a row. */
+    ptrdiff_t edge_bytes; /* The input that the last of them has inside the row. */
+    struct row *next;     /* Where a loop starts, and where it leaves off. */
+    int kind;
+    int rows; /* Under each output row, at these offsets. */
+    ptrdiff_t offsets[MOST_ROWS];
 };
 
 /* A loop's constants. A `square` loop has as many rows as the window is wide, and stops short of
@@ -113,8 +113,7 @@ ALWAYS_INLINE vec finish_windows(const struct shape *s, const struct finisher *f
                                  const struct divider d[2], struct state windows, int kind) {
     const int dtype = dtype_of(kind);
     if (!is_byte_sum(kind))
-        return clamp(f, is_sum(kind) ? v_mul_f32(windows.part[0], d->multiplier) : windows.part[0],
-                     dtype);
+        return clamp(f, is_sum(kind) ? divide_floats(d, windows.part[0]) : windows.part[0], dtype);
     const vec a = divide_short(f, &d[0], windows.part[0]);
     const vec b = divide_short(f, &d[1], windows.part[1]);
     return clamp(f,

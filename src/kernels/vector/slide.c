@@ -64,11 +64,11 @@ ALWAYS_INLINE void store_windows(char *const out[2], ptrdiff_t to, ptrdiff_t sec
                                  const struct finisher *const f[2], struct columns windows,
                                  int kind) {
     UNROLL
-    for (ptrdiff_t i = 0; i < 2 * (ptrdiff_t)lanes_at_once(kind); i++) {
-        const ptrdiff_t row = i / lanes_at_once(kind);
-        const ptrdiff_t v = i % lanes_at_once(kind);
-        v_store(out[row] + to + (v * second),
-                finish_partial(f[row], f[row], windows.at[row][v], kind));
+    for (int row = 0; row < 2; row++) {
+        UNROLL
+        for (ptrdiff_t v = 0; v < lanes_at_once(kind); v++)
+            v_store(out[row] + to + (v * second),
+                    finish_partial(f[row], f[row], windows.at[row][v], kind));
     }
 }
 

@@ -16,9 +16,16 @@ struct tiling {
     ptrdiff_t workspace;
 };
 
+/* A tile that has all of an axis's outputs also takes a little unread input, since whole rows join
+ * into one run. */
+static bool takes_whole_axis(const struct axis *a, ptrdiff_t outputs) {
+    return outputs == a->out && a->in - inputs_under(a, (struct range){0, outputs}).end < 4;
+}
+
 static ptrdiff_t tile_inputs(const struct axis *a, ptrdiff_t outputs) {
-    return outputs == a->out ? a->in
-                             : lesser(a->in, ((outputs - 1) * a->stride) + window_extent(a));
+    if (takes_whole_axis(a, outputs))
+        return a->in;
+    return lesser(a->in, ((outputs - 1) * a->stride) + window_extent(a));
 }
 
 /* Cuts the outer axes first, and none so short that most of its input is shared with the next. */
@@ -30,7 +37,7 @@ static void size_tile(struct tiling *t) {
         int64_t others = t->problem.pixel_bytes;
         for (int j = 0; j < AXES; j++)
             others *= j == i ? 1 : tile_inputs(&t->problem.axis[j], t->outputs[j]);
-        if (others * a->in <= TILE_BYTES)
+        if (others * tile_inputs(a, a->out) <= TILE_BYTES)
             return;
         const ptrdiff_t fitting =
             (((ptrdiff_t)(TILE_BYTES / others) - window_extent(a)) / a->stride) + 1;
@@ -126,7 +133,7 @@ static void pool_tile(struct tiler *t, struct place planes) {
     job->in_origin = job->out_origin = 0;
     for (int i = 0; i < AXES; i++) {
         const struct range outputs = job->region.axis[i];
-        const struct range inputs = length(outputs) == p->axis[i].out
+        const struct range inputs = takes_whole_axis(&p->axis[i], length(outputs))
                                         ? (struct range){0, p->axis[i].in}
                                         : inputs_under(&p->axis[i], outputs);
         planes.in += inputs.begin * p->axis[i].in_step;
@@ -189,12 +196,12 @@ static void pool(const struct job *job, int kind) {
 
 static struct fit fit(const struct problem *p) {
     struct tiling t;
-    if (p->channels != 1 || !has_dense_rows(p) || !plan_tiling(&t, p))
+    if (p->channels != 1 || has_one_window(p) || !has_dense_rows(p) || !plan_tiling(&t, p))
         return (struct fit){UNABLE, 0};
     const bool many_planes = p->planes.count * p->pixel_bytes >= VECTOR_BYTES / 2;
     const bool short_rows = p->axis[WIDTH].out * p->pixel_bytes < (ptrdiff_t)8 * VECTOR_BYTES;
-    const bool global = p->axis[DEPTH].out * p->axis[HEIGHT].out * p->axis[WIDTH].out == 1;
-    return fit_if(true, many_planes && short_rows && !global,
+
+    return fit_if(true, many_planes && short_rows,
                   t.workspace + t.problem.in_bytes + t.problem.out_bytes);
 }
 
