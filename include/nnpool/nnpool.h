@@ -64,13 +64,26 @@ enum {
     NNPOOL_MAX = 1, /* Exact. NaN where the window holds one. Padding never wins. */
     NNPOOL_MIN = 2,
     NNPOOL_AVG = 3, /* Floats: within 1e-5 of the window's mean magnitude, at any window size. */
+    NNPOOL_RMS = 4, /* sqrt(sum(x * x) / divisor), the L2 pool of TFLite and NNAPI. Floats only. */
+    NNPOOL_LP = 5,  /* sum(|x|^p)^(1/p), ONNX's norm. It has no divisor. Floats only. */
+    /* Puts each input at its index in an output of real zeros; the last of equal indices wins.
+     * The window, stride and pads are those of the pooling that it undoes, and only set the output
+     * size: (input - 1) * stride + dilated window - pads, or input * stride with SAME. With
+     * `output_size` the window may be left out. Divisors, activation, clamp and requantising do not
+     * apply. It always runs as one part. */
+    NNPOOL_UNPOOL = 6,
 };
 
-/* nnpool_desc.dtype, for input and output alike */
+/* nnpool_desc.dtype, for input and output alike. F16 and BF16 are summed in f32. */
 enum {
     NNPOOL_F32 = 1,
     NNPOOL_S8 = 2,
     NNPOOL_U8 = 3,
+    NNPOOL_F16 = 4,
+    NNPOOL_BF16 = 5,
+    NNPOOL_F64 = 6,
+    NNPOOL_S16 = 7,
+    NNPOOL_U16 = 8,
 };
 
 /* nnpool_desc.layout: the order of `shape`, of the tensor strides and of memory */
@@ -79,6 +92,10 @@ enum {
     NNPOOL_CHANNELS_FIRST = 1,
     NNPOOL_NHWC = NNPOOL_CHANNELS_LAST,
     NNPOOL_NCHW = NNPOOL_CHANNELS_FIRST,
+    NNPOOL_NWC = NNPOOL_CHANNELS_LAST,
+    NNPOOL_NCW = NNPOOL_CHANNELS_FIRST,
+    NNPOOL_NDHWC = NNPOOL_CHANNELS_LAST,
+    NNPOOL_NCDHW = NNPOOL_CHANNELS_FIRST,
 };
 
 /* nnpool_desc.padding. All but the first require `pad_before` and `pad_after` to be zero. */
@@ -105,10 +122,20 @@ enum {
     NNPOOL_RELU6 = 3, /* 0 to 6 */
 };
 
-/* nnpool_desc.dialect: whose integer results to give, bit for bit. */
+/* nnpool_desc.dialect: whose integer results to give, bit for bit, and how indices count.
+ * docs/dialects.md has the formulas. */
 enum {
-    NNPOOL_DIALECT_DEFAULT = 0, /* Exact division with ties to even; requantises in float32. */
-    NNPOOL_DIALECT_TFLITE = 1,  /* Ties away from zero on stored values; cannot requantise. */
+    NNPOOL_DIALECT_DEFAULT = 0,     /* Exact division with ties to even; requantises in float32. */
+    NNPOOL_DIALECT_TFLITE = 1,      /* Ties away from zero on stored values; cannot requantise. */
+    NNPOOL_DIALECT_TFLITE_MEAN = 2, /* TFLite's MEAN over height and width. */
+    NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS = 3, /* Its optimised form with keep_dims. */
+    NNPOOL_DIALECT_MINDSPORE = 4,            /* MindSpore Lite's optimised kernels. */
+    NNPOOL_DIALECT_MINDSPORE_PLAIN = 5,
+    NNPOOL_DIALECT_ACL = 6, /* Arm Compute Library's OpenCL kernels. */
+    NNPOOL_DIALECT_ONNXRUNTIME = 7,
+    NNPOOL_DIALECT_TORCH = 8,         /* PyTorch's x86 engine; cannot requantise. */
+    NNPOOL_DIALECT_TORCH_QNNPACK = 9, /* Cannot requantise. */
+    NNPOOL_DIALECT_ONEDNN = 10,       /* Cannot requantise. */
     NNPOOL_DIALECT_ONNX = NNPOOL_DIALECT_DEFAULT,
     NNPOOL_DIALECT_CMSIS_NN = NNPOOL_DIALECT_TFLITE,
     NNPOOL_DIALECT_NNAPI = NNPOOL_DIALECT_TFLITE,
@@ -124,6 +151,18 @@ enum {
     /* Round the output size up, but drop a last window that would start beyond the input.
      * No effect with SAME padding. */
     NNPOOL_CEIL = 1 << 1,
+    /* Output o of `output_size` pools the input from floor(o * in / out) up to
+     * ceil((o + 1) * in / out). Window, stride, dilation and pads stay zero. */
+    NNPOOL_ADAPTIVE = 1 << 2,
+    /* An f32 average is the f32 sum in row-major order, divided by the divisor: the same bits on
+     * every kernel and device, whatever their error. Integer types, max and min ignore it, as they
+     * are exact anyway; other problems refuse it. */
+    NNPOOL_ORDERED = 1 << 3,
+    /* Max and min also write nnpool_buffers.indices: where the first of equal extremes, or the last
+     * NaN, lies in the input. An index counts elements as if the input were dense: within the
+     * channel's plane in the torch dialects, otherwise within the whole tensor in its layout's
+     * order. Unpool reads indices the same way against its output, and needs no flag. */
+    NNPOOL_INDICES = 1 << 4,
     NNPOOL_HAS_INPUT_QUANT = 1 << 8,
     NNPOOL_HAS_OUTPUT_QUANT = 1 << 9,
     NNPOOL_HAS_CLAMP = 1 << 10,
@@ -149,7 +188,7 @@ typedef struct nnpool_desc {
 
     /* One entry per spatial axis, outermost first: {height, width} at rank 4. The rest stay zero.
      * Output o reads the input at o * stride - pad_before + tap * dilation. */
-    int32_t window[NNPOOL_MAX_AXES];   /* Required unless global. */
+    int32_t window[NNPOOL_MAX_AXES];   /* Required unless global or adaptive. */
     int32_t stride[NNPOOL_MAX_AXES];   /* Default: the window. */
     int32_t dilation[NNPOOL_MAX_AXES]; /* Default: 1, adjacent taps. */
     int32_t pad_before[NNPOOL_MAX_AXES];
@@ -159,7 +198,7 @@ typedef struct nnpool_desc {
      * and not with SAME or NNPOOL_CEIL. `pad_after` then matters only to NNPOOL_DIVIDE_PADDED. */
     int64_t output_size[NNPOOL_MAX_AXES];
 
-    int32_t divisor_rule; /* Max and min ignore it. */
+    int32_t divisor_rule; /* For average and rms; the others ignore it. */
     int32_t divisor;      /* At least 1 with NNPOOL_DIVIDE_GIVEN, otherwise zero. */
     int32_t dialect;
     int32_t activation;
@@ -175,10 +214,13 @@ typedef struct nnpool_desc {
      * Gaps between inputs may be read; gaps between outputs are never touched. */
     int64_t input_strides[NNPOOL_MAX_RANK];
     int64_t output_strides[NNPOOL_MAX_RANK];
+
+    double p; /* The order of NNPOOL_LP: finite and at least 1. Otherwise zero. */
 } nnpool_desc;
 
 /* Pools `input` into `output` on the calling thread, and allocates nothing: on a host it keeps up
- * to 32 KiB of workspace on the stack. Each size is that of the whole buffer, in bytes. */
+ * to 32 KiB of workspace on the stack. Each size is that of the whole buffer, in bytes.
+ * A problem with indices needs a plan. */
 NNPOOL_API nnpool_status nnpool_pool(const nnpool_desc *desc, const void *input, size_t input_bytes,
                                      void *output, size_t output_bytes, nnpool_error *error);
 
@@ -247,7 +289,8 @@ NNPOOL_API size_t nnpool_plan_workspace(const nnpool_plan *plan);
 /* How many parts are worth running when `threads` are at hand: 1 for a small problem. */
 NNPOOL_API int32_t nnpool_plan_parts(const nnpool_plan *plan, int32_t threads);
 
-/* What a descriptor resolves to. */
+/* What a descriptor resolves to. Adaptive pooling has its largest bin as the window, and stride 0.
+ */
 typedef struct nnpool_geometry {
     uint32_t struct_size;
     int32_t rank;
@@ -259,6 +302,7 @@ typedef struct nnpool_geometry {
     int64_t pad_after[NNPOOL_MAX_AXES]; /* As declared or as SAME sets it, without overhang. */
     uint64_t input_bytes;               /* The smallest buffers that hold the tensors. */
     uint64_t output_bytes;
+    uint64_t indices_bytes; /* 0 if the problem has none. */
 } nnpool_geometry;
 
 /* Checks `desc` and fills `geometry`, whose `struct_size` the caller has set. */
@@ -278,6 +322,10 @@ typedef struct nnpool_buffers {
     size_t output_bytes;
     void *workspace;
     size_t workspace_bytes;
+    /* Always dense. Max and min write them in the output's shape. Unpool only reads them, in the
+     * input's shape, and refuses one that is out of range. */
+    int64_t *indices;
+    size_t indices_bytes;
 } nnpool_buffers;
 
 /* Pools on the calling thread. However a plan is run, its output has the same bits. */
