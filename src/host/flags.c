@@ -95,7 +95,9 @@ static void put_geometry(writer *out, const nnpool_desc *desc, int axes) {
     put_pads(out, desc, axes);
     if (desc->flags & NNPOOL_CEIL)
         put(out, " --ceil");
-    if (desc->output_size[0])
+    if (desc->flags & NNPOOL_ADAPTIVE)
+        put_sizes(out, " --adaptive ", desc->output_size, axes);
+    else if (desc->output_size[0])
         put_sizes(out, " --output-size ", desc->output_size, axes);
 }
 
@@ -104,6 +106,8 @@ static void put_arithmetic(writer *out, const nnpool_desc *desc) {
         put(out, " --divisor %ld", (long)desc->divisor);
     else if (desc->divisor_rule != NNPOOL_DIVIDE_INSIDE)
         put_name(out, "--divisor", NNPOOL_NAME_DIVISOR_RULE, desc->divisor_rule);
+    if (desc->flags & NNPOOL_ORDERED)
+        put(out, " --ordered");
     if (desc->dialect != NNPOOL_DIALECT_DEFAULT)
         put_name(out, "--dialect", NNPOOL_NAME_DIALECT, desc->dialect);
     if (desc->flags & NNPOOL_HAS_INPUT_QUANT)
@@ -136,8 +140,14 @@ size_t nnpool_format_flags(const nnpool_desc *desc, char *text, size_t size) {
     put_name(&out, "--dtype", NNPOOL_NAME_DTYPE, desc->dtype);
     put(&out, " --layout %s", layout);
     put_name(&out, "--op", NNPOOL_NAME_OP, desc->op);
+    if (desc->op == NNPOOL_LP) {
+        put(&out, " --p ");
+        put_real(&out, desc->p, false);
+    }
     put_geometry(&out, desc, desc->rank - 2);
     put_arithmetic(&out, desc);
+    if (desc->flags & NNPOOL_INDICES) /* Only `nnpool run` touches the file. */
+        put(&out, " --indices indices.npy");
     if (desc->flags & NNPOOL_HAS_INPUT_STRIDES)
         put_sizes(&out, " --input-strides ", desc->input_strides, desc->rank);
     if (desc->flags & NNPOOL_HAS_OUTPUT_STRIDES)
