@@ -1,8 +1,6 @@
 #include "reference.h"
 
-static int64_t floor_divide(int64_t a, int64_t b) { return (a / b) - (a % b < 0); }
-
-static int64_t ceil_divide(int64_t a, int64_t b) { return -floor_divide(-a, b); }
+static int64_t ceil_divide(int64_t a, int64_t b) { return -reference_floor_divide(-a, b); }
 
 static int64_t extent(const reference_axis *axis) {
     return (axis->dilation * (axis->window - 1)) + 1;
@@ -20,15 +18,38 @@ static void pad_to_same(reference_axis *axis, bool odd_pad_before) {
 static int64_t count_windows(const reference_axis *axis, bool round_up) {
     int64_t slack = axis->input + axis->pad_before + axis->pad_after - extent(axis);
     if (!round_up)
-        return floor_divide(slack, axis->stride) + 1;
+        return reference_floor_divide(slack, axis->stride) + 1;
     int64_t last = ceil_divide(slack, axis->stride);
     return last * axis->stride >= axis->input + axis->pad_before ? last : last + 1;
+}
+
+reference_span reference_window(const reference_axis *axis, int64_t output) {
+    if (axis->stride)
+        return (reference_span){(output * axis->stride) - axis->pad_before, axis->window};
+    int64_t start = output * axis->input / axis->output;
+    return (reference_span){start, ceil_divide((output + 1) * axis->input, axis->output) - start};
+}
+
+static reference_axis adaptive_axis(int64_t input, int64_t output) {
+    reference_axis axis = {.input = input, .output = output, .dilation = 1};
+    for (int64_t bin = 0; bin < output; bin++)
+        if (reference_window(&axis, bin).taps > axis.window)
+            axis.window = reference_window(&axis, bin).taps;
+    return axis;
+}
+
+static int64_t unpooled_size(const reference_axis *axis, bool same) {
+    if (same)
+        return axis->input * axis->stride;
+    return ((axis->input - 1) * axis->stride) + extent(axis) - axis->pad_before - axis->pad_after;
 }
 
 static reference_axis resolve_axis(const nnpool_desc *desc, int i, int64_t input) {
     if (desc->flags & NNPOOL_GLOBAL)
         return (reference_axis){
             .input = input, .output = 1, .window = input, .stride = input, .dilation = 1};
+    if (desc->flags & NNPOOL_ADAPTIVE)
+        return adaptive_axis(input, desc->output_size[i]);
     reference_axis axis = {
         .input = input,
         .window = desc->window[i],
@@ -37,28 +58,32 @@ static reference_axis resolve_axis(const nnpool_desc *desc, int i, int64_t input
         .pad_before = desc->pad_before[i],
         .pad_after = desc->pad_after[i],
     };
-    if (desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER)
-        pad_to_same(&axis, desc->padding == NNPOOL_PAD_SAME_LOWER);
-    else if (desc->output_size[i])
+    bool same = desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER;
+    if (desc->output_size[i])
         axis.output = desc->output_size[i];
+    else if (desc->op == NNPOOL_UNPOOL)
+        axis.output = unpooled_size(&axis, same);
+    else if (same)
+        pad_to_same(&axis, desc->padding == NNPOOL_PAD_SAME_LOWER);
     else
         axis.output = count_windows(&axis, (desc->flags & NNPOOL_CEIL) != 0);
     return axis;
 }
 
 static bool window_meets_input(const reference_axis *axis, int64_t output) {
-    for (int64_t tap = 0; tap < axis->window; tap++) {
-        int64_t at = (output * axis->stride) - axis->pad_before + (tap * axis->dilation);
+    reference_span window = reference_window(axis, output);
+    for (int64_t tap = 0; tap < window.taps; tap++) {
+        int64_t at = window.start + (tap * axis->dilation);
         if (at >= 0 && at < axis->input)
             return true;
     }
     return false;
 }
 
-static const char *refuse_axis(const reference_axis *axis) {
+static const char *refuse_axis(const reference_axis *axis, int32_t op) {
     if (axis->input < 1 || axis->output < 1)
         return "the output is empty";
-    for (int64_t output = 0; output < axis->output; output++)
+    for (int64_t output = 0; op != NNPOOL_UNPOOL && output < axis->output; output++)
         if (!window_meets_input(axis, output))
             return "a window has no tap inside the input";
     return NULL;
@@ -84,9 +109,19 @@ static const char *resolve_quantisation(nnpool_desc *desc) {
         desc->output_quant = desc->input_quant;
     bool equal = desc->input_quant.scale == desc->output_quant.scale &&
                  desc->input_quant.zero_point == desc->output_quant.zero_point;
-    if (desc->dialect == NNPOOL_DIALECT_TFLITE && !equal)
-        return "the dialect cannot requantise";
+    if (!equal && (desc->op == NNPOOL_UNPOOL || !reference_requantises(desc->dialect)))
+        return "it cannot requantise";
     return NULL;
+}
+
+static const char *refuse_operator(const nnpool_desc *desc) {
+    bool selects = desc->op == NNPOOL_MAX || desc->op == NNPOOL_MIN;
+    if ((desc->flags & NNPOOL_INDICES) && !selects && desc->op != NNPOOL_UNPOOL)
+        return "only max and min give indices";
+    if (!reference_is_float(desc->dtype))
+        return desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP ? "it needs floats" : NULL;
+    bool f32_average = desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32;
+    return (desc->flags & NNPOOL_ORDERED) && !selects && !f32_average ? "it has no order" : NULL;
 }
 
 const char *reference_resolve(const nnpool_desc *desc, reference_problem *problem) {
@@ -96,7 +131,7 @@ const char *reference_resolve(const nnpool_desc *desc, reference_problem *proble
         .axes = desc->rank - 2,
         .first_spatial = channels_first ? 2 : 1,
         .channel = channels_first ? 1 : desc->rank - 1,
-        .element_bytes = desc->dtype == NNPOOL_F32 ? sizeof(float) : 1,
+        .element_bytes = reference_bytes(desc->dtype),
     };
     if (desc->shape[problem->channel] < 1)
         return "the output is empty";
@@ -104,7 +139,7 @@ const char *reference_resolve(const nnpool_desc *desc, reference_problem *proble
         problem->input.shape[i] = problem->output.shape[i] = desc->shape[i];
     for (int i = 0; i < problem->axes; i++) {
         problem->axis[i] = resolve_axis(desc, i, desc->shape[problem->first_spatial + i]);
-        const char *refusal = refuse_axis(&problem->axis[i]);
+        const char *refusal = refuse_axis(&problem->axis[i], desc->op);
         if (refusal)
             return refusal;
         problem->output.shape[problem->first_spatial + i] = problem->axis[i].output;
@@ -113,5 +148,10 @@ const char *reference_resolve(const nnpool_desc *desc, reference_problem *proble
             desc->flags & NNPOOL_HAS_INPUT_STRIDES ? desc->input_strides : NULL);
     lay_out(problem, &problem->output,
             desc->flags & NNPOOL_HAS_OUTPUT_STRIDES ? desc->output_strides : NULL);
-    return resolve_quantisation(&problem->desc);
+    if (desc->op == NNPOOL_UNPOOL)
+        problem->indices_bytes = (size_t)problem->input.elements * sizeof(int64_t);
+    else if (desc->flags & NNPOOL_INDICES)
+        problem->indices_bytes = (size_t)problem->output.elements * sizeof(int64_t);
+    const char *refusal = refuse_operator(desc);
+    return refusal ? refusal : resolve_quantisation(&problem->desc);
 }

@@ -2,60 +2,9 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
-/* ---- Stored values ---- */
-
-double reference_load(int32_t dtype, const void *data, int64_t offset) {
-    switch (dtype) {
-    case NNPOOL_S8: return ((const int8_t *)data)[offset];
-    case NNPOOL_U8: return ((const uint8_t *)data)[offset];
-    default: return ((const float *)data)[offset];
-    }
-}
-
-void reference_store(int32_t dtype, void *data, int64_t offset, double value) {
-    switch (dtype) {
-    case NNPOOL_S8: ((int8_t *)data)[offset] = (int8_t)value; break;
-    case NNPOOL_U8: ((uint8_t *)data)[offset] = (uint8_t)value; break;
-    default: ((float *)data)[offset] = (float)value; break;
-    }
-}
-
-double reference_lowest(int32_t dtype) {
-    switch (dtype) {
-    case NNPOOL_S8: return INT8_MIN;
-    case NNPOOL_U8: return 0;
-    default: return -INFINITY;
-    }
-}
-
-double reference_highest(int32_t dtype) {
-    switch (dtype) {
-    case NNPOOL_S8: return INT8_MAX;
-    case NNPOOL_U8: return UINT8_MAX;
-    default: return INFINITY;
-    }
-}
-
-static bool is_float(const nnpool_desc *desc) { return desc->dtype == NNPOOL_F32; }
-
-/* ---- One window ---- */
-
-/* A double sums integers exactly, and floats far more closely than the contract asks. */
-typedef struct tally {
-    double max, min, sum, magnitude;
-    bool has_nan;
-    int64_t inside, padded, taps;
-} tally;
-
-static void add_tap(tally *window, double value) {
-    window->has_nan |= isnan(value) != 0;
-    window->max = value > window->max ? value : window->max;
-    window->min = value < window->min ? value : window->min;
-    window->sum += value;
-    window->magnitude += fabs(value);
-    window->inside++;
-}
+/* ---- Positions ---- */
 
 /* Steps `index` through `shape` in row-major order; false once it has wrapped around. */
 static bool advance(int64_t *index, const int64_t *shape, int rank) {
@@ -67,33 +16,105 @@ static bool advance(int64_t *index, const int64_t *shape, int rank) {
     return false;
 }
 
+static int64_t offset_in(const reference_tensor *tensor, const int64_t *index, int rank) {
+    int64_t offset = 0;
+    for (int i = 0; i < rank; i++)
+        offset += index[i] * tensor->strides[i];
+    return offset;
+}
+
+/* The axes that an index counts through, from `first` to below `end`. */
+typedef struct axis_range {
+    int first, end;
+} axis_range;
+
+static axis_range indexed_axes(const reference_problem *problem) {
+    if (reference_indexes_planes(problem->desc.dialect))
+        return (axis_range){problem->first_spatial, problem->first_spatial + problem->axes};
+    return (axis_range){0, problem->desc.rank};
+}
+
+/* ---- One window ---- */
+
+/* A double sums floats far more closely than the contract asks. */
+typedef struct tally {
+    int64_t inside, padded, taps;
+    double extreme;
+    int64_t extreme_at[NNPOOL_MAX_RANK];
+    double sum, magnitude, squares;
+    float ordered_sum;
+    double largest, powers; /* The sum of (|x| / largest)^p, which cannot overflow. */
+    reference_sum codes;
+} tally;
+
+static bool selects(const nnpool_desc *desc) {
+    return desc->op == NNPOOL_MAX || desc->op == NNPOOL_MIN;
+}
+
+static bool sums_squares(const nnpool_desc *desc) { return desc->op == NNPOOL_RMS || desc->p == 2; }
+
+static void add_power(tally *window, double size, double p) {
+    if (size > window->largest) {
+        window->powers = 1 + (window->powers * pow(window->largest / size, p));
+        window->largest = size;
+    } else if (size > 0) {
+        window->powers += pow(size / window->largest, p);
+    }
+}
+
+static void add_tap(const nnpool_desc *desc, tally *window, double value, const int64_t *at) {
+    window->inside++;
+    if (selects(desc)) {
+        bool beats = desc->op == NNPOOL_MAX ? value > window->extreme : value < window->extreme;
+        if (window->inside == 1 || beats || isnan(value)) {
+            window->extreme = value;
+            memcpy(window->extreme_at, at, sizeof window->extreme_at);
+        }
+    } else if (reference_is_float(desc->dtype)) {
+        window->sum += value;
+        window->magnitude += fabs(value);
+        window->squares += value * value;
+        if (desc->flags & NNPOOL_ORDERED)
+            window->ordered_sum += (float)value;
+        if (desc->op == NNPOOL_LP && !sums_squares(desc))
+            add_power(window, fabs(value), desc->p);
+    } else {
+        reference_add_code(desc, &window->codes, (int64_t)value);
+    }
+}
+
 static tally tally_window(const reference_problem *problem, const void *input,
                           const int64_t *output_index) {
-    const int64_t *strides = problem->input.strides;
-    int64_t plane = (output_index[0] * strides[0]) +
-                    (output_index[problem->channel] * strides[problem->channel]);
-    int64_t tap[NNPOOL_MAX_AXES] = {0};
+    int64_t start[NNPOOL_MAX_AXES] = {0};
     int64_t taps[NNPOOL_MAX_AXES] = {0};
-    for (int i = 0; i < problem->axes; i++)
-        taps[i] = problem->axis[i].window;
+    tally window = {.codes.channel = output_index[problem->channel]};
+    for (int i = 0; i < problem->axes; i++) {
+        reference_span span =
+            reference_window(&problem->axis[i], output_index[problem->first_spatial + i]);
+        start[i] = span.start;
+        window.codes.width = taps[i] = span.taps;
+    }
 
-    tally window = {.max = -INFINITY, .min = INFINITY};
+    int64_t tap[NNPOOL_MAX_AXES] = {0};
+    int64_t at[NNPOOL_MAX_RANK];
+    memcpy(at, output_index, sizeof at);
     do {
-        int64_t offset = plane;
         bool inside = true;
         bool padded = true;
         for (int i = 0; i < problem->axes; i++) {
             const reference_axis *axis = &problem->axis[i];
-            int64_t at = (output_index[problem->first_spatial + i] * axis->stride) -
-                         axis->pad_before + (tap[i] * axis->dilation);
-            inside &= at >= 0 && at < axis->input;
-            padded &= at < axis->input + axis->pad_after;
-            offset += at * strides[problem->first_spatial + i];
+            int64_t position = start[i] + (tap[i] * axis->dilation);
+            inside &= position >= 0 && position < axis->input;
+            padded &= position < axis->input + axis->pad_after;
+            at[problem->first_spatial + i] = position;
         }
         window.taps++;
         window.padded += padded;
-        if (inside)
-            add_tap(&window, reference_load(problem->desc.dtype, input, offset));
+        if (inside) {
+            int64_t offset = offset_in(&problem->input, at, problem->desc.rank);
+            add_tap(&problem->desc, &window, reference_load(problem->desc.dtype, input, offset),
+                    at);
+        }
     } while (advance(tap, taps, problem->axes));
     return window;
 }
@@ -107,40 +128,9 @@ static int64_t divisor(const nnpool_desc *desc, const tally *window) {
     }
 }
 
-/* ---- Integer dialects ---- */
-
-static int64_t divide_ties_away(int64_t a, int64_t b) {
-    int64_t rounded = ((2 * (a < 0 ? -a : a)) + b) / (2 * b);
-    return a < 0 ? -rounded : rounded;
-}
-
-static int64_t divide_ties_even(int64_t a, int64_t b) {
-    int64_t away = divide_ties_away(a, b);
-    bool tie = 2 * (a < 0 ? -a : a) % (2 * b) == b;
-    return tie && away % 2 != 0 ? a / b : away;
-}
-
-/* Unlike rint(), this ignores the rounding mode. */
-static double round_ties_even(double x) {
-    return fabs(x - trunc(x)) == 0.5 ? 2 * round(x / 2) : round(x);
-}
-
-double reference_mean_code(const nnpool_desc *desc, int64_t total, int64_t count) {
-    if (count < 1)
-        return NAN;
-    nnpool_quant in = desc->input_quant;
-    nnpool_quant out = desc->output_quant;
-    if (desc->dialect == NNPOOL_DIALECT_TFLITE)
-        return (double)divide_ties_away(total + (count * in.zero_point), count);
-    if (in.scale == out.scale || total == 0)
-        return (double)(divide_ties_even(total, count) + out.zero_point);
-    float denominator = out.scale * (float)count;
-    float multiplier = in.scale / denominator;
-    float product = (float)total * multiplier;
-    return round_ties_even(product) + out.zero_point;
-}
-
 /* ---- From a window to its result ---- */
+
+#define TOLERANCE 1e-5
 
 /* The exact result, and the range that the contract allows around it. */
 typedef struct result {
@@ -149,26 +139,50 @@ typedef struct result {
 
 static result exactly(double value) { return (result){value, value, value}; }
 
-static result float_result(const nnpool_desc *desc, const tally *window) {
-    if (window->has_nan)
-        return exactly(NAN);
-    if (desc->op != NNPOOL_AVG)
-        return exactly(desc->op == NNPOOL_MAX ? window->max : window->min);
+/* What one operation may lose to underflow. */
+static double underflow(const nnpool_desc *desc) {
+    return desc->dtype == NNPOOL_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN;
+}
+
+static result average(const nnpool_desc *desc, const tally *window) {
+    if (desc->flags & NNPOOL_ORDERED)
+        return exactly(window->ordered_sum / (float)divisor(desc, window));
     double count = (double)divisor(desc, window);
     double mean = window->sum / count;
     if (!isfinite(mean))
         return exactly(mean);
-    double error = (1e-5 * window->magnitude / count) + FLT_TRUE_MIN;
-    return (result){mean, (float)(mean - error), (float)(mean + error)};
+    double error = (TOLERANCE * window->magnitude / count) + underflow(desc);
+    return (result){mean, mean - error, mean + error};
 }
 
-static result integer_result(const nnpool_desc *desc, const tally *window) {
-    int64_t zero = desc->input_quant.zero_point;
+static result root_of_squares(const nnpool_desc *desc, const tally *window) {
+    double count = desc->op == NNPOOL_RMS ? (double)divisor(desc, window) : 1;
+    double mean = window->squares / count;
+    double lost = underflow(desc) * (1 + ((double)window->inside / count));
+    return (result){sqrt(mean), sqrt(fmax(mean - lost, 0)) * (1 - TOLERANCE),
+                    sqrt(mean + lost) * (1 + TOLERANCE)};
+}
+
+static result norm(const nnpool_desc *desc, const tally *window) {
+    if (!isfinite(window->magnitude))
+        return exactly(window->magnitude);
+    double root = window->largest * pow(window->powers, 1 / desc->p);
+    return (result){root, root * (1 - TOLERANCE), root * (1 + TOLERANCE)};
+}
+
+static result float_result(const nnpool_desc *desc, const tally *window) {
+    if (selects(desc))
+        return exactly(window->extreme);
     if (desc->op == NNPOOL_AVG)
-        return exactly(reference_mean_code(desc, (int64_t)window->sum - (window->inside * zero),
-                                           divisor(desc, window)));
-    double code = desc->op == NNPOOL_MAX ? window->max : window->min;
-    return exactly(reference_mean_code(desc, (int64_t)code - zero, 1));
+        return average(desc, window);
+    return sums_squares(desc) ? root_of_squares(desc, window) : norm(desc, window);
+}
+
+static result integer_result(const reference_problem *problem, tally *window) {
+    if (selects(&problem->desc))
+        return exactly(reference_extreme_code(&problem->desc, (int64_t)window->extreme));
+    window->codes.divisor = divisor(&problem->desc, window);
+    return exactly(reference_mean_code(problem, &window->codes));
 }
 
 /* NaN passes through. */
@@ -179,7 +193,7 @@ static double limit(double value, double low, double high) {
 }
 
 static double stored_bound(const nnpool_desc *desc, float real) {
-    if (is_float(desc))
+    if (reference_is_float(desc->dtype))
         return real;
     float steps = real / desc->output_quant.scale;
     return desc->output_quant.zero_point + (double)roundf(steps);
@@ -198,39 +212,39 @@ static double finish(const nnpool_desc *desc, double value) {
     value = activate(desc, value);
     if (desc->flags & NNPOOL_HAS_CLAMP)
         value = limit(value, desc->clamp_min, desc->clamp_max);
-    if (is_float(desc))
-        return (float)value;
+    if (reference_is_float(desc->dtype))
+        return reference_round(desc->dtype, value);
     return limit(value, reference_lowest(desc->dtype), reference_highest(desc->dtype));
 }
 
 static result result_at(const reference_problem *problem, const void *input, const int64_t *index) {
     const nnpool_desc *desc = &problem->desc;
     tally window = tally_window(problem, input, index);
-    result raw = is_float(desc) ? float_result(desc, &window) : integer_result(desc, &window);
+    result raw = reference_is_float(desc->dtype) ? float_result(desc, &window)
+                                                 : integer_result(problem, &window);
     return (result){finish(desc, raw.exact), finish(desc, raw.low), finish(desc, raw.high)};
 }
 
 /* ---- Whole tensors ---- */
 
-static int64_t output_offset(const reference_problem *problem, const int64_t *index) {
-    int64_t offset = 0;
-    for (int i = 0; i < problem->desc.rank; i++)
-        offset += index[i] * problem->output.strides[i];
-    return offset;
-}
-
 void reference_pool(const reference_problem *problem, const void *input, void *output) {
     int64_t index[NNPOOL_MAX_RANK] = {0};
     for (int64_t done = 0; done < problem->output.elements; done++) {
-        reference_store(problem->desc.dtype, output, output_offset(problem, index),
+        reference_store(problem->desc.dtype, output,
+                        offset_in(&problem->output, index, problem->desc.rank),
                         result_at(problem, input, index).exact);
         advance(index, problem->output.shape, problem->desc.rank);
     }
 }
 
-static bool allows(result allowed, double actual) {
+/* Only an ordered average fixes the sign of a zero, and only if no bound can replace it. */
+static bool allows(const nnpool_desc *desc, result allowed, double actual) {
     if (isnan(allowed.exact))
         return isnan(actual);
+    bool signed_zero = desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32 && !desc->activation &&
+                       (desc->flags & (NNPOOL_ORDERED | NNPOOL_HAS_CLAMP)) == NNPOOL_ORDERED;
+    if (signed_zero && !signbit(actual) != !signbit(allowed.exact))
+        return false;
     return actual >= allowed.low && actual <= allowed.high;
 }
 
@@ -239,14 +253,80 @@ bool reference_check(const reference_problem *problem, const void *input, const 
     reference_mismatch at = {0};
     for (int64_t done = 0; done < problem->output.elements; done++) {
         result allowed = result_at(problem, input, at.index);
-        at.offset = output_offset(problem, at.index);
+        at.offset = offset_in(&problem->output, at.index, problem->desc.rank);
         at.expected = allowed.exact;
         at.actual = reference_load(problem->desc.dtype, output, at.offset);
-        if (!allows(allowed, at.actual)) {
+        if (!allows(&problem->desc, allowed, at.actual)) {
             *mismatch = at;
             return false;
         }
         advance(at.index, problem->output.shape, problem->desc.rank);
     }
     return true;
+}
+
+/* ---- Indices ---- */
+
+static int64_t index_at(const reference_problem *problem, const void *input, const int64_t *index) {
+    tally window = tally_window(problem, input, index);
+    axis_range axes = indexed_axes(problem);
+    int64_t flat = 0;
+    for (int i = axes.first; i < axes.end; i++)
+        flat = (flat * problem->input.shape[i]) + window.extreme_at[i];
+    return flat;
+}
+
+void reference_indices(const reference_problem *problem, const void *input, int64_t *indices) {
+    int64_t index[NNPOOL_MAX_RANK] = {0};
+    for (int64_t done = 0; done < problem->output.elements; done++) {
+        indices[done] = index_at(problem, input, index);
+        advance(index, problem->output.shape, problem->desc.rank);
+    }
+}
+
+bool reference_check_indices(const reference_problem *problem, const void *input,
+                             const int64_t *indices, reference_mismatch *mismatch) {
+    for (reference_mismatch at = {0}; at.offset < problem->output.elements; at.offset++) {
+        int64_t expected = index_at(problem, input, at.index);
+        if (indices[at.offset] != expected) {
+            at.expected = (double)expected;
+            at.actual = (double)indices[at.offset];
+            *mismatch = at;
+            return false;
+        }
+        advance(at.index, problem->output.shape, problem->desc.rank);
+    }
+    return true;
+}
+
+int64_t reference_index_limit(const reference_problem *problem) {
+    axis_range axes = indexed_axes(problem);
+    int64_t limit = 1;
+    for (int i = axes.first; i < axes.end; i++)
+        limit *= problem->output.shape[i];
+    return limit;
+}
+
+void reference_unpool(const reference_problem *problem, const void *input, const int64_t *indices,
+                      void *output) {
+    const nnpool_desc *desc = &problem->desc;
+    int64_t index[NNPOOL_MAX_RANK] = {0};
+    for (int64_t done = 0; done < problem->output.elements; done++) {
+        reference_store(desc->dtype, output, offset_in(&problem->output, index, desc->rank),
+                        desc->input_quant.zero_point);
+        advance(index, problem->output.shape, desc->rank);
+    }
+    axis_range axes = indexed_axes(problem);
+    for (int64_t done = 0; done < problem->input.elements; done++) {
+        int64_t target[NNPOOL_MAX_RANK];
+        memcpy(target, index, sizeof target);
+        int64_t flat = indices[done];
+        for (int i = axes.end - 1; i >= axes.first; flat /= problem->output.shape[i--])
+            target[i] = flat % problem->output.shape[i];
+        size_t to = (size_t)offset_in(&problem->output, target, desc->rank);
+        size_t from = (size_t)offset_in(&problem->input, index, desc->rank);
+        memcpy((char *)output + (to * problem->element_bytes),
+               (const char *)input + (from * problem->element_bytes), problem->element_bytes);
+        advance(index, problem->input.shape, desc->rank);
+    }
 }
