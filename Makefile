@@ -3,7 +3,7 @@
 BUILD ?= build
 VENV ?= .venv
 PEERS ?= .peers
-LAYERS ?= bench/layers.tsv
+LAYERS ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 MAKEFLAGS += --no-print-directory
@@ -43,9 +43,10 @@ test: $(VENV)/installed ## Set up, build, and run the host tests
 	$(call run_ctest,$(BUILD))
 	$(call run_pytest,$(BUILD))
 
-bench: peers ## Time LAYERS=file beside the peers and the memory floor; BENCH_FLAGS=--help for more
+bench: peers ## Time both layer lists, or LAYERS=file, beside the peers and the floor; BENCH_FLAGS=--help for more
 	$(call build,$(BUILD),$(WITH_BENCH))
-	$(BUILD)/bench/nnpool_bench --tsv $(BUILD)/bench/results.tsv $(BENCH_FLAGS) "$(LAYERS)"
+	$(BUILD)/bench/nnpool_bench --tsv $(BUILD)/bench/results.tsv $(BENCH_FLAGS) \
+		$(if $(LAYERS),"$(LAYERS)",bench/layers.tsv bench/operators.tsv)
 
 include scripts/checks.mk
 
