@@ -68,16 +68,20 @@ static entry **enter(entry **end, const contender *who, const problem *task, con
 }
 
 entry *field_prepare(const problem *task, bool with_peers, const char *without) {
+    problem windowed = *task;
+    with_peers = with_peers && problem_to_windows(&windowed);
     bool detour = with_peers && task->desc.layout == NNPOOL_CHANNELS_FIRST;
-    problem twin = detour ? channels_last_twin(task) : *task;
+    problem twin = detour ? channels_last_twin(&windowed) : windowed;
     entry *field = NULL;
     entry **end = &field;
     for (int i = 0; i < CONTENDERS; i++) {
-        bool peer = contenders[i]->role == ROLE_PEER;
-        if (with_peers || !peer)
-            end = enter(end, contenders[i], task, task, without);
-        if (detour && peer)
-            end = enter(end, contenders[i], task, &twin, without);
+        const contender *who = contenders[i];
+        if (who->role != ROLE_PEER)
+            end = enter(end, who, task, task, without);
+        else if (with_peers)
+            end = enter(end, who, &windowed, &windowed, without);
+        if (detour && who->role == ROLE_PEER)
+            end = enter(end, who, &windowed, &twin, without);
     }
     return field;
 }

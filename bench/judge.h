@@ -14,10 +14,11 @@ typedef struct judge {
 
 judge judge_prepare(const problem *task);
 
-/* Makes every output wrong, so that nobody passes on the work of the one before. */
+/* Makes every output and index wrong, so that nobody passes on the work of the one before. */
 void judge_spoil_output(const judge *referee);
 
-/* Whether the problem's output is right. A peer may break an integer average's ties either way. */
-bool judge_accepts(const judge *referee, role author, reference_mismatch *mismatch);
+/* NULL if the results are right, otherwise "output" or "index". A peer may break an integer
+ * average's ties either way, and keeps its indices in a form of its own, which is not judged. */
+const char *judge_fault(const judge *referee, role author, reference_mismatch *mismatch);
 
 #endif

@@ -16,10 +16,18 @@ enum { LINE_BYTES = 4096, MAX_CELLS = 64, MAX_ELEMENTS = 1 << 28 };
 
 /* clang-format off */
 enum { NAME, OP, N, C, H, W, KH, KW, SH, SW, PT, PB, PL, PR, CEIL, INCLUDE_PAD,
-       GROUP, SOURCE, COLUMNS };
+       GROUP, SOURCE, D, KD, SD, PF, PK, DD, DH, DW, OD, OH, OW,
+       DTYPE, INDICES, DIALECT, IN_SCALE, IN_ZERO, OUT_SCALE, OUT_ZERO, COLUMNS };
 static const char *const column_names[COLUMNS] = {
     "name", "op", "n", "c", "h", "w", "kh", "kw", "sh", "sw", "pt", "pb", "pl", "pr", "ceil",
-    "include_pad", "group", "source"};
+    "include_pad", "group", "source", "d", "kd", "sd", "pf", "pk", "dd", "dh", "dw", "od", "oh",
+    "ow", "dtype", "indices", "dialect", "in_scale", "in_zero", "out_scale", "out_zero"};
+
+enum { SIZE, WINDOW, STRIDE, BEFORE, AFTER, DILATION, BINS, AXIS_COLUMNS };
+static const int axis_columns[NNPOOL_MAX_AXES][AXIS_COLUMNS] = {
+    {D, KD, SD, PF, PK, DD, OD},
+    {H, KH, SH, PT, PB, DH, OH},
+    {W, KW, SW, PL, PR, DW, OW}};
 /* clang-format on */
 
 typedef struct reader {
@@ -75,9 +83,9 @@ static const char *cell_of(const reader *in, int column) {
     return position >= 0 && position < in->cells ? in->cell[position] : "";
 }
 
-static bool read_number(const reader *in, int column, int32_t *value) {
-    int least = column >= PT ? 0 : 1;
-    int most = column >= CEIL ? 1 : MAX_ELEMENTS;
+static bool has(const reader *in, int column) { return *cell_of(in, column); }
+
+static bool read_number(const reader *in, int column, int least, int most, int32_t *value) {
     const char *text = cell_of(in, column);
     char *end = NULL;
     double number = strtod(text, &end); /* Data frames write 3 as 3.0. */
@@ -88,8 +96,28 @@ static bool read_number(const reader *in, int column, int32_t *value) {
     return true;
 }
 
+/* An empty cell leaves the value as it is. */
+static bool read_optional(const reader *in, int column, int least, int most, int32_t *value) {
+    return !has(in, column) || read_number(in, column, least, most, value);
+}
+
+static bool read_scale(const reader *in, int column, float *scale) {
+    if (!has(in, column))
+        return true;
+    char *end = NULL;
+    *scale = strtof(cell_of(in, column), &end);
+    return !*end || complain(in, "%s is '%s', but must be a number", column_names[column],
+                             cell_of(in, column));
+}
+
+static bool read_constant(const reader *in, int column, const char *text, int32_t kind,
+                          int32_t *value) {
+    return nnpool_name_lookup(kind, text, value) == NNPOOL_OK ||
+           complain(in, "unknown %s '%s'", column_names[column], text);
+}
+
 static bool read_name(const reader *in, int column, const char *fallback, char *name) {
-    const char *text = *cell_of(in, column) ? cell_of(in, column) : fallback;
+    const char *text = has(in, column) ? cell_of(in, column) : fallback;
     int length = snprintf(name, NAME_BYTES, "%s", text);
     return (length > 0 && length < NAME_BYTES) ||
            complain(in, "%s must have 1 to %d bytes", column_names[column], NAME_BYTES - 1);
@@ -129,51 +157,138 @@ static bool read_header(reader *in) {
     return true;
 }
 
-static bool read_desc(const reader *in, nnpool_desc *desc) {
-    int32_t op = 0;
-    if (nnpool_name_lookup(NNPOOL_NAME_OP, cell_of(in, OP), &op) != NNPOOL_OK)
-        return complain(in, "unknown op '%s'", cell_of(in, OP));
-    int32_t number[COLUMNS] = {0};
-    for (int column = N; column <= INCLUDE_PAD; column++) {
-        if (!read_number(in, column, &number[column]))
+/* Appends an axis to `desc`. */
+static bool read_axis(const reader *in, const int *column, nnpool_desc *desc) {
+    int axis = desc->rank - 2;
+    int32_t size = 0;
+    int32_t bins = 0;
+    bool adaptive = desc->flags & NNPOOL_ADAPTIVE;
+    if (!read_number(in, column[SIZE], 1, MAX_ELEMENTS, &size) ||
+        (adaptive && !read_number(in, column[BINS], 1, MAX_ELEMENTS, &bins)))
+        return false;
+    desc->shape[desc->rank++] = size;
+    desc->output_size[axis] = bins;
+    bool (*read)(const reader *, int, int, int, int32_t *) = adaptive ? read_optional : read_number;
+    return read(in, column[WINDOW], 1, MAX_ELEMENTS, &desc->window[axis]) &&
+           read(in, column[STRIDE], 1, MAX_ELEMENTS, &desc->stride[axis]) &&
+           read(in, column[BEFORE], 0, MAX_ELEMENTS, &desc->pad_before[axis]) &&
+           read(in, column[AFTER], 0, MAX_ELEMENTS, &desc->pad_after[axis]) &&
+           read_optional(in, column[DILATION], 1, MAX_ELEMENTS, &desc->dilation[axis]);
+}
+
+static bool has_axis(const reader *in, int axis) {
+    bool any = false;
+    for (int i = 0; i < AXIS_COLUMNS; i++)
+        any |= has(in, axis_columns[axis][i]);
+    return any;
+}
+
+/* Leading axes whose cells are all empty do not exist. */
+static bool read_axes(const reader *in, nnpool_desc *desc) {
+    int axis = 0;
+    while (axis < NNPOOL_MAX_AXES - 1 && !has_axis(in, axis))
+        axis++;
+    if (has(in, OD) || has(in, OH) || has(in, OW))
+        desc->flags |= NNPOOL_ADAPTIVE;
+    for (; axis < NNPOOL_MAX_AXES; axis++) {
+        if (!read_axis(in, axis_columns[axis], desc))
             return false;
     }
-    *desc = (nnpool_desc){
-        .struct_size = sizeof *desc,
-        .flags = number[CEIL] ? NNPOOL_CEIL : 0,
-        .op = op,
-        .dtype = NNPOOL_F32,
-        .layout = NNPOOL_CHANNELS_FIRST,
-        .rank = 4,
-        .shape = {number[N], number[C], number[H], number[W]},
-        .window = {number[KH], number[KW]},
-        .stride = {number[SH], number[SW]},
-        .pad_before = {number[PT], number[PL]},
-        .pad_after = {number[PB], number[PR]},
-        .divisor_rule = number[INCLUDE_PAD] ? NNPOOL_DIVIDE_PADDED : NNPOOL_DIVIDE_INSIDE,
-    };
     return true;
 }
 
-static const char *group_by_shape(const problem *task) {
-    if (problem_is_global(task))
+static bool read_quant(const reader *in, int scale, int zero_point, nnpool_quant *quant) {
+    return read_scale(in, scale, &quant->scale) &&
+           read_optional(in, zero_point, INT16_MIN, UINT16_MAX, &quant->zero_point);
+}
+
+static bool read_quantisation(const reader *in, nnpool_desc *desc) {
+    if (has(in, DIALECT) &&
+        !read_constant(in, DIALECT, cell_of(in, DIALECT), NNPOOL_NAME_DIALECT, &desc->dialect))
+        return false;
+    if (!has(in, IN_SCALE) && !has(in, IN_ZERO) && !has(in, OUT_SCALE) && !has(in, OUT_ZERO))
+        return true;
+    desc->flags |= NNPOOL_HAS_INPUT_QUANT | NNPOOL_HAS_OUTPUT_QUANT;
+    desc->input_quant.scale = 1;
+    if (!read_quant(in, IN_SCALE, IN_ZERO, &desc->input_quant))
+        return false;
+    desc->output_quant = desc->input_quant;
+    return read_quant(in, OUT_SCALE, OUT_ZERO, &desc->output_quant);
+}
+
+static bool read_desc(const reader *in, nnpool_desc *desc) {
+    int32_t op = 0, batch = 0, channels = 0, round_up = 0, include_pad = 0, indices = 0;
+    if (!read_constant(in, OP, cell_of(in, OP), NNPOOL_NAME_OP, &op) ||
+        !read_number(in, N, 1, MAX_ELEMENTS, &batch) ||
+        !read_number(in, C, 1, MAX_ELEMENTS, &channels) ||
+        !read_number(in, CEIL, 0, 1, &round_up) ||
+        !read_number(in, INCLUDE_PAD, 0, 1, &include_pad) ||
+        !read_optional(in, INDICES, 0, 1, &indices))
+        return false;
+    if (op == NNPOOL_LP || op == NNPOOL_UNPOOL)
+        return complain(in, "op is '%s', but must be max, min, avg or rms", cell_of(in, OP));
+    *desc = (nnpool_desc){
+        .struct_size = sizeof *desc,
+        .flags = (round_up ? NNPOOL_CEIL : 0) | (indices ? NNPOOL_INDICES : 0),
+        .op = op,
+        .layout = NNPOOL_CHANNELS_FIRST,
+        .rank = 2,
+        .shape = {batch, channels},
+        .divisor_rule = include_pad ? NNPOOL_DIVIDE_PADDED : NNPOOL_DIVIDE_INSIDE,
+    };
+    return read_axes(in, desc) && read_quantisation(in, desc);
+}
+
+static bool check_desc(const reader *in, const nnpool_desc *desc) {
+    nnpool_geometry geometry = {.struct_size = sizeof geometry};
+    nnpool_error error;
+    if (nnpool_resolve(desc, &geometry, &error) != NNPOOL_OK)
+        return complain(in, "%s: %s", error.field, error.reason);
+    uint64_t limit = (uint64_t)MAX_ELEMENTS * nnpool_dtype_bytes(desc->dtype);
+    return (geometry.input_bytes <= limit && geometry.output_bytes <= limit) ||
+           complain(in, "a tensor has more than %d elements", MAX_ELEMENTS);
+}
+
+static const char *usual_dtypes(const nnpool_desc *desc) {
+    if (desc->flags & NNPOOL_HAS_INPUT_QUANT)
+        return "s8";
+    return desc->op == NNPOOL_RMS ? "f32" : "f32,s8,u8";
+}
+
+/* Checks the layer in each of its types. */
+static bool read_dtypes(const reader *in, layer *row) {
+    char list[NAME_BYTES];
+    if (!read_name(in, DTYPE, usual_dtypes(&row->desc), list))
+        return false;
+    for (char *rest = list; rest;) {
+        if (!read_constant(in, DTYPE, trim(strsep(&rest, ",")), NNPOOL_NAME_DTYPE,
+                           &row->desc.dtype) ||
+            !check_desc(in, &row->desc))
+            return false;
+        row->in_dtype[row->desc.dtype] = true;
+    }
+    return true;
+}
+
+static const char *group_by_shape(const nnpool_desc *desc) {
+    problem task = problem_describe(desc, desc->layout);
+    if (problem_is_global(&task))
         return "global";
-    return task->geometry.stride[0] == 1 && task->geometry.stride[1] == 1 ? "stride 1" : "strided";
+    if (desc->flags & NNPOOL_ADAPTIVE)
+        return "adaptive";
+    for (int i = 0; i < problem_axes(&task); i++) {
+        if (task.geometry.stride[i] != 1)
+            return "strided";
+    }
+    return "stride 1";
 }
 
 static bool read_layer(const reader *in, layer *row) {
     if (in->cells > in->header_cells)
         return complain(in, "%d columns, but the header has %d", in->cells, in->header_cells);
-    if (!read_name(in, NAME, "", row->name) || !read_desc(in, &row->desc))
-        return false;
-    problem task = {.desc = row->desc, .geometry = {.struct_size = sizeof task.geometry}};
-    nnpool_error error;
-    if (nnpool_resolve(&task.desc, &task.geometry, &error) != NNPOOL_OK)
-        return complain(in, "%s: %s", error.field, error.reason);
-    if (task.geometry.input_bytes / sizeof(float) > MAX_ELEMENTS ||
-        task.geometry.output_bytes / sizeof(float) > MAX_ELEMENTS)
-        return complain(in, "a tensor has more than %d elements", MAX_ELEMENTS);
-    return read_name(in, GROUP, group_by_shape(&task), row->group);
+    *row = (layer){0};
+    return read_name(in, NAME, "", row->name) && read_desc(in, &row->desc) &&
+           read_dtypes(in, row) && read_name(in, GROUP, group_by_shape(&row->desc), row->group);
 }
 
 static bool read_lines(reader *in, FILE *file, layer *layers, int *count) {

@@ -3,12 +3,14 @@
 #define BENCH_LAYERS_H
 
 #include <nnpool/nnpool.h>
+#include <stdbool.h>
 
-enum { MAX_LAYERS = 1000, NAME_BYTES = 128 };
+enum { MAX_LAYERS = 1000, NAME_BYTES = 128, LAST_DTYPE = NNPOOL_U16 };
 
 typedef struct layer {
     char name[NAME_BYTES], group[NAME_BYTES];
-    nnpool_desc desc; /* Valid, as f32 with channels first. */
+    bool in_dtype[LAST_DTYPE + 1];
+    nnpool_desc desc; /* With channels first, and valid in each of those types. */
 } layer;
 
 /* Returns the number of layers read, or 0 after printing what is wrong. */

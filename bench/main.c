@@ -1,4 +1,4 @@
-/* Times a list of layers on nnpool, its peers and the memory floor. See docs/performance.md. */
+/* Times lists of layers on nnpool, its peers and the memory floor. See docs/performance.md. */
 #include "judge.h"
 #include "memory.h"
 #include "options.h"
@@ -9,18 +9,22 @@
 #include <nnpool/text.h>
 #include <stdlib.h>
 
-static const int32_t dtypes[] = {NNPOOL_F32, NNPOOL_S8, NNPOOL_U8};
 static const int32_t layouts[] = {NNPOOL_NHWC, NNPOOL_NCHW};
 enum {
-    DTYPES = sizeof dtypes / sizeof *dtypes,
     LAYOUTS = sizeof layouts / sizeof *layouts,
-    MAX_CASES = MAX_LAYERS * DTYPES * LAYOUTS,
+    MAX_CASES = MAX_LISTS * MAX_LAYERS * LAST_DTYPE * LAYOUTS,
 };
 
 typedef struct bench_case {
     const layer *row;
     problem task;
 } bench_case;
+
+typedef struct list {
+    const char *path;
+    layer layers[MAX_LAYERS];
+    int first_case, cases;
+} list;
 
 static bool kernel_applies(const problem *task) {
     nnpool_plan plan;
@@ -31,14 +35,17 @@ static bool kernel_applies(const problem *task) {
 /* By layout and type first, so that like cases stand together in the table. */
 static int select_cases(const options *chosen, const layer *layers, int count, bench_case *cases) {
     int selected = 0;
-    for (int kind = 0; kind < LAYOUTS * DTYPES; kind++) {
-        int32_t layout = layouts[kind / DTYPES];
+    for (int kind = 0; kind < LAYOUTS * LAST_DTYPE; kind++) {
+        int32_t layout = layouts[kind / LAST_DTYPE];
+        int32_t dtype = 1 + (kind % LAST_DTYPE);
         for (const layer *row = layers; row < layers + count; row++) {
+            if (!row->in_dtype[dtype] || !options_select(chosen, row, dtype, layout))
+                continue;
             nnpool_desc desc = row->desc;
-            desc.dtype = dtypes[kind % DTYPES];
+            desc.dtype = dtype;
             problem task = problem_describe(&desc, layout);
             task.options = &chosen->nnpool;
-            if (options_select(chosen, row, desc.dtype, layout) && kernel_applies(&task))
+            if (kernel_applies(&task))
                 cases[selected++] = (bench_case){row, task};
         }
     }
@@ -54,10 +61,11 @@ static void qualify(const problem *task, entry *field) {
         judge_spoil_output(&referee);
         time_first_call(way);
         reference_mismatch at;
-        way->wrong = !judge_accepts(&referee, way->who->role, &at);
+        const char *fault = judge_fault(&referee, way->who->role, &at);
+        way->wrong = fault != NULL;
         if (way->wrong)
-            printf("%10s(next case without %s %s: output %" PRId64 " is %g, not %g)\n", "",
-                   way->who->name, way->method, at.offset, at.actual, at.expected);
+            printf("%10s(next case without %s %s: %s %" PRId64 " is %.9g, not %.9g)\n", "",
+                   way->who->name, way->method, fault, at.offset, at.actual, at.expected);
     }
 }
 
@@ -95,17 +103,35 @@ static bool write_tsv(const char *path, const result *results, int count) {
     return true;
 }
 
+static bool run_list(const options *chosen, bench_case *cases, result *results, int count) {
+    report_heading();
+    for (int i = 0; i < count; i++) {
+        if (!measure(chosen, &cases[i], &results[i]))
+            return false;
+        report_row(&results[i], i + 1, count);
+    }
+    report_means(results, count);
+    return true;
+}
+
 int main(int argc, char **argv) {
-    static layer layers[MAX_LAYERS];
+    static list lists[MAX_LISTS];
     static bench_case cases[MAX_CASES];
     static result results[MAX_CASES];
     static options chosen;
 
     chosen = options_parse(argc, argv);
-    int layer_count = layers_read(chosen.layers, layers);
-    if (layer_count == 0)
-        return EXIT_FAILURE;
-    int count = select_cases(&chosen, layers, layer_count, cases);
+    list *end = lists;
+    int count = 0;
+    for (char **path = chosen.lists; *path; path++, end++) {
+        int layer_count = layers_read(*path, end->layers);
+        if (layer_count == 0)
+            return EXIT_FAILURE;
+        end->path = *path;
+        end->first_case = count;
+        end->cases = select_cases(&chosen, end->layers, layer_count, cases + count);
+        count += end->cases;
+    }
     if (count == 0) {
         fputs("nnpool_bench: the flags leave no case to time\n", stderr);
         return EXIT_USAGE;
@@ -113,12 +139,13 @@ int main(int argc, char **argv) {
 
     printf("nnpool %s, one thread, %d passes, outputs %s.\n", nnpool_version(), chosen.passes,
            chosen.check ? "checked" : "NOT checked");
-    report_heading();
-    for (int i = 0; i < count; i++) {
-        if (!measure(&chosen, &cases[i], &results[i]))
+    for (const list *at = lists; at < end; at++) {
+        if (at->cases == 0)
+            continue;
+        if (end - lists > 1)
+            printf("\n== %s ==\n", at->path);
+        if (!run_list(&chosen, cases + at->first_case, results + at->first_case, at->cases))
             return EXIT_FAILURE;
-        report_row(&results[i], i + 1, count);
     }
-    report_means(results, count);
     return !chosen.tsv || write_tsv(chosen.tsv, results, count) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -6,6 +6,8 @@
 
 enum { CACHE_LINE = 64 };
 
+static inline size_t lines_in(size_t bytes) { return (bytes + CACHE_LINE - 1) / CACHE_LINE; }
+
 /* Zeroed whole cache lines, on huge pages where the system has them, and a spare line after them
  * because XNNPACK reads past its input. Exits if there is no memory. */
 void *memory_take(size_t bytes);

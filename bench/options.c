@@ -10,13 +10,14 @@
 enum { DEFAULT_PASSES = 25, MAX_PASSES = 10000 };
 
 static const char usage[] =
-    "Usage: nnpool_bench [FLAGS] LAYERS.tsv\n"
+    "Usage: nnpool_bench [FLAGS] LAYERS.tsv...\n"
     "Times each layer on one thread, beside the peers and the memory floor.\n"
+    "Each list gets a table and means of its own.\n"
     "\n"
     "  --layer TEXT    only layers whose name holds TEXT\n"
     "  --group TEXT    only groups whose name holds TEXT\n"
-    "  --dtype TEXT    only f32, s8 or u8; '8' is both 8-bit types\n"
-    "  --layout TEXT   only nhwc or nchw\n"
+    "  --dtype TEXT    only types whose name holds TEXT: '8' is s8 and u8\n"
+    "  --layout TEXT   only nhwc or nchw, at any rank; or one rank's layout, such as ncdhw\n"
     "  --kernel NAME   force this nnpool kernel, and skip the cases that it cannot do\n"
     "  --passes N      turns that each contender gets in each case (default 25)\n"
     "  --no-peers      time only nnpool and the floor\n"
@@ -76,9 +77,9 @@ options options_parse(int argc, char **argv) {
         default: exit(EXIT_USAGE); /* getopt has said why. */
         }
     }
-    if (optind != argc - 1)
-        refuse("give one list of layers", "");
-    chosen.layers = argv[optind];
+    if (optind == argc || argc - optind > MAX_LISTS)
+        refuse("give 1 to 8 lists of layers", "");
+    chosen.lists = argv + optind;
     return chosen;
 }
 
@@ -99,5 +100,6 @@ static bool passes_filter(const char *filter, const char *text) {
 bool options_select(const options *chosen, const layer *row, int32_t dtype, int32_t layout) {
     return passes_filter(chosen->name, row->name) && passes_filter(chosen->group, row->group) &&
            passes_filter(chosen->dtype, nnpool_name(NNPOOL_NAME_DTYPE, dtype)) &&
-           passes_filter(chosen->layout, nnpool_layout_name(layout, row->desc.rank));
+           (passes_filter(chosen->layout, nnpool_layout_name(layout, row->desc.rank)) ||
+            passes_filter(chosen->layout, nnpool_layout_name(layout, 4)));
 }

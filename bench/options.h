@@ -5,10 +5,11 @@
 
 #include <stdbool.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, MAX_LISTS = 8 };
 
 typedef struct options {
-    const char *layers, *tsv;
+    char **lists; /* Paths of lists of layers, then NULL. */
+    const char *tsv;
     const char *name, *group, *dtype, *layout; /* Comma-separated filters; NULL lets all pass. */
     const char *without; /* Part of the name of a peer's method to leave out, or NULL. */
     nnpool_options nnpool;

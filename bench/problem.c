@@ -2,7 +2,6 @@
 
 #include "memory.h"
 
-#include <math.h>
 #include <reference.h>
 
 static extent extent_of(const nnpool_desc *desc, const int64_t *shape) {
@@ -35,7 +34,10 @@ problem problem_describe(const nnpool_desc *desc, int32_t layout) {
 
 void problem_allocate(problem *task) {
     task->input = memory_take(task->geometry.input_bytes);
-    task->output = memory_take(task->geometry.output_bytes);
+    size_t output_bytes = lines_in(task->geometry.output_bytes) * CACHE_LINE;
+    task->output = memory_take(output_bytes + task->geometry.indices_bytes);
+    if (problem_has_indices(task))
+        task->indices = (int64_t *)task->output + (output_bytes / sizeof(int64_t));
 
     int32_t dtype = task->desc.dtype;
     bool integer = problem_is_integer(task);
@@ -50,8 +52,64 @@ void problem_allocate(problem *task) {
     }
 }
 
-bool problem_is_integer(const problem *task) {
-    return isfinite(reference_highest(task->desc.dtype));
+bool problem_is_integer(const problem *task) { return !reference_is_float(task->desc.dtype); }
+
+rescaling problem_rescaling(const problem *task) {
+    if (!(task->desc.flags & NNPOOL_HAS_OUTPUT_QUANT))
+        return (rescaling){1, 0};
+    nnpool_quant in = task->desc.input_quant;
+    nnpool_quant out = task->desc.output_quant;
+    double gain = (double)in.scale / out.scale;
+    return (rescaling){gain, out.zero_point - (gain * in.zero_point)};
+}
+
+bool problem_requantises(const problem *task) {
+    rescaling change = problem_rescaling(task);
+    return change.gain != 1 || change.offset != 0;
+}
+
+static int64_t bin_end(int64_t bin, int64_t size, int64_t bins) {
+    return (((bin + 1) * size) + bins - 1) / bins;
+}
+
+/* `first` is where the first window starts, at or before the input. */
+static bool windows_are_bins(int64_t size, int64_t bins, int64_t window, int64_t stride,
+                             int64_t first) {
+    for (int64_t bin = 0, start = first; bin < bins; bin++, start += stride) {
+        int64_t end = start + window;
+        if ((start > 0 ? start : 0) != bin * size / bins ||
+            (end < size ? end : size) != bin_end(bin, size, bins))
+            return false;
+    }
+    return true;
+}
+
+static bool axis_to_windows(problem *task, int axis) {
+    int64_t size = problem_input(task).axis[axis];
+    int64_t bins = problem_output(task).axis[axis];
+    int64_t window = task->geometry.window[axis];
+    int64_t pad = window - bin_end(0, size, bins);
+    for (int64_t stride = 1; stride <= window; stride++) {
+        if (windows_are_bins(size, bins, window, stride, -pad)) {
+            task->desc.window[axis] = (int32_t)window;
+            task->desc.stride[axis] = (int32_t)stride;
+            task->desc.pad_before[axis] = (int32_t)pad;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool problem_to_windows(problem *task) {
+    if (!(task->desc.flags & NNPOOL_ADAPTIVE))
+        return true;
+    for (int i = 0; i < problem_axes(task); i++) {
+        if (!axis_to_windows(task, i))
+            return false;
+    }
+    task->desc.flags &= ~(uint32_t)NNPOOL_ADAPTIVE;
+    task->desc.divisor_rule = NNPOOL_DIVIDE_INSIDE;
+    return nnpool_resolve(&task->desc, &task->geometry, NULL) == NNPOOL_OK;
 }
 
 bool problem_is_global(const problem *task) {

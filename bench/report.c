@@ -12,7 +12,6 @@ result result_of(const layer *row, const problem *task, const entry *field) {
     result outcome = {.row = row,
                       .dtype = task->desc.dtype,
                       .layout = task->desc.layout,
-                      .integer = problem_is_integer(task),
                       .subject = microseconds(subject),
                       .peer = microseconds(peer),
                       .floor = microseconds(field_best(field, ROLE_FLOOR))};
@@ -69,15 +68,30 @@ void report_row(const result *outcome, int number, int total) {
 
 static const struct {
     const char *name;
-    bool integer;
+    size_t element_bytes;
     int32_t layout;
 } classes[] = {
-    {"f32 NHWC", false, NNPOOL_NHWC},
-    {"f32 NCHW", false, NNPOOL_NCHW},
-    {"8-bit NHWC", true, NNPOOL_NHWC},
-    {"8-bit NCHW", true, NNPOOL_NCHW},
+    {"f32 NHWC", 4, NNPOOL_NHWC},    {"f32 NCHW", 4, NNPOOL_NCHW},
+    {"8-bit NHWC", 1, NNPOOL_NHWC},  {"8-bit NCHW", 1, NNPOOL_NCHW},
+    {"16-bit NHWC", 2, NNPOOL_NHWC}, {"16-bit NCHW", 2, NNPOOL_NCHW},
+    {"f64 NHWC", 8, NNPOOL_NHWC},    {"f64 NCHW", 8, NNPOOL_NCHW},
 };
-enum { CLASSES = sizeof classes / sizeof *classes };
+enum { USUAL_CLASSES = 4, CLASSES = sizeof classes / sizeof *classes };
+
+static bool in_class(const result *outcome, int column) {
+    return nnpool_dtype_bytes(outcome->dtype) == classes[column].element_bytes &&
+           outcome->layout == classes[column].layout;
+}
+
+/* The usual classes always have a column, and the rest up to the last that has a case. */
+static int columns_for(const result *results, int count) {
+    int columns = USUAL_CLASSES;
+    for (const result *at = results; at < results + count; at++) {
+        for (int column = columns; column < CLASSES; column++)
+            columns = in_class(at, column) ? column + 1 : columns;
+    }
+    return columns;
+}
 
 typedef double ratio(const result *outcome);
 
@@ -88,12 +102,11 @@ static bool in_group(const result *outcome, const char *group) {
 /* Over every group if `group` is NULL. Cases without the ratio are left out. */
 static void print_means(const result *results, int count, const char *group, ratio *of) {
     printf("%-24s", group ? group : "all");
-    for (int column = 0; column < CLASSES; column++) {
+    for (int column = 0, columns = columns_for(results, count); column < columns; column++) {
         double logarithms = 0;
         int cases = 0;
         for (const result *at = results; at < results + count; at++) {
-            if (in_group(at, group) && at->integer == classes[column].integer &&
-                at->layout == classes[column].layout && !isnan(of(at))) {
+            if (in_group(at, group) && in_class(at, column) && !isnan(of(at))) {
                 logarithms += log(of(at));
                 cases++;
             }
@@ -105,7 +118,7 @@ static void print_means(const result *results, int count, const char *group, rat
 
 static void print_summary(const result *results, int count, const char *title, ratio *of) {
     printf("\n%s, geometric mean\n%-24s", title, "group");
-    for (int column = 0; column < CLASSES; column++)
+    for (int column = 0, columns = columns_for(results, count); column < columns; column++)
         printf(" %11s", classes[column].name);
     putchar('\n');
     for (int i = 0; i < count; i++) {

@@ -11,7 +11,6 @@
 typedef struct result {
     const layer *row;
     int32_t dtype, layout;
-    bool integer;
     double subject, peer, floor;
     char kernel[64], peer_name[80];
     double best_of[CONTENDERS];

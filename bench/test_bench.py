@@ -3,6 +3,7 @@
 import csv
 import os
 import subprocess
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -107,6 +108,93 @@ def test_a_bad_list_is_refused_by_line(bench, text, message):
     done, _ = bench(text)
     assert done.returncode == 1
     assert message in done.stderr
+
+
+def layer(base, **cells):
+    """A list of one layer: a row of the plain format with cells added, replaced or emptied."""
+    row = dict(zip(HEADER.split(), base.split(), strict=True)) | cells
+    return "\t".join(row) + "\n" + "\t".join(map(str, row.values())) + "\n"
+
+
+NO_HEIGHT = dict.fromkeys(["h", "kh", "sh", "pt", "pb"], "")
+NO_WINDOW = dict.fromkeys(["kh", "kw", "sh", "sw", "pt", "pb", "pl", "pr"], "")
+DEPTH = {"d": 5, "kd": 3, "sd": 2, "pf": 1, "pk": 0}
+QUANT = {"in_scale": 0.047, "in_zero": -5, "out_scale": 0.031, "out_zero": 3}
+USUAL = {"f32", "s8", "u8"}
+
+
+@pytest.mark.parametrize(
+    ("text", "dtypes", "layouts"),
+    [
+        (layer(STEM, **NO_HEIGHT), USUAL, {"nwc", "ncw"}),
+        (layer(BLUR, **DEPTH), USUAL, {"ndhwc", "ncdhw"}),
+        (layer(STEM, dh=2, dw=3), USUAL, {"nhwc", "nchw"}),
+        (layer(BLUR, **NO_WINDOW, oh=5, ow=3), USUAL, {"nhwc", "nchw"}),
+        (layer(STEM, indices=1, dtype="f32"), {"f32"}, {"nhwc", "nchw"}),
+        (layer(BLUR, op="rms"), {"f32"}, {"nhwc", "nchw"}),
+        (layer(BLUR, dtype='"float16, BF16"'), {"f16", "bf16"}, {"nhwc", "nchw"}),
+        (layer(BLUR, **QUANT), {"s8"}, {"nhwc", "nchw"}),
+        (layer(HEAD, **QUANT, dialect="onnxruntime"), {"s8"}, {"nhwc", "nchw"}),
+    ],
+    ids=["1-D", "3-D", "dilated", "adaptive", "indices", "rms", "halves", "requantise", "dialect"],
+)
+def test_onednn_is_right_on_the_other_operators(bench, text, dtypes, layouts):
+    done, rows = bench(text)
+    assert {(row["dtype"], row["layout"]) for row in rows} == set(product(dtypes, layouts))
+    assert all(row["oneDNN_us"] and row["floor_us"] for row in rows)
+    assert "without oneDNN" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    "text", [layer(BLUR, dtype="s16"), layer(BLUR, **NO_WINDOW, h=10, oh=7, ow=7)]
+)
+def test_a_case_that_no_peer_has_still_has_a_floor(bench, text):
+    done, rows = bench(text)
+    assert {(row["best_peer"], bool(row["floor_us"])) for row in rows} == {("", True)}
+    assert "without" not in done.stdout
+
+
+def test_indices_are_timed_against_methods_that_record_the_winner(bench):
+    _, rows = bench(layer(STEM, indices=1, dtype="f32"))
+    assert {tuple(row["best_peer"].split()[:2]) for row in rows} == {("oneDNN", "training")}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (layer(STEM, h=""), "h is ''"),
+        (layer(STEM, kd=2), "d is ''"),
+        (layer(BLUR, **NO_WINDOW, ow=3), "oh is ''"),
+        (layer(HEAD, oh=2, ow=3), "window"),
+        (layer(STEM, dtype="f32,f8"), "unknown dtype 'f8'"),
+        (layer(STEM, dialect="latin"), "unknown dialect 'latin'"),
+        (layer(STEM, op="unpool"), "op is 'unpool'"),
+        (layer(BLUR, out_scale="0,5"), "out_scale is '0,5'"),
+        (layer(BLUR, **QUANT, dtype="s8,u8"), "input_quant"),
+    ],
+)
+def test_bad_optional_cells_are_refused(bench, text, message):
+    done, _ = bench(text)
+    assert done.returncode == 1
+    assert ":2: " + message in done.stderr
+
+
+def test_each_list_has_means_of_its_own(bench):
+    operators = Path(__file__).parent / "operators.tsv"
+    flags = ["--layer=head,resnet_gap", "--dtype=u8,s16", "--layout=nhwc", "--no-peers"]
+    done, rows = bench(CLEAN, operators, *flags)
+    assert [(row["layer"], row["dtype"]) for row in rows] == [("head", "u8"), ("resnet_gap", "s16")]
+    means = [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("all ")]
+    assert [[mean != "-" for mean in line] for line in means] == [
+        [False, False, True, False],
+        [False, False, False, False, True],
+    ]
+
+
+@pytest.mark.parametrize("name", ["nchw", "ncdhw"])
+def test_the_layout_filter_serves_every_rank(bench, name):
+    _, rows = bench(layer(BLUR, **DEPTH), "--layout", name, "--no-peers")
+    assert {row["layout"] for row in rows} == {"ncdhw"}
 
 
 def test_filters(bench):

@@ -1,4 +1,4 @@
-/* The memory floor: loops that read the input once and write the output once, and do no more.
+/* The memory floor: loops that read the input once and write the output and any indices once.
  * Which order is fastest depends on the cache level that the tensors fit in. */
 #include "contender.h"
 #include "memory.h"
@@ -80,14 +80,13 @@ static const struct {
     {"memcpy", copy, 0},
 };
 
-static size_t lines_in(uint64_t bytes) { return (bytes + sizeof(line) - 1) / sizeof(line); }
-
 static bool prepare(const problem *task, int variant, step *call) {
     sweep *plan = memory_take(sizeof *plan);
     *plan = (sweep){.input = task->input,
                     .output = task->output,
                     .input_lines = lines_in(task->geometry.input_bytes),
-                    .output_lines = lines_in(task->geometry.output_bytes)};
+                    .output_lines = lines_in(task->geometry.output_bytes) +
+                                    lines_in(task->geometry.indices_bytes)};
     size_t writes = loops[variant].writes;
     plan->writes = writes ? writes : plan->output_lines - 1;
     plan->bursts = writes ? (plan->output_lines - 1) / writes : 1;

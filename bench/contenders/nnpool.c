@@ -25,6 +25,8 @@ static bool prepare(const problem *task, int variant, step *call) {
         .output_bytes = task->geometry.output_bytes,
         .workspace = memory_take(workspace),
         .workspace_bytes = workspace,
+        .indices = task->indices,
+        .indices_bytes = task->geometry.indices_bytes,
     };
     *call = (step){.run = run, .state = state, .method = nnpool_plan_kernel(&state->plan)};
     /* The timed calls drop the status, and would make a refusal look very fast. */

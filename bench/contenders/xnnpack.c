@@ -1,5 +1,6 @@
-/* XNNPACK's operators as of 2022, without a thread pool. Quantisation is scale 1, zero point 0. */
+/* XNNPACK's operators as of 2022, without a thread pool. */
 #include "contender.h"
+#include "memory.h"
 
 #include <math.h>
 #include <xnnpack.h>
@@ -13,25 +14,31 @@ typedef struct sizes {
     uint32_t kh, kw, sh, sw, dh, dw;
 } sizes;
 
+/* A 1-D problem is a 2-D one of height 1. */
 static sizes sizes_of(const problem *task) {
     const nnpool_geometry *geometry = &task->geometry;
     extent input = problem_input(task);
+    int x = problem_axes(task) - 1;
     return (sizes){
         .n = input.batch,
-        .h = input.axis[0],
-        .w = input.axis[1],
+        .h = x ? input.axis[0] : 1,
+        .w = input.axis[x],
         .c = input.channels,
-        .top = geometry->pad_before[0],
-        .left = geometry->pad_before[1],
-        .bottom = problem_overhang(task, 0),
-        .right = problem_overhang(task, 1),
-        .kh = geometry->window[0],
-        .kw = geometry->window[1],
-        .sh = geometry->stride[0],
-        .sw = geometry->stride[1],
-        .dh = geometry->dilation[0],
-        .dw = geometry->dilation[1],
+        .top = x ? geometry->pad_before[0] : 0,
+        .left = geometry->pad_before[x],
+        .bottom = x ? problem_overhang(task, 0) : 0,
+        .right = problem_overhang(task, x),
+        .kh = x ? geometry->window[0] : 1,
+        .kw = geometry->window[x],
+        .sh = x ? geometry->stride[0] : 1,
+        .sw = geometry->stride[x],
+        .dh = x ? geometry->dilation[0] : 1,
+        .dw = geometry->dilation[x],
     };
+}
+
+static nnpool_quant or_unit(nnpool_quant quant) {
+    return quant.scale > 0 ? quant : (nnpool_quant){1, 0};
 }
 
 /* Each of these creates an operator and sets it up. XNNPACK's success is 0. */
@@ -60,10 +67,21 @@ static bool max_pooling(const problem *task, sizes s, xnn_operator_t *op) {
     }
 }
 
+/* Its indices are 32-bit positions within the window, and its windows lie side by side. */
+static bool argmax_pooling(const problem *task, sizes s, xnn_operator_t *op) {
+    if (task->desc.dtype != NNPOOL_F32 || s.sh != s.kh || s.sw != s.kw || s.dh != 1 || s.dw != 1)
+        return false;
+    return !xnn_create_argmax_pooling2d_nhwc_f32(s.top, s.right, s.bottom, s.left, s.kh, s.kw, s.c,
+                                                 s.c, s.c, 0, op) &&
+           !xnn_setup_argmax_pooling2d_nhwc_f32(*op, s.n, s.h, s.w, task->input, task->output,
+                                                memory_take(task->geometry.output_bytes), NULL);
+}
+
 /* The divisor is fixed: f32 leaves the padding out, and u8 counts it. The judge sees to that. */
 static bool average_pooling(const problem *task, sizes s, xnn_operator_t *op) {
     if (s.dh != 1 || s.dw != 1)
         return false;
+    nnpool_quant in = or_unit(task->desc.input_quant), out = or_unit(task->desc.output_quant);
     switch (task->desc.dtype) {
     case NNPOOL_F32:
         return !xnn_create_average_pooling2d_nhwc_f32(s.top, s.right, s.bottom, s.left, s.kh, s.kw,
@@ -72,9 +90,9 @@ static bool average_pooling(const problem *task, sizes s, xnn_operator_t *op) {
                !xnn_setup_average_pooling2d_nhwc_f32(*op, s.n, s.h, s.w, task->input, task->output,
                                                      NULL);
     case NNPOOL_U8:
-        return !xnn_create_average_pooling2d_nhwc_qu8(s.top, s.right, s.bottom, s.left, s.kh, s.kw,
-                                                      s.sh, s.sw, s.c, s.c, s.c, 0, 1, 0, 1, 0,
-                                                      UINT8_MAX, 0, op) &&
+        return !xnn_create_average_pooling2d_nhwc_qu8(
+                   s.top, s.right, s.bottom, s.left, s.kh, s.kw, s.sh, s.sw, s.c, s.c, s.c,
+                   in.zero_point, in.scale, out.zero_point, out.scale, 0, UINT8_MAX, 0, op) &&
                !xnn_setup_average_pooling2d_nhwc_qu8(*op, s.n, s.h, s.w, task->input, task->output,
                                                      NULL);
     default: return false;
@@ -84,6 +102,7 @@ static bool average_pooling(const problem *task, sizes s, xnn_operator_t *op) {
 static bool global_average(const problem *task, xnn_operator_t *op) {
     extent input = problem_input(task);
     size_t n = input.batch, pixels = input.pixels, c = input.channels;
+    nnpool_quant in = or_unit(task->desc.input_quant), out = or_unit(task->desc.output_quant);
     if (task->desc.layout == NNPOOL_CHANNELS_FIRST)
         return task->desc.dtype == NNPOOL_F32 &&
                !xnn_create_global_average_pooling_ncw_f32(c, -INFINITY, INFINITY, 0, op) &&
@@ -95,13 +114,15 @@ static bool global_average(const problem *task, xnn_operator_t *op) {
                !xnn_setup_global_average_pooling_nwc_f32(*op, n, pixels, task->input, task->output,
                                                          NULL);
     case NNPOOL_S8:
-        return !xnn_create_global_average_pooling_nwc_qs8(c, c, c, 0, 1, 0, 1, INT8_MIN, INT8_MAX,
-                                                          0, op) &&
+        return !xnn_create_global_average_pooling_nwc_qs8(c, c, c, (int8_t)in.zero_point, in.scale,
+                                                          (int8_t)out.zero_point, out.scale,
+                                                          INT8_MIN, INT8_MAX, 0, op) &&
                !xnn_setup_global_average_pooling_nwc_qs8(*op, n, pixels, task->input, task->output,
                                                          NULL);
     case NNPOOL_U8:
-        return !xnn_create_global_average_pooling_nwc_qu8(c, c, c, 0, 1, 0, 1, 0, UINT8_MAX, 0,
-                                                          op) &&
+        return !xnn_create_global_average_pooling_nwc_qu8(c, c, c, in.zero_point, in.scale,
+                                                          out.zero_point, out.scale, 0, UINT8_MAX,
+                                                          0, op) &&
                !xnn_setup_global_average_pooling_nwc_qu8(*op, n, pixels, task->input, task->output,
                                                          NULL);
     default: return false;
@@ -111,10 +132,11 @@ static bool global_average(const problem *task, xnn_operator_t *op) {
 static bool create(const problem *task, int variant, xnn_operator_t *op) {
     if (variant == GLOBAL)
         return task->desc.op == NNPOOL_AVG && problem_is_global(task) && global_average(task, op);
-    if (problem_axes(task) != 2 || task->desc.layout != NNPOOL_NHWC)
+    if (problem_axes(task) > 2 || task->desc.layout != NNPOOL_NHWC)
         return false;
     switch (task->desc.op) {
-    case NNPOOL_MAX: return max_pooling(task, sizes_of(task), op);
+    case NNPOOL_MAX:
+        return (problem_has_indices(task) ? argmax_pooling : max_pooling)(task, sizes_of(task), op);
     case NNPOOL_AVG: return average_pooling(task, sizes_of(task), op);
     default: return false;
     }
@@ -129,7 +151,8 @@ static bool prepare(const problem *task, int variant, step *call) {
         release(op);
         return false;
     }
-    *call = (step){run, release, op, variant == GLOBAL ? "global" : "pooling"};
+    const char *windowed = problem_has_indices(task) ? "argmax" : "pooling";
+    *call = (step){run, release, op, variant == GLOBAL ? "global" : windowed};
     return true;
 }
 
