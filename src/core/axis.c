@@ -37,20 +37,30 @@ static bool last_starts_beyond(const struct draft *d) {
     return d->out - 1 > (d->in + d->before - 1) / d->stride;
 }
 
+static bool is_same(const nnpool_desc *desc) {
+    return desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER;
+}
+
+static nnpool_status check_output_size(const nnpool_desc *desc, int i, nnpool_error *error) {
+    if (!desc->output_size[0] && !desc->output_size[i])
+        return NNPOOL_OK;
+    if (desc->output_size[0] < 1 || desc->output_size[i] < 1)
+        return INVALID_AT("output_size", desc->output_size[0] < 1 ? 0 : i,
+                          "must be at least 1 on every axis, or zero on all");
+    if (is_same(desc) || desc->flags & NNPOOL_CEIL)
+        return INVALID_AT("output_size", i, "cannot be combined with SAME padding or ceil");
+    return NNPOOL_OK;
+}
+
 static nnpool_status size_output(struct draft *d, const nnpool_desc *desc, int i,
                                  nnpool_error *error) {
     const bool ceil = desc->flags & NNPOOL_CEIL;
-    const bool same = desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER;
-    if (desc->output_size[0] || desc->output_size[i]) {
-        if (desc->output_size[0] < 1 || desc->output_size[i] < 1)
-            return INVALID_AT("output_size", desc->output_size[0] < 1 ? 0 : i,
-                              "must be at least 1 on every axis, or zero on all");
-        if (same || ceil)
-            return INVALID_AT("output_size", i, "cannot be combined with SAME padding or ceil");
+    TRY(check_output_size(desc, i, error));
+    if (desc->output_size[i]) {
         d->out = desc->output_size[i];
         if (last_starts_beyond(d))
             return INVALID_AT("output_size", i, "the last window would start beyond the input");
-    } else if (same) {
+    } else if (is_same(desc)) {
         pad_same(d, desc->padding == NNPOOL_PAD_SAME_LOWER);
     } else {
         const int64_t slack = d->in + d->before + d->after - d->extent + (ceil ? d->stride - 1 : 0);
@@ -84,8 +94,8 @@ static struct range find_interior(const struct axis *a) {
     return (struct range){lesser(divide_up(a->pad_before, a->stride), end), end};
 }
 
-static nnpool_status draft_window(struct draft *d, const nnpool_desc *desc, int i,
-                                  nnpool_error *error) {
+static nnpool_status read_window(struct draft *d, const nnpool_desc *desc, int i,
+                                 nnpool_error *error) {
     TRY(check_signs(desc, i, error));
     d->window = desc->window[i];
     d->stride = desc->stride[i] ? desc->stride[i] : d->window;
@@ -93,14 +103,73 @@ static nnpool_status draft_window(struct draft *d, const nnpool_desc *desc, int 
     d->before = desc->pad_before[i];
     d->after = desc->pad_after[i];
     d->extent = ((d->window - 1) * d->dilation) + 1;
-    return size_output(d, desc, i, error);
+    return NNPOOL_OK;
+}
+
+static int64_t common_divisor(int64_t a, int64_t b) {
+    while (b) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static nnpool_status set_adaptive(struct axis *axis, int64_t in, int64_t out, int i,
+                                  nnpool_error *error) {
+    if (out < 1)
+        return INVALID_AT("output_size", i, "must be at least 1 for adaptive pooling");
+    if (out > PTRDIFF_MAX / 2 || out > INT64_MAX / 2 / in)
+        return INVALID_AT("output_size", i, "times the input's size, it overflows");
+    const bool uneven = in % out;
+    *axis = (struct axis){.in = (ptrdiff_t)in,
+                          .out = (ptrdiff_t)out,
+                          .window = (ptrdiff_t)((in + out - common_divisor(in, out) - 1) / out) + 1,
+                          .stride = (ptrdiff_t)((in - 1) / out) + 1,
+                          .dilation = 1,
+                          .interior = {0, uneven ? 0 : (ptrdiff_t)out},
+                          .uneven = uneven};
+    return NNPOOL_OK;
+}
+
+/* The size that pooling with this window would have come from. */
+static nnpool_status set_unpooled(struct axis *axis, const nnpool_desc *desc, int i, int64_t in,
+                                  nnpool_error *error) {
+    struct draft d = {.in = in, .out = desc->output_size[i]};
+    TRY(check_output_size(desc, i, error));
+    if (!d.out || desc->window[i])
+        TRY(read_window(&d, desc, i, error));
+    if (!d.out) {
+        if (in > INT64_MAX / 4 / d.stride)
+            return INVALID_AT("stride", i, "the output's size overflows");
+        d.out =
+            is_same(desc) ? in * d.stride : ((in - 1) * d.stride) + d.extent - d.before - d.after;
+    }
+    if (d.out < 1)
+        return INVALID_AT("pad_before", i, "with pad_after, it leaves the output empty");
+    if (d.out > PTRDIFF_MAX / 2)
+        return INVALID_AT("output_size", i, "the size overflows the address space");
+    *axis = (struct axis){.in = (ptrdiff_t)in,
+                          .out = (ptrdiff_t)d.out,
+                          .window = (ptrdiff_t)d.window,
+                          .stride = (ptrdiff_t)d.stride,
+                          .dilation = 1,
+                          .pad_before = (ptrdiff_t)d.before,
+                          .pad_after = (ptrdiff_t)d.after};
+    return NNPOOL_OK;
 }
 
 nnpool_status nnpool_axis_init(struct axis *axis, const nnpool_desc *desc, int index, int64_t in,
                                nnpool_error *error) {
     struct draft d = {.in = in, .out = 1, .window = in, .stride = in, .dilation = 1};
-    if (!(desc->flags & NNPOOL_GLOBAL))
-        TRY(draft_window(&d, desc, index, error));
+    if (desc->op == NNPOOL_UNPOOL)
+        return set_unpooled(axis, desc, index, in, error);
+    if (desc->flags & NNPOOL_ADAPTIVE)
+        return set_adaptive(axis, in, desc->output_size[index], index, error);
+    if (!(desc->flags & NNPOOL_GLOBAL)) {
+        TRY(read_window(&d, desc, index, error));
+        TRY(size_output(&d, desc, index, error));
+    }
     const int64_t reach = d.extent > d.after ? d.extent : d.after;
     if (d.in + d.before > PTRDIFF_MAX - reach)
         return INVALID_AT("window", index, "with its pads, it overflows the address space");

@@ -18,6 +18,9 @@ struct axis {
     ptrdiff_t window, stride, dilation, pad_before, pad_after;
     struct range interior; /* The outputs whose taps all lie inside the input. */
     ptrdiff_t in_step, out_step;
+    /* Adaptive bins that no window and stride give. `window` is then the largest bin, `stride` is
+     * rounded up, and there is no interior. */
+    bool uneven;
 };
 
 /* Resolves spatial axis `index` of the descriptor, whose input size is `in`. Sets no steps. */
@@ -25,6 +28,8 @@ nnpool_status nnpool_axis_init(struct axis *axis, const nnpool_desc *desc, int i
                                nnpool_error *error);
 
 static inline ptrdiff_t window_start(const struct axis *a, ptrdiff_t o) {
+    if (UNLIKELY(a->uneven))
+        return (ptrdiff_t)((int64_t)o * a->in / a->out);
     return (o * a->stride) - a->pad_before;
 }
 
@@ -48,6 +53,9 @@ struct taps {
 /* The taps of output `o` that lie inside the input. */
 static inline struct taps clipped_taps(const struct axis *a, ptrdiff_t o) {
     const ptrdiff_t start = window_start(a, o);
+    if (a->uneven)
+        return (struct taps){start,
+                             (ptrdiff_t)(((((int64_t)o + 1) * a->in) - 1) / a->out) + 1 - start};
     const ptrdiff_t skipped = taps_within(a, -start);
     return (struct taps){start + (skipped * a->dilation), taps_within(a, a->in - start) - skipped};
 }

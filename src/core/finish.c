@@ -3,8 +3,8 @@
 
 #include <float.h>
 
-#include "core/dtype.h"
 #include "core/error.h"
+#include "core/half.h"
 #include "core/rounding.h"
 
 static nnpool_status read_quant(nnpool_quant *quant, const nnpool_desc *desc, bool output,
@@ -59,11 +59,13 @@ static nnpool_status check_clamp(const nnpool_desc *desc, nnpool_error *error) {
 static double stored_bound(const struct finish *finish, const nnpool_desc *desc, float real) {
     double bound = real;
     if (is_integer(desc->dtype))
-        bound = limited(round_float(real / finish->out.scale, TIE_AWAY) + finish->out.zero_point,
-                        lowest_code(desc->dtype), highest_code(desc->dtype));
+        bound = limited(
+            (double)(round_real(real / finish->out.scale, TIE_AWAY) + finish->out.zero_point),
+            lowest_code(desc->dtype), highest_code(desc->dtype));
     if (desc->flags & NNPOOL_HAS_CLAMP)
         bound = limited(bound, desc->clamp_min, desc->clamp_max);
-    return bound;
+    return is_half(desc->dtype) ? half_to_float(half_of_double(bound, desc->dtype), desc->dtype)
+                                : bound;
 }
 
 static nnpool_status set_bounds(struct finish *finish, const nnpool_desc *desc,
@@ -95,12 +97,8 @@ nnpool_status nnpool_finish_init(struct finish *finish, const nnpool_desc *desc,
     finish->requantises =
         finish->in.scale != finish->out.scale || finish->in.zero_point != finish->out.zero_point;
 
-    const struct formula *formula = nnpool_formula(desc, finish->in, finish->out);
-    if (!formula)
-        return INVALID("dialect", "is not a known dialect");
-    if (formula->core == CORE_NONE)
+    if (finish->requantises && !nnpool_dialect_requantises(desc->dialect))
         return UNSUPPORTED("output_quant",
                            "differs from the input's, and this dialect cannot requantise");
-    finish->formula = *formula;
     return set_bounds(finish, desc, error);
 }

@@ -45,6 +45,9 @@ static struct cut choose_cut(struct region *region, const struct plan *plan, int
 }
 
 bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t part, int32_t parts) {
+    /* Any input of an unpool may land anywhere. */
+    if (plan->problem.op == NNPOOL_UNPOOL)
+        return part == 0;
     const struct cut cut = choose_cut(region, plan, parts);
     const ptrdiff_t count = pieces(cut);
     const ptrdiff_t first = (count / parts * part) + lesser(part, count % parts);
@@ -56,7 +59,7 @@ bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t pa
 }
 
 int32_t nnpool_plan_parts(const nnpool_plan *plan, int32_t threads) {
-    if (!open_plan(plan) || threads <= 1)
+    if (!open_plan(plan) || threads <= 1 || open_plan(plan)->problem.op == NNPOOL_UNPOOL)
         return 1;
     const struct problem *p = &open_plan(plan)->problem;
     int64_t inputs = (int64_t)p->batch.count * p->planes.count * p->pixel_bytes;

@@ -42,14 +42,15 @@ nnpool_status nnpool_resolve(const nnpool_desc *desc, nnpool_geometry *geometry,
     found = (nnpool_geometry){.struct_size = found.struct_size,
                               .rank = ours.rank,
                               .input_bytes = (uint64_t)problem.in_bytes,
-                              .output_bytes = (uint64_t)problem.out_bytes};
+                              .output_bytes = (uint64_t)problem.out_bytes,
+                              .indices_bytes = (uint64_t)problem.indices_bytes};
     copy_bytes(found.output_shape, ours.shape, sizeof ours.shape);
     const int axes = ours.rank - 2;
     for (int i = 0; i < axes; i++) {
         const struct axis *axis = &problem.axis[AXES - axes + i];
         found.output_shape[i + (ours.layout == NNPOOL_CHANNELS_FIRST ? 2 : 1)] = axis->out;
         found.window[i] = axis->window;
-        found.stride[i] = axis->stride;
+        found.stride[i] = ours.flags & NNPOOL_ADAPTIVE ? 0 : axis->stride;
         found.dilation[i] = ours.dilation[i] ? ours.dilation[i] : 1;
         found.pad_before[i] = axis->pad_before;
         found.pad_after[i] = axis->pad_after;
@@ -99,6 +100,8 @@ static bool try_kernel(struct plan *plan, const struct kernel *kernel, enum fitn
                        const nnpool_options *options, struct cpu cpu) {
     if (!isa_includes(cpu.isa, kernel->isa) ||
         (options->isa && !isa_includes(options->isa, kernel->isa)))
+        return false;
+    if (plan->problem.op == NNPOOL_UNPOOL && kernel->pool)
         return false;
     const struct fit fit = kernel->fit(&plan->problem);
     plan->kernel = kernel;

@@ -2,11 +2,13 @@
 #include "core/problem.h"
 
 #include "core/error.h"
+#include "core/rounding.h"
 #include "core/tensor.h"
 
 enum {
-    KNOWN_FLAGS = NNPOOL_GLOBAL | NNPOOL_CEIL | NNPOOL_HAS_INPUT_QUANT | NNPOOL_HAS_OUTPUT_QUANT |
-                  NNPOOL_HAS_CLAMP | NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES,
+    KNOWN_FLAGS = NNPOOL_GLOBAL | NNPOOL_CEIL | NNPOOL_ADAPTIVE | NNPOOL_ORDERED | NNPOOL_INDICES |
+                  NNPOOL_HAS_INPUT_QUANT | NNPOOL_HAS_OUTPUT_QUANT | NNPOOL_HAS_CLAMP |
+                  NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES,
 };
 
 static bool within(int32_t value, int32_t first, int32_t last) {
@@ -14,12 +16,14 @@ static bool within(int32_t value, int32_t first, int32_t last) {
 }
 
 static nnpool_status check_choices(const nnpool_desc *desc, nnpool_error *error) {
-    if (!within(desc->op, NNPOOL_MAX, NNPOOL_AVG))
+    if (!within(desc->op, NNPOOL_MAX, NNPOOL_UNPOOL))
         return INVALID("op", "is not set, or not a known operator");
     if (!is_dtype(desc->dtype))
         return INVALID("dtype", "is not set, or not a known type");
     if (desc->flags & ~(uint32_t)KNOWN_FLAGS)
         return INVALID("flags", "an unknown flag is set");
+    if (!nnpool_is_dialect(desc->dialect))
+        return INVALID("dialect", "is not a known dialect");
     if (!within(desc->layout, NNPOOL_CHANNELS_LAST, NNPOOL_CHANNELS_FIRST))
         return INVALID("layout", "is not a known layout");
     if (!within(desc->padding, NNPOOL_PAD_EXPLICIT, NNPOOL_PAD_SAME_LOWER))
@@ -30,6 +34,36 @@ static nnpool_status check_choices(const nnpool_desc *desc, nnpool_error *error)
         return INVALID("divisor", "must be at least 1");
     if (desc->divisor_rule != NNPOOL_DIVIDE_GIVEN && desc->divisor)
         return INVALID("divisor", "is set without NNPOOL_DIVIDE_GIVEN");
+    return NNPOOL_OK;
+}
+
+static nnpool_status check_operator(const nnpool_desc *desc, nnpool_error *error) {
+    const bool is_norm = desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP;
+    if (is_norm && is_integer(desc->dtype))
+        return UNSUPPORTED("op", "rms and lp take float types only");
+    if (desc->op == NNPOOL_LP && !(desc->p >= 1 && desc->p < INFINITE))
+        return INVALID("p", "must be finite and at least 1");
+    if (desc->op != NNPOOL_LP && desc->p != 0)
+        return INVALID("p", "applies only to lp");
+    if (desc->flags & NNPOOL_INDICES && !is_extremum(desc->op) && desc->op != NNPOOL_UNPOOL)
+        return INVALID("flags", "only max and min give indices");
+    if (desc->flags & NNPOOL_ORDERED && !is_extremum(desc->op) && !is_integer(desc->dtype) &&
+        (desc->op != NNPOOL_AVG || desc->dtype != NNPOOL_F32))
+        return INVALID("flags", "ordered applies to f32 averages only");
+    if (desc->flags & NNPOOL_GLOBAL && desc->flags & NNPOOL_ADAPTIVE)
+        return INVALID("flags", "global and adaptive exclude each other");
+    return NNPOOL_OK;
+}
+
+static nnpool_status check_unpool(const struct problem *p, const nnpool_desc *desc,
+                                  nnpool_error *error) {
+    if (desc->flags & (NNPOOL_GLOBAL | NNPOOL_ADAPTIVE | NNPOOL_CEIL))
+        return INVALID("flags",
+                       "unpool takes a window or an output size, not global, adaptive or ceil");
+    if (desc->activation || desc->flags & NNPOOL_HAS_CLAMP)
+        return INVALID(desc->activation ? "activation" : "clamp_min", "does not apply to unpool");
+    if (p->finish.requantises)
+        return INVALID("output_quant", "must equal the input's for unpool");
     return NNPOOL_OK;
 }
 
@@ -45,8 +79,8 @@ static nnpool_status check_shape(const nnpool_desc *desc, nnpool_error *error) {
     return NNPOOL_OK;
 }
 
-/* The first per-axis field that is set on axis `i`, or NULL. */
-static const char *field_set_on(const nnpool_desc *desc, int i) {
+/* The first of the window's fields that is set on axis `i`, or NULL. */
+static const char *window_field_set_on(const nnpool_desc *desc, int i) {
     if (desc->window[i])
         return "window";
     if (desc->stride[i])
@@ -55,29 +89,35 @@ static const char *field_set_on(const nnpool_desc *desc, int i) {
         return "dilation";
     if (desc->pad_before[i])
         return "pad_before";
-    if (desc->pad_after[i])
-        return "pad_after";
-    return desc->output_size[i] ? "output_size" : NULL;
+    return desc->pad_after[i] ? "pad_after" : NULL;
 }
 
 static nnpool_status check_unused_axes(const nnpool_desc *desc, nnpool_error *error) {
     const bool global = desc->flags & NNPOOL_GLOBAL;
     for (int i = global ? 0 : desc->rank - 2; i < AXES; i++) {
-        const char *field = field_set_on(desc, i);
-        if (field)
-            return INVALID_AT(field, i,
+        const char *field = window_field_set_on(desc, i);
+        if (field || desc->output_size[i])
+            return INVALID_AT(field ? field : "output_size", i,
                               global ? "does not apply to global pooling"
                                      : "is set beyond the spatial axes");
     }
-    if (global && desc->padding > NNPOOL_PAD_VALID)
-        return INVALID("padding", "does not apply to global pooling");
+    const bool adaptive = desc->flags & NNPOOL_ADAPTIVE;
+    for (int i = 0; adaptive && i < AXES; i++)
+        if (window_field_set_on(desc, i))
+            return INVALID_AT(window_field_set_on(desc, i), i,
+                              "does not apply to adaptive pooling");
+    if ((global || adaptive) && desc->padding > NNPOOL_PAD_VALID)
+        return INVALID("padding", "does not apply to global or adaptive pooling");
     return NNPOOL_OK;
 }
 
 static nnpool_status set_divisor(struct problem *p, const nnpool_desc *desc, nnpool_error *error) {
-    const bool divides = !is_extremum(p->op);
-    p->divisor_rule = divides ? desc->divisor_rule : NNPOOL_DIVIDE_INSIDE;
-    p->divisor = divides ? desc->divisor : 0;
+    const bool divides = p->op == NNPOOL_AVG || p->op == NNPOOL_RMS;
+    p->divisor = divides ? desc->divisor : p->op == NNPOOL_LP;
+    p->divisor_rule =
+        divides && !(desc->flags & NNPOOL_ADAPTIVE) ? desc->divisor_rule : NNPOOL_DIVIDE_INSIDE;
+    if (p->divisor)
+        p->divisor_rule = NNPOOL_DIVIDE_GIVEN;
     /* Counted taps then never exceed the taps inside, whatever the window. */
     if (p->divisor_rule == NNPOOL_DIVIDE_INSIDE || p->divisor)
         return NNPOOL_OK;
@@ -103,6 +143,18 @@ static void merge_batch_into_planes(struct problem *p) {
         p->planes.count *= p->batch.count;
         p->batch.count = 1;
     }
+}
+
+static nnpool_status count_indices(struct problem *p, const nnpool_desc *desc, const int64_t *shape,
+                                   nnpool_error *error) {
+    int64_t bytes = desc->op == NNPOOL_UNPOOL || desc->flags & NNPOOL_INDICES ? sizeof(int64_t) : 0;
+    for (int i = 0; i < desc->rank; i++)
+        bytes *= shape[i];
+    if (bytes > PTRDIFF_MAX)
+        return INVALID("shape", "the size of the indices overflows the address space");
+    p->indices_bytes = (ptrdiff_t)bytes;
+    p->indexes_planes = nnpool_dialect_indexes_planes(desc->dialect);
+    return NNPOOL_OK;
 }
 
 static nnpool_status set_geometry(struct problem *p, const nnpool_desc *desc, nnpool_error *error) {
@@ -135,18 +187,40 @@ static nnpool_status set_geometry(struct problem *p, const nnpool_desc *desc, nn
     p->pixel_bytes = p->channels * dtype_bytes(p->dtype);
     p->in_bytes = in.bytes;
     p->out_bytes = out.bytes;
-    merge_batch_into_planes(p);
-    return NNPOOL_OK;
+    return count_indices(p, desc, desc->op == NNPOOL_UNPOOL ? desc->shape : out_shape, error);
+}
+
+static void set_formula(struct problem *p, const nnpool_desc *desc) {
+    enum { BLOCK = 16 };
+    struct formula *formula = &p->finish.formula;
+    *formula = nnpool_formula(desc, p);
+    if (formula->tie != TIE_UP_IN_BLOCKS)
+        return;
+    const ptrdiff_t channels = p->planes.count * p->channels;
+    formula->tie = channels < BLOCK ? TIE_AWAY : TIE_UP;
+    p->tail_start = channels % BLOCK ? channels / BLOCK * BLOCK : 0;
 }
 
 nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *desc,
                                   nnpool_error *error) {
     TRY(check_choices(desc, error));
+    TRY(check_operator(desc, error));
     TRY(check_shape(desc, error));
+    TRY(nnpool_finish_init(&problem->finish, desc, error));
+    if (desc->op == NNPOOL_UNPOOL)
+        TRY(check_unpool(problem, desc, error));
     TRY(check_unused_axes(desc, error));
     problem->op = desc->op;
     problem->dtype = desc->dtype;
+    problem->p = desc->op == NNPOOL_RMS ? 2 : desc->p;
+    problem->ordered =
+        desc->flags & NNPOOL_ORDERED && desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32;
+    problem->tail_start = 0;
     TRY(set_geometry(problem, desc, error));
     TRY(set_divisor(problem, desc, error));
-    return nnpool_finish_init(&problem->finish, desc, error);
+    if (is_integer(desc->dtype))
+        set_formula(problem, desc);
+    if (!problem->tail_start)
+        merge_batch_into_planes(problem);
+    return NNPOOL_OK;
 }

@@ -23,6 +23,11 @@ struct problem {
     ptrdiff_t channels;
     ptrdiff_t pixel_bytes;         /* channels * element size */
     ptrdiff_t in_bytes, out_bytes; /* From the first element to the end of the last. */
+    ptrdiff_t indices_bytes;       /* 0 if there are none. */
+    bool indexes_planes;
+    bool ordered;
+    double p;             /* The order of a norm: 2 for rms. */
+    ptrdiff_t tail_start; /* The first channel that rounds differently, or 0: see tail.h. */
     struct finish finish;
 };
 
@@ -33,6 +38,11 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
                                   nnpool_error *error);
 
 static inline bool is_extremum(int op) { return op == NNPOOL_MAX || op == NNPOOL_MIN; }
+
+/* Whether an average is a float32 sum in row-major order. */
+static inline bool sums_in_order(const struct problem *p) {
+    return p->ordered || p->finish.formula.core == CORE_PER_TAP;
+}
 
 static inline bool has_one_window(const struct problem *p) {
     return p->axis[DEPTH].out == 1 && p->axis[HEIGHT].out == 1 && p->axis[WIDTH].out == 1;
@@ -73,12 +83,12 @@ static inline struct tally tally_of(const struct problem *p, struct span d, stru
                                     struct span w) {
     const int64_t counted = (int64_t)d.counted * h.counted * w.counted;
     return (struct tally){(int64_t)d.inside * h.inside * w.inside,
-                          p->divisor ? p->divisor : counted};
+                          p->divisor ? p->divisor : counted, p->divisor ? 1 : h.counted};
 }
 
 /* A bound on the taps inside and on the divisor, over all windows. */
 static inline struct tally largest_tally(const struct problem *p) {
-    struct tally tally = {most_taps(p), p->divisor};
+    struct tally tally = {most_taps(p), p->divisor, 1};
     if (p->divisor_rule == NNPOOL_DIVIDE_INSIDE)
         tally.divisor = tally.inside;
     else if (!p->divisor)

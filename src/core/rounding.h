@@ -8,19 +8,19 @@
 
 #define INFINITE __builtin_inff()
 
-/* Any result this far from zero saturates every type, whatever zero point is added. */
-enum { SATURATED = 1 << 18 };
-
 /* Whether a value halfway between `below` and the next integer rounds up. */
 static inline bool tie_goes_up(int64_t below, enum tie tie) {
-    return tie == TIE_EVEN ? below & 1 : below >= 0;
+    return tie == TIE_EVEN ? below & 1 : tie == TIE_UP || below >= 0;
 }
 
-static inline int32_t round_float(float value, enum tie tie) {
-    if (value >= SATURATED || value <= -SATURATED)
-        return value > 0 ? SATURATED : -SATURATED;
-    const int32_t below = (int32_t)value - (value < (float)(int32_t)value);
-    const float middle = (float)below + 0.5F;
+/* Saturates far beyond any type. */
+static inline int64_t round_real(double value, enum tie tie) {
+    if (value >= 0x1p62 || value <= -0x1p62)
+        return (int64_t)(value > 0 ? 0x1p62 : -0x1p62);
+    if (value == (double)(int64_t)value)
+        return (int64_t)value;
+    const int64_t below = (int64_t)value - (value < (double)(int64_t)value);
+    const double middle = (double)below + 0.5;
     return below + (value == middle ? tie_goes_up(below, tie) : value > middle);
 }
 

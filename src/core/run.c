@@ -3,6 +3,8 @@
 #include "core/float_modes.h"
 #include "core/parts.h"
 #include "core/plan.h"
+#include "core/tail.h"
+#include "kernels/portable.h"
 
 /* What nnpool_pool() lends its kernel. Firmware's stack has nothing to spare. */
 #ifndef NNPOOL_STACK_WORKSPACE
@@ -50,11 +52,19 @@ ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_
     TRY(CHECK_BUFFER(input, in, element));
     TRY(CHECK_BUFFER(output, out, element));
     TRY(CHECK_BUFFER(workspace, workspace, 1));
+    const size_t indices = (size_t)plan->problem.indices_bytes;
+    TRY(CHECK_BUFFER(indices, indices, _Alignof(int64_t)));
+    if (overlap(b->indices, indices, b->input, in) ||
+        overlap(b->indices, indices, b->output, out) ||
+        overlap(b->indices, indices, b->workspace, workspace))
+        return INVALID("indices", "overlap another buffer");
     if (overlap(b->output, out, b->input, in))
         return INVALID("output", "overlaps the input");
     if (overlap(b->workspace, workspace, b->input, in) ||
         overlap(b->workspace, workspace, b->output, out))
         return INVALID("workspace", "overlaps a tensor");
+    if (plan->problem.op == NNPOOL_UNPOOL && !nnpool_can_unpool(&plan->problem, b->indices))
+        return INVALID("indices", "an index is out of the output's range");
     return NNPOOL_OK;
 }
 
@@ -82,6 +92,7 @@ ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t worksp
         .problem = problem,
         .in = call->buffers.input,
         .out = call->buffers.output,
+        .indices = call->buffers.indices,
         .in_origin = 0,
         .out_origin = 0,
         .workspace = NULL,
@@ -95,7 +106,10 @@ ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t worksp
         job.workspace += -(uintptr_t)job.workspace % WORKSPACE_ALIGNMENT;
     }
     const uint32_t callers = enter_default_float_modes();
-    plan->kernel->run(&job, plan->kernel->pool);
+    if (problem->tail_start)
+        nnpool_run_with_tail(&job, plan->kernel);
+    else
+        plan->kernel->run(&job, plan->kernel->pool);
     restore_float_modes(callers);
 }
 

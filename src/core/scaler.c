@@ -2,32 +2,116 @@
 #include <float.h>
 
 #include "core/finish.h"
+#include "core/half.h"
 #include "core/rounding.h"
 
-void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, struct tally tally) {
-    const struct formula formula = finish->formula;
-    const bool raw = formula.zero == ZERO_RAW;
-    *scaler = (struct scaler){
-        .core = formula.core,
-        .tie = formula.tie,
-        .bias = ((raw ? tally.divisor : 0) - tally.inside) * finish->in.zero_point,
-        .divisor = tally.divisor,
-        .offset = raw ? 0 : finish->out.zero_point,
-    };
-    if (formula.core == CORE_MULTIPLY) {
-        const float multiplier = finish->in.scale / (finish->out.scale * (float)tally.divisor);
-        /* An infinite multiplier would turn a sum of 0 into NaN. */
-        scaler->multiplier = multiplier < FLT_MAX ? multiplier : FLT_MAX;
+/* An infinite multiplier would turn a sum of 0 into NaN. */
+static float finite(float multiplier) { return multiplier < FLT_MAX ? multiplier : FLT_MAX; }
+
+static float float_ratio(const struct finish *finish, struct tally tally) {
+    switch (finish->formula.ratio) {
+    case RATIO_SCALES: return finite(finish->in.scale / (finish->out.scale * (float)tally.divisor));
+    case RATIO_EACH_AXIS: {
+        const int64_t width = tally.divisor / tally.height;
+        return 1 / (float)tally.height / (float)width;
+    }
+    default: return 1 / (float)tally.divisor;
     }
 }
 
-int32_t nnpool_scale_sum(const struct scaler *scaler, const struct finish *finish, int64_t sum) {
-    const int64_t x = sum + scaler->bias;
-    const int64_t rounded = scaler->core == CORE_DIVIDE
-                                ? round_quotient(x, scaler->divisor, scaler->tie)
-                                : round_float((float)x * scaler->multiplier, scaler->tie);
-    const int64_t code = rounded + scaler->offset;
+/* As TFLite splits a multiplier. `ratio` is zero or a normal double. */
+static struct fixed split(double ratio) {
+    const uint64_t bits = bits_of_double(ratio);
+    const int exponent = (int)(bits >> 52) - 1022;
+    const uint64_t rounded = (((bits & ((1ULL << 52) - 1)) | (1ULL << 52)) + (1ULL << 21)) >> 22;
+    const bool carried = rounded >> 31;
+    if (exponent + carried < -31)
+        return (struct fixed){0, 0};
+    return (struct fixed){(int32_t)(rounded >> carried), exponent + carried};
+}
+
+static struct fixed mean_ratio(const struct finish *finish, int64_t divisor) {
+    const struct fixed scales = split((double)finish->in.scale / finish->out.scale);
+    const int shift =
+        (int)lesser(lesser(63 - __builtin_clzll((uint64_t)divisor), 32), 31 + scales.exponent);
+    return (struct fixed){(int32_t)(((int64_t)scales.fraction << shift) / divisor),
+                          scales.exponent - shift};
+}
+
+/* Beyond any quotient that a fixed-point product can give, and exact in both types. */
+#define HUGE_OFFSET 0x1p60F
+
+int64_t nnpool_folded_offset(const struct finish *finish) {
+    const float moved = (float)finish->in.zero_point * finish->in.scale / finish->out.scale;
+    if (moved >= HUGE_OFFSET || moved <= -HUGE_OFFSET)
+        return (int64_t)(moved > 0 ? -HUGE_OFFSET : HUGE_OFFSET);
+    return finish->out.zero_point - (int64_t)((double)moved + (moved < 0 ? -0.5 : 0.5));
+}
+
+void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, struct tally tally) {
+    const struct formula formula = finish->formula;
+    const bool raw = formula.zero == ZERO_RAW || formula.zero == ZERO_FOLDED;
+    scaler->bias = ((raw ? tally.divisor : 0) - tally.inside) * finish->in.zero_point;
+    scaler->divisor = tally.divisor;
+    scaler->offset = formula.zero == ZERO_AFTER ? finish->out.zero_point : 0;
+    if (formula.core == CORE_MULTIPLY)
+        scaler->multiplier = float_ratio(finish, tally);
+    if (formula.core == CORE_FIXED)
+        scaler->fixed = formula.ratio == RATIO_MEAN ? mean_ratio(finish, tally.divisor)
+                                                    : split(float_ratio(finish, tally));
+    if (formula.zero == ZERO_FOLDED)
+        scaler->offset = nnpool_folded_offset(finish);
+    if (formula.then == THEN_MINDSPORE) {
+        scaler->multiplier = finite(finish->in.scale / finish->out.scale);
+        scaler->fixed = split(scaler->multiplier);
+    }
+}
+
+static int64_t multiply_fixed(int64_t x, struct fixed m, enum tie tie) {
+    const int left = (int)lesser(greater(m.exponent, 0), 62);
+    const int64_t most = (int64_t)1 << (62 - left);
+    const int64_t limited = x > most ? most : x;
+    const int64_t v = (limited < -most ? -most : limited) * ((int64_t)1 << left);
+    /* In two halves, as the product needs up to 93 bits. */
+    const int64_t high = (v >> 31) * m.fraction;
+    const int64_t product = high + ((((v & INT32_MAX) * m.fraction) + (1 << 30)) >> 31);
+    return m.exponent < 0 ? round_quotient(product, (int64_t)1 << -m.exponent, tie) : product;
+}
+
+static int64_t first_step(const struct scaler *s, const struct finish *finish, int64_t x) {
+    const struct formula formula = finish->formula;
+    const float zero = formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0;
+    switch (formula.core) {
+    case CORE_MULTIPLY: return round_real(((float)x * s->multiplier) + zero, formula.tie);
+    case CORE_FLOAT_DIVIDE: return round_real((float)x / (float)s->divisor, formula.tie);
+    case CORE_FIXED: return multiply_fixed(x, s->fixed, formula.tie);
+    default: return round_quotient(x, s->divisor, formula.tie);
+    }
+}
+
+static int32_t clamped(const struct finish *finish, int64_t code) {
     if (code < finish->low_code)
         return finish->low_code;
     return code > finish->high_code ? finish->high_code : (int32_t)code;
+}
+
+int32_t nnpool_scale_sum(const struct scaler *scaler, const struct finish *finish, int64_t sum) {
+    const int64_t code = first_step(scaler, finish, sum + scaler->bias) + scaler->offset;
+    const int64_t centred = code - finish->in.zero_point;
+    const nnpool_quant out = finish->out;
+    switch (finish->formula.then) {
+    case THEN_MINDSPORE:
+        return clamped(finish,
+                       round_real((double)centred * scaler->multiplier, TIE_AWAY) + out.zero_point);
+    case THEN_ACL:
+        return clamped(finish, round_real(((float)centred * finish->in.scale / out.scale) +
+                                              (float)out.zero_point,
+                                          TIE_EVEN));
+    default: return clamped(finish, code);
+    }
+}
+
+int32_t nnpool_scale_real_sum(const struct finish *finish, float sum, int64_t divisor) {
+    const float code = (sum / (float)divisor / finish->out.scale) + (float)finish->out.zero_point;
+    return __builtin_isnan(code) ? finish->low_code : clamped(finish, round_real(code, TIE_EVEN));
 }

@@ -23,6 +23,8 @@ ALWAYS_INLINE struct span enter_span(struct block *block, struct place *place, i
     place->in += span.first * p->axis[axis].in_step;
     place->out += o * p->axis[axis].out_step;
     block->taps[axis] = (struct run){span.inside, tap_step(&p->axis[axis])};
+    block->first_tap[axis] = span.first;
+    block->first_output[axis] = o;
     return span;
 }
 
@@ -92,6 +94,7 @@ ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *
              plane += block->planes.count) {
             const ptrdiff_t left = region->planes.end - plane;
             block->planes.count = is_one_block(p) ? left : per_band(left, p->planes.in_step);
+            block->first_plane = (image * p->planes.count) + plane;
             visit_planes(&walk, plane_at(job, image, plane));
         }
     }

@@ -18,6 +18,8 @@ struct block {
     ptrdiff_t bytes; /* Of each pixel. */
     struct run taps[AXES];
     struct tally tally;
+    /* Where it lies, for numbering indices. Planes count on through the batch. */
+    ptrdiff_t first_plane, first_tap[AXES], first_output[AXES];
 };
 
 typedef void block_visitor(const struct block *block, void *context);

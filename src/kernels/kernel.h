@@ -14,6 +14,7 @@ struct job {
     const struct problem *problem;
     const char *in;
     char *out;
+    int64_t *indices;
     /* The offsets at which `in` and `out` point: 0, unless they hold just a tile of the tensor. */
     ptrdiff_t in_origin, out_origin;
     char *workspace; /* Aligned to a cache line. */

@@ -34,6 +34,7 @@ ALWAYS_INLINE vec v_splat_f32(float value) { return SI(_mm256_set1_ps(value)); }
 
 ALWAYS_INLINE vec v_and(vec a, vec b) { return _mm256_and_si256(a, b); }
 ALWAYS_INLINE vec v_or(vec a, vec b) { return _mm256_or_si256(a, b); }
+ALWAYS_INLINE vec v_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }
 ALWAYS_INLINE vec v_select(vec mask, vec a, vec b) { return _mm256_blendv_epi8(b, a, mask); }
 
 ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
@@ -54,13 +55,32 @@ ALWAYS_INLINE vec v_sub(vec a, vec b, int size) {
 
 ALWAYS_INLINE vec v_mul_32(vec a, vec b) { return _mm256_mullo_epi32(a, b); }
 ALWAYS_INLINE vec v_shift_right_u32(vec v, int bits) { return _mm256_srli_epi32(v, bits); }
+ALWAYS_INLINE vec v_shift_right_s32(vec v, int bits) { return _mm256_srai_epi32(v, bits); }
+ALWAYS_INLINE vec v_shift_left_32(vec v, int bits) { return _mm256_slli_epi32(v, bits); }
+ALWAYS_INLINE vec v_max_s32(vec a, vec b) { return _mm256_max_epi32(a, b); }
+ALWAYS_INLINE vec v_min_s32(vec a, vec b) { return _mm256_min_epi32(a, b); }
 ALWAYS_INLINE vec v_add_saturated_s16(vec a, vec b) { return _mm256_adds_epi16(a, b); }
 ALWAYS_INLINE vec v_mul_high_u16(vec a, vec b) { return _mm256_mulhi_epu16(a, b); }
 
+ALWAYS_INLINE vec v_mul_q31(vec v, vec fraction, bool rounds) {
+    const vec half = _mm256_set1_epi64x(rounds ? 1 << 30 : 0);
+    const vec even = _mm256_add_epi64(_mm256_mul_epi32(v, fraction), half);
+    const vec odd = _mm256_add_epi64(_mm256_mul_epi32(_mm256_srli_epi64(v, 32), fraction), half);
+    return _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_slli_epi64(odd, 1), 0xAA);
+}
+
 ALWAYS_INLINE vec v_add_f32(vec a, vec b) { return SI(_mm256_add_ps(PS(a), PS(b))); }
 ALWAYS_INLINE vec v_mul_f32(vec a, vec b) { return SI(_mm256_mul_ps(PS(a), PS(b))); }
+ALWAYS_INLINE vec v_sub_f32(vec a, vec b) { return SI(_mm256_sub_ps(PS(a), PS(b))); }
+ALWAYS_INLINE vec v_div_f32(vec a, vec b) { return SI(_mm256_div_ps(PS(a), PS(b))); }
+ALWAYS_INLINE vec v_sqrt_f32(vec v) { return SI(_mm256_sqrt_ps(PS(v))); }
+ALWAYS_INLINE vec v_truncate_to_s32(vec v) { return _mm256_cvttps_epi32(PS(v)); }
 ALWAYS_INLINE vec v_s32_to_f32(vec v) { return SI(_mm256_cvtepi32_ps(v)); }
 ALWAYS_INLINE vec v_round_to_s32(vec v) { return _mm256_cvtps_epi32(PS(v)); }
+
+ALWAYS_INLINE vec v_greater_f32(vec a, vec b) {
+    return SI(_mm256_cmp_ps(PS(a), PS(b), _CMP_GT_OQ));
+}
 
 ALWAYS_INLINE vec v_either_nan(vec a, vec b) {
     return SI(_mm256_cmp_ps(PS(a), PS(b), _CMP_UNORD_Q));
@@ -70,6 +90,7 @@ ALWAYS_INLINE vec v_max(vec a, vec b, int dtype) {
     switch (dtype) {
     case NNPOOL_S8: return _mm256_max_epi8(a, b);
     case NNPOOL_U8: return _mm256_max_epu8(a, b);
+    case NNPOOL_S16: return _mm256_max_epi16(a, b);
     default: return SI(_mm256_max_ps(PS(a), PS(b)));
     }
 }
@@ -78,6 +99,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
     switch (dtype) {
     case NNPOOL_S8: return _mm256_min_epi8(a, b);
     case NNPOOL_U8: return _mm256_min_epu8(a, b);
+    case NNPOOL_S16: return _mm256_min_epi16(a, b);
     default: return SI(_mm256_min_ps(PS(a), PS(b)));
     }
 }
@@ -100,6 +122,10 @@ ALWAYS_INLINE vec v_unzip(vec a, vec b, int odd, int size) {
     a = _mm256_shuffle_epi8(a, evens_first);
     b = _mm256_shuffle_epi8(b, evens_first);
     return odd ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b);
+}
+
+ALWAYS_INLINE vec v_evens_and_odds(vec a, vec b) {
+    return SI(_mm256_shuffle_ps(PS(a), PS(b), 0xD8));
 }
 
 ALWAYS_INLINE vec weighted_byte_pairs(vec v, int16_t weights, int dtype) {
@@ -150,6 +176,60 @@ ALWAYS_INLINE vec v_shift_out(vec v, vec after, int size) {
     if (size == 1)
         return _mm256_alignr_epi8(middle, v, 1);
     return size == 2 ? _mm256_alignr_epi8(middle, v, 2) : _mm256_alignr_epi8(middle, v, 4);
+}
+
+ALWAYS_INLINE vec v_halves_to_f32(vec v, int half, int dtype) {
+    if (dtype == NNPOOL_BF16)
+        return v_zip(_mm256_setzero_si256(), v, half, 2);
+    return SI(_mm256_cvtph_ps(half ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v)));
+}
+
+/* In the low half of each lane. */
+ALWAYS_INLINE vec rounded_bf16(vec v) {
+    const vec upper = _mm256_srli_epi32(v, 16);
+    const vec bias = v_add(v_and(upper, v_splat(1, 4)), v_splat(0x7FFF, 4), 4);
+    return v_select(v_either_nan(v, v), upper, _mm256_srli_epi32(v_add(v, bias, 4), 16));
+}
+
+ALWAYS_INLINE __m128i rounded_f16(vec v) {
+    return _mm256_cvtps_ph(PS(v), _MM_FROUND_TO_NEAREST_INT);
+}
+
+ALWAYS_INLINE vec v_f32_to_halves(vec a, vec b, int dtype) {
+    if (dtype == NNPOOL_BF16)
+        return _mm256_packus_epi32(rounded_bf16(a), rounded_bf16(b));
+    return _mm256_setr_m128i(rounded_f16(a), rounded_f16(b));
+}
+
+ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
+    switch (dtype) {
+    case NNPOOL_S8: return v_s32_to_f32(_mm256_cvtepi8_epi32(_mm_loadl_epi64(from)));
+    case NNPOOL_U8: return v_s32_to_f32(_mm256_cvtepu8_epi32(_mm_loadl_epi64(from)));
+    case NNPOOL_S16: return v_s32_to_f32(_mm256_cvtepi16_epi32(_mm_loadu_si128(from)));
+    case NNPOOL_F16: return SI(_mm256_cvtph_ps(_mm_loadu_si128(from)));
+    case NNPOOL_BF16: return _mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)), 16);
+    default: return v_load(from);
+    }
+}
+
+ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {
+    const vec codes = dtype == NNPOOL_BF16 ? _mm256_srai_epi32(v, 16) : v_round_to_s32(v);
+    const __m128i words =
+        _mm_packs_epi32(_mm256_castsi256_si128(codes), _mm256_extracti128_si256(codes, 1));
+    switch (dtype) {
+    case NNPOOL_S8: _mm_storel_epi64(to, _mm_packs_epi16(words, words)); break;
+    case NNPOOL_U8: _mm_storel_epi64(to, _mm_packus_epi16(words, words)); break;
+    case NNPOOL_F16: _mm_storeu_si128(to, rounded_f16(v)); break;
+    case NNPOOL_F32: v_store(to, v); break;
+    default: _mm_storeu_si128(to, words); break;
+    }
+}
+
+ALWAYS_INLINE void v_store_indices(int64_t *to, int64_t base, vec offsets) {
+    const vec bases = _mm256_set1_epi64x(base);
+    const vec spread = v_sort_segments(offsets);
+    v_store(to, _mm256_add_epi64(bases, v_zip(spread, _mm256_setzero_si256(), 0, 4)));
+    v_store(to + 4, _mm256_add_epi64(bases, v_zip(spread, _mm256_setzero_si256(), 1, 4)));
 }
 
 /* vpshufb stays within a segment, so each byte is taken from the vector or from its mirror. */

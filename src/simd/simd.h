@@ -6,11 +6,20 @@
  *
  *   v_load, v_store                any alignment
  *   v_load_segments, v_store_...   segment s is at base + offsets[s * spacing]
- *   v_splat, v_splat_f32, v_and, v_or, v_add, v_sub, v_mul_32, v_shift_right_u32
- *   v_greater, v_either_nan        all ones where true; v_greater is signed
- *   v_select(mask, a, b)           a where the mask is set
- *   v_add_saturated_s16, v_mul_high_u16, v_add_f32, v_mul_f32, v_s32_to_f32
+ *   v_load_as_f32                  VECTOR_BYTES / 4 elements, converted exactly
+ *   v_store_from_f32               the reverse; integers round to even and are within their range,
+ *                                  f16 and bf16 are exact already
+ *   v_store_indices                base + each unsigned 32-bit lane, as int64
+ *   v_splat, v_splat_f32, v_and, v_or, v_xor, v_add, v_sub, v_mul_32, v_max_s32, v_min_s32
+ *   v_shift_left_32, v_shift_right_u32, v_shift_right_s32    by 0 to 31 bits, not always constant
+ *   v_add_saturated_s16, v_mul_high_u16
+ *   v_mul_q31(v, fraction, rounds) floor(v * fraction / 2^31 + rounds / 2); `fraction` is a
+ *                                  splat, and not negative
+ *   v_add_f32, v_sub_f32, v_mul_f32, v_div_f32, v_sqrt_f32, v_s32_to_f32    as IEEE 754 has them
  *   v_round_to_s32                 ties to even; anything below the range gives INT32_MIN
+ *   v_truncate_to_s32
+ *   v_greater, v_greater_f32, v_either_nan    all ones where true; v_greater is signed
+ *   v_select(mask, a, b)           a where the mask is set
  *   v_max, v_min                   a NaN in b always comes through; one in a comes through unless
  *                                  SIMD_MAX_DROPS_NAN, and then either raises the invalid flag
  *   v_sum_neighbours, v_odd_bytes  lanes 2i + (2i + 1), or just 2i + 1, at twice the width
@@ -21,6 +30,9 @@
  * These work on each segment by itself, as AVX2 does. Their lanes come out in "segment order":
  *
  *   v_zip, v_unzip                 interleave the lower or upper halves; take even or odd lanes
+ *   v_evens_and_odds               the even 32-bit lanes of a, then the odd ones of b
+ *   v_halves_to_f32, v_f32_to_...  bf16 as v_widen and v_narrow order it, but f16 in memory order;
+ *                                  narrowing rounds to even and keeps a NaN
  *   v_widen, v_widen_sum           one half's lanes of `size`, or those of a + b, at twice the
  * width v_narrow                       undoes v_widen, with saturation, giving lanes of `size`
  *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order, or back

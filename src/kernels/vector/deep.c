@@ -97,7 +97,7 @@ static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, poo
 
 static struct fit fit(const struct problem *p) {
 
-    return fit_if(has_vector_form(p) && p->pixel_bytes >= VECTOR_BYTES,
+    return fit_if(nnpool_has_vector_form(p) && p->pixel_bytes >= VECTOR_BYTES,
                   most_taps(p) > (has_one_window(p) ? 16 : PARTIAL_TAPS), 0);
 }
 

@@ -195,7 +195,7 @@ static void pool_block(const struct block *b, void *context) {
 static void pool(const struct job *job, int kind) {
     struct sweep sweep;
     sweep.kind = kind;
-    sweep.cache.tally = (struct tally){0, 0};
+    sweep.cache.tally = (struct tally){0};
     sweep.group = 0;
     nnpool_visit_blocks(job, pool_block, &sweep);
 }
@@ -205,7 +205,7 @@ static struct fit fit(const struct problem *p) {
     for (int i = 0; i < AXES; i++)
         last_tap += (most_inside(&p->axis[i]) - 1) * tap_step(&p->axis[i]);
     const bool has_room = last_tap + VECTOR_BYTES <= p->in_bytes;
-    return fit_if(has_vector_form(p) && most_taps(p) <= PARTIAL_TAPS && has_room, true, 0);
+    return fit_if(nnpool_has_vector_form(p) && most_taps(p) <= PARTIAL_TAPS && has_room, true, 0);
 }
 
 VECTOR_KERNEL(direct, .whole_rows = false);

@@ -3,7 +3,7 @@
 #define NNPOOL_FINISHER_H
 
 #include "kernels/kernel.h"
-#include "kernels/vector/reduction.h"
+#include "kernels/vector/kinds.h"
 
 /* The constants that depend on a window's tally. Lanes may differ in them.
  * An output is round((sum + bias) * multiplier) + offset; floats use only the multiplier. */
@@ -13,13 +13,17 @@ struct divider {
     vec negative; /* Short sums: the largest sum whose tie goes down under TIE_AWAY. */
 };
 
+/* Any result this far from zero saturates every type, whatever offset is added. */
+enum { SATURATED = 1 << 20 };
+
 struct finisher {
     vec low, high;
     struct divider divider;
     bool has_ties;        /* Short sums: whether a tie can occur, and needs work. */
     bool multiplies;      /* Other integer sums: whether the divider alone does it. */
-    enum tie tie;         /* The scaler's, where loops can keep it in a register. */
-    struct scaler scaler; /* For nnpool_scale_totals(). */
+    enum tie tie;         /* The formula's, where loops can keep it in a register. */
+    struct scaler scaler; /* These two are for nnpool_scale_totals(). */
+    const struct finish *finish;
 };
 
 #define nnpool_finisher_init SIMD_NAME(nnpool_finisher_init)
@@ -33,13 +37,14 @@ bool nnpool_is_short_sum(const struct problem *problem, struct tally tally);
 void nnpool_finisher_init(struct finisher *finisher, const struct problem *problem,
                           struct tally tally, int kind);
 
-/* The formulas that are more than one multiplication. Turns 32-bit sums into codes, in place. */
-void nnpool_scale_totals(const struct scaler *scaler, vec *totals, int count);
+/* The formulas that are more than one multiplication. Turns biased 32-bit sums into codes less
+ * the divider's offset, in place. */
+void nnpool_scale_totals(const struct finisher *finisher, vec *totals, int count);
 
 /* Finishes `count` totals of a sum that lie in memory order, and may read on to a whole vector
  * of outputs. */
 void nnpool_finish_totals(const struct finisher *finisher, const void *totals, ptrdiff_t count,
-                          char *out, int dtype);
+                          char *out, int kind);
 
 ALWAYS_INLINE vec clamp(const struct finisher *f, vec outputs, int dtype) {
     return v_min(f->high, v_max(f->low, outputs, dtype), dtype);
@@ -62,33 +67,65 @@ ALWAYS_INLINE vec divide_short(const struct finisher *f, const struct divider *d
     return v_add(v_mul_high_u16(dividends, d->multiplier), d->offset, 2);
 }
 
-/* `f` may be a copy that lives in registers; `original` is the finisher in memory. */
-ALWAYS_INLINE vec finish_total(const struct finisher *f, const struct finisher *original,
-                               struct state total, int kind) {
+/* NaN keys lie beyond one of the bounds, and must stay there. */
+ALWAYS_INLINE vec finish_keys(const struct finisher *f, vec keys, int kind) {
+    const int sign = is_max(kind) ? 0 : 0x8000;
+    const vec infinity = to_key(v_splat(half_infinity(dtype_of(kind)) | sign, 2), kind);
+    const vec nan = is_max(kind) ? v_greater(keys, infinity, 2) : v_greater(infinity, keys, 2);
+    return from_key(v_select(nan, keys, clamp(f, keys, NNPOOL_S16)), kind);
+}
+
+ALWAYS_INLINE vec finish_floats(const struct finisher *f, struct state total, int kind) {
+    const int parts = total_parts(kind);
+    UNROLL
+    for (int i = 0; i < parts; i++) {
+        const vec mean = divide_floats(&f->divider, total.part[i]);
+        total.part[i] =
+            clamp(f, fold_of(kind) == FOLD_SQUARES ? v_sqrt_f32(mean) : mean, NNPOOL_F32);
+    }
+    return parts == 1 ? total.part[0]
+                      : v_f32_to_halves(total.part[0], total.part[1], dtype_of(kind));
+}
+
+ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finisher *original,
+                                  struct state total, int kind) {
     const int dtype = dtype_of(kind);
-    if (!is_sum(kind))
-        return clamp(f, total.part[0], dtype);
-    if (!is_integer(dtype))
-        return clamp(f, divide_floats(&f->divider, total.part[0]), dtype);
+    const int parts = total_parts(kind);
+    const vec offset = f->divider.offset;
+    UNROLL
+    for (int i = 0; i < parts; i++)
+        total.part[i] = v_add(total.part[i], f->divider.bias, 4);
     if (f->multiplies) {
         UNROLL
-        for (int i = 0; i < 4; i++) {
-            const vec x = v_s32_to_f32(v_add(total.part[i], f->divider.bias, 4));
-            const vec scaled = v_mul_f32(x, f->divider.multiplier);
+        for (int i = 0; i < parts; i++) {
+            vec scaled = v_mul_f32(v_s32_to_f32(total.part[i]), f->divider.multiplier);
+            if (parts == 2)
+                scaled = v_max(scaled, v_splat_f32(-SATURATED), NNPOOL_F32);
             total.part[i] = v_round_to_s32(v_min(scaled, v_splat_f32(SATURATED), NNPOOL_F32));
         }
     } else {
         vec spilled[4];
-        store_state(spilled, total, 4);
-        nnpool_scale_totals(&original->scaler, spilled, 4);
-        total = load_state(spilled, 4);
+        store_state(spilled, total, parts);
+        nnpool_scale_totals(original, spilled, parts);
+        total = load_state(spilled, parts);
     }
-    const vec low = v_narrow(total.part[0], total.part[1], 2, dtype);
-    const vec high = v_narrow(total.part[2], total.part[3], 2, dtype);
-    return clamp(f,
-                 v_narrow(v_add_saturated_s16(low, f->divider.offset),
-                          v_add_saturated_s16(high, f->divider.offset), 1, dtype),
-                 dtype);
+    if (parts == 2)
+        return clamp(
+            f, v_narrow(v_add(total.part[0], offset, 4), v_add(total.part[1], offset, 4), 2, dtype),
+            dtype);
+    const vec low = v_add_saturated_s16(v_narrow(total.part[0], total.part[1], 2, dtype), offset);
+    const vec high = v_add_saturated_s16(v_narrow(total.part[2], total.part[3], 2, dtype), offset);
+    return clamp(f, v_narrow(low, high, 1, dtype), dtype);
+}
+
+/* `f` may be a copy that lives in registers; `original` is the finisher in memory. */
+ALWAYS_INLINE vec finish_total(const struct finisher *f, const struct finisher *original,
+                               struct state total, int kind) {
+    if (is_sum(kind))
+        return is_float_sum(kind) ? finish_floats(f, total, kind)
+                                  : finish_integers(f, original, total, kind);
+    return is_keyed(kind) ? finish_keys(f, total.part[0], kind)
+                          : clamp(f, total.part[0], dtype_of(kind));
 }
 
 ALWAYS_INLINE vec finish_partial(const struct finisher *f, const struct finisher *original,
@@ -109,9 +146,10 @@ struct finisher_cache {
 ALWAYS_INLINE const struct finisher *finisher_for(struct finisher_cache *cache,
                                                   const struct problem *problem, struct tally tally,
                                                   int kind) {
-    const bool stale =
-        is_sum(kind) ? tally.inside != cache->tally.inside || tally.divisor != cache->tally.divisor
-                     : !cache->tally.inside;
+    const bool stale = is_sum(kind) ? tally.inside != cache->tally.inside ||
+                                          tally.divisor != cache->tally.divisor ||
+                                          tally.height != cache->tally.height
+                                    : !cache->tally.inside;
     if (stale) {
         cache->tally = tally;
         nnpool_finisher_init(&cache->finisher, problem, tally, kind);

@@ -42,17 +42,18 @@ ALWAYS_INLINE void pool_window(const struct folding *f, const char *in, char *ou
                               row + (v * f->step),
                               (struct run){lesser(FLOAT_PARTIAL_TAPS, whole - v), f->step}, kind);
             if (tail) {
-                const vec last = v_select(
-                    v_first_bytes(tail), v_load_before(row + row_bytes - tail, end), neutral(kind));
+                const vec last =
+                    v_select(v_first_bytes(tail), v_load_before(row + row_bytes - tail, end),
+                             neutral_taps(kind));
                 add_to_totals(totals, starts_afresh(&partials, &reserve, totals, 1, kind), 1,
                               (const char *)&last, (struct run){1, 0}, kind);
             }
         }
     if (is_float_sum(kind))
         add_reserve(totals, &reserve, VECTOR_BYTES / size_of(kind));
-    store_state(totals, in_memory_order(load_state(totals, parts), parts), parts);
+    store_state(totals, in_memory_order(load_state(totals, parts), kind), parts);
     fold_pixels((char *)totals, f->step / b->bytes, b->bytes * parts, kind);
-    const struct state total = in_segment_order(load_state(totals, parts), parts);
+    const struct state total = in_segment_order(load_state(totals, parts), kind);
     v_store_first(out, finish_total(f->finisher, f->finisher, total, kind), b->bytes);
 }
 
@@ -84,7 +85,7 @@ static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, poo
 
 static struct fit fit(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
-    const bool able = has_vector_form(p) && p->pixel_bytes < VECTOR_BYTES &&
+    const bool able = nnpool_has_vector_form(p) && p->pixel_bytes < VECTOR_BYTES &&
                       width->in_step == p->pixel_bytes && width->dilation == 1 &&
                       p->in_bytes >= VECTOR_BYTES;
     /* The direct kernel gets only one window from a vector when they are this far apart. */

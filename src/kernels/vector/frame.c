@@ -1,5 +1,5 @@
 /* Work that would slow every loop for the sake of a few calls, and so is done around them:
- * keeping NaNs, and requantising a max or min. */
+ * deciding what has a vector form, keeping NaNs, and requantising a max or min. */
 #include "core/float_modes.h"
 #include "kernels/vector/vector.h"
 
@@ -18,25 +18,26 @@ static bool pool_hastily(const struct job *job, pool_function *pool, int kind) {
 }
 #endif
 
-ALWAYS_INLINE void requantise_as(const struct finisher *finisher, char *codes, ptrdiff_t bytes,
-                                 int kind) {
+struct codes {
+    const struct finisher *finisher;
+    char *first;
+    ptrdiff_t bytes;
+};
+
+ALWAYS_INLINE void requantise_run(const struct codes *codes, int kind) {
+    const struct finisher *finisher = codes->finisher;
     const struct finisher f = *finisher;
-    for (; bytes >= VECTOR_BYTES; bytes -= VECTOR_BYTES, codes += VECTOR_BYTES)
-        v_store(codes, finish_partial(&f, finisher, one_tap(codes, kind), kind));
+    char *at = codes->first;
+    ptrdiff_t bytes = codes->bytes;
+    for (; bytes >= VECTOR_BYTES; bytes -= VECTOR_BYTES, at += VECTOR_BYTES)
+        v_store(at, finish_partial(&f, finisher, one_tap(at, kind), kind));
     if (bytes) {
         vec tail = v_zero();
-        copy_short((char *)&tail, codes, bytes);
-        v_store_first(codes, finish_partial(&f, finisher, partial_of(tail, kind), kind), bytes);
+        copy_short((char *)&tail, at, bytes);
+        v_store_first(at, finish_partial(&f, finisher, partial_of(tail, kind), kind), bytes);
     }
 }
-
-static void requantise_run(const struct finisher *finisher, char *codes, ptrdiff_t bytes,
-                           int dtype) {
-    if (dtype == NNPOOL_S8)
-        requantise_as(finisher, codes, bytes, KIND(FOLD_SUM, NNPOOL_S8));
-    else
-        requantise_as(finisher, codes, bytes, KIND(FOLD_SUM, NNPOOL_U8));
-}
+SPECIALISE(requantise_run, INTEGER_SUM_KINDS)
 
 /* Walks the job's outputs in the longest contiguous runs. */
 static void requantise(const struct job *job) {
@@ -60,7 +61,7 @@ static void requantise(const struct job *job) {
     struct finisher finisher;
     nnpool_finisher_init(&finisher, p, LONE_TAP, KIND(FOLD_SUM, p->dtype));
     for (ptrdiff_t index[LOOPS] = {0}; runs; runs--) {
-        requantise_run(&finisher, first, bytes, p->dtype);
+        requantise_run_for(KIND(FOLD_SUM, p->dtype))(&(struct codes){&finisher, first, bytes});
         int i = 0;
         for (; i < LOOPS && ++index[i] == counts[i]; i++) {
             first -= (counts[i] - 1) * steps[i];
@@ -70,11 +71,36 @@ static void requantise(const struct job *job) {
     }
 }
 
+/* Vector finishes work in 32 bits, and add their offset in 16. */
+static bool sums_fit(const struct problem *p) {
+    const struct finish *finish = &p->finish;
+    const struct tally largest = largest_tally(p);
+    const int64_t zero = greater(finish->in.zero_point, -finish->in.zero_point);
+    const int64_t tap = (int64_t)highest_code(p->dtype) + 1 + zero;
+    if ((largest.inside * tap) + (largest.divisor * (zero + 4)) > INT32_MAX - (1 << 24))
+        return false;
+    /* A second step needs the first one exact, even far outside the type's range. */
+    if (finish->formula.then != THEN_NOTHING && p->divisor && largest.inside > p->divisor)
+        return false;
+    if (finish->formula.zero != ZERO_FOLDED)
+        return true;
+    const int64_t offset = nnpool_folded_offset(finish);
+    return offset > -(1 << 14) && offset < 1 << 14;
+}
+
+bool nnpool_has_vector_form(const struct problem *p) {
+    if (p->indices_bytes || sums_in_order(p) || p->dtype == NNPOOL_F64 || p->dtype == NNPOOL_U16 ||
+        (p->op == NNPOOL_LP && p->p != 2))
+        return false;
+    return !is_integer(p->dtype) || is_extremum(p->op) || sums_fit(p);
+}
+
 void nnpool_run_vectors(const struct job *job, pool_function *pool) {
     const struct problem *p = job->problem;
     const int kind = general_kind(p);
 #if SIMD_MAX_DROPS_NAN
-    if (!is_sum(kind) && p->dtype == NNPOOL_F32 && job->flags_nan && pool_hastily(job, pool, kind))
+    if (!is_sum(kind) && p->dtype == NNPOOL_F32 && !p->indices_bytes && job->flags_nan &&
+        pool_hastily(job, pool, kind))
         return;
 #endif
     pool(job, kind);

@@ -74,7 +74,7 @@ ALWAYS_INLINE void gather(const struct gather *g, int kind) {
     else
         gather_taps(g, g->taps, kind);
 }
-SPECIALISE(gather, GENERAL_KINDS)
+SPECIALISE(gather, BASIC_KINDS)
 
 /* How the workspace is laid out. Each rung is a band of rows, which hold totals in memory order.
  * The pads between two rows serve both, and the ladder runs over the band as one array. */
@@ -137,7 +137,7 @@ ALWAYS_INLINE void scan_down(const struct climb *c, int kind) {
             scan_group(down, &height, rows, backward, NULL, DOWN_TO_TOTALS, kind);
         }
 }
-SPECIALISE(scan_down, GENERAL_KINDS)
+SPECIALISE(scan_down, BASIC_KINDS)
 
 /* Builds the rungs above some rows, and lists in `window` the entries that make up a window: the
  * top rung's, and what is left over from those below. A max or min lets the last one overlap
@@ -179,7 +179,7 @@ static void finish_sums(struct climb *c, const char *totals, char *out, ptrdiff_
         const struct tally tally = tally_of(p, span_at(p, DEPTH, 0), height, width);
         nnpool_finish_totals(finisher_for(&c->cache, p, tally, c->kind),
                              totals + (x * c->layout.pixel), width.outputs * p->channels,
-                             out + (x * p->pixel_bytes), p->dtype);
+                             out + (x * p->pixel_bytes), c->kind);
         x += width.outputs;
     }
 }
@@ -217,7 +217,7 @@ static void pool(const struct job *job, int kind) {
     c.job = job;
     c.kind = kind;
     c.layout = layout_of(job->problem, kind);
-    c.cache.tally = (struct tally){0, 0};
+    c.cache.tally = (struct tally){0};
     finisher_for(&c.cache, job->problem, LONE_TAP, kind);
     const vec padding = neutral(kind);
     for (ptrdiff_t at = l->rows; at < l->end; at += VECTOR_BYTES)
@@ -239,8 +239,9 @@ static struct fit fit(const struct problem *p) {
     const int64_t row_bytes = ((int64_t)width->in + width->out + width->window) * p->channels * 4;
     /* The pads are stored, so they must not dwarf the row. */
     if (p->pixel_bytes >= 2 * VECTOR_BYTES || width->in * p->pixel_bytes < VECTOR_BYTES ||
-        !has_dense_rows(p) || !is_flat(p) || !scans(height) || !scans(width) ||
-        width->window / 4 > width->in || !has_vector_form(p) || !scan_is_accurate(p, 32) ||
+        !gather_for(general_kind(p)) || !has_dense_rows(p) || !is_flat(p) || !scans(height) ||
+        !scans(width) || width->window / 4 > width->in || !nnpool_has_vector_form(p) ||
+        !scan_is_accurate(p, 32) ||
         row_bytes > MOST_WORKSPACE / (lesser(height->window, height->out) + MOST_RUNGS))
         return (struct fit){UNABLE, 0};
     return fit_if(true, overlaps_much(p), layout_of(p, general_kind(p)).end);

@@ -123,7 +123,7 @@ ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
         }
     }
 }
-SPECIALISE(reduce_planes, GENERAL_KINDS)
+SPECIALISE(reduce_planes, BASIC_KINDS)
 
 static void finish_extrema(const struct finisher *finisher, vec *totals, ptrdiff_t count,
                            int dtype) {
@@ -165,9 +165,9 @@ static void pool_block(const struct block *b, void *context) {
             finish_extrema(&finisher, totals, stack.planes, p->dtype);
             scatter(out, b->planes.out_step, (const char *)totals, 4, stack.planes, size);
         } else if (b->planes.out_step == size) {
-            nnpool_finish_totals(&finisher, totals, stack.planes, out, p->dtype);
+            nnpool_finish_totals(&finisher, totals, stack.planes, out, kind);
         } else {
-            nnpool_finish_totals(&finisher, totals, stack.planes, (char *)totals, p->dtype);
+            nnpool_finish_totals(&finisher, totals, stack.planes, (char *)totals, kind);
             scatter(out, b->planes.out_step, (const char *)totals, size, stack.planes, size);
         }
     }
@@ -179,7 +179,8 @@ static struct fit fit(const struct problem *p) {
     /* reduce_long() keeps a float sum within the error bound up to here. */
     enum { MOST_FLOAT_BYTES = 96 * 128 * VECTOR_BYTES };
     ptrdiff_t bytes = p->pixel_bytes;
-    bool able = has_vector_form(p) && p->channels == 1 && p->in_bytes >= VECTOR_BYTES;
+    bool able = nnpool_has_vector_form(p) && reduce_planes_for(general_kind(p)) &&
+                p->channels == 1 && p->in_bytes >= VECTOR_BYTES;
     for (int i = WIDTH; able && i >= DEPTH; i--) {
         able = is_whole(&p->axis[i]) && (p->axis[i].in == 1 || p->axis[i].in_step == bytes);
         bytes *= p->axis[i].in;

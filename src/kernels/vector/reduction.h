@@ -5,6 +5,7 @@
 #ifndef NNPOOL_REDUCTION_H
 #define NNPOOL_REDUCTION_H
 
+#include "core/half.h"
 #include "core/rounding.h"
 #include "simd/simd.h"
 
@@ -14,6 +15,7 @@ enum fold {
     FOLD_HASTY_MAX, /* May lose a NaN, but then raises the invalid flag. */
     FOLD_HASTY_MIN,
     FOLD_SUM,
+    FOLD_SQUARES,
     FOLD_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
 };
 
@@ -41,14 +43,35 @@ struct state {
 
 enum { PARTIAL_TAPS = 128 };
 
-ALWAYS_INLINE int partial_lane(int kind) { return is_byte_sum(kind) ? 2 : size_of(kind); }
+ALWAYS_INLINE int partial_lane(int kind) {
+    return is_sum(kind) && size_of(kind) < 4 ? 2 * size_of(kind) : size_of(kind);
+}
 ALWAYS_INLINE int total_lane(int kind) { return is_sum(kind) ? 4 : size_of(kind); }
 ALWAYS_INLINE int partial_parts(int kind) { return partial_lane(kind) / size_of(kind); }
 ALWAYS_INLINE int total_parts(int kind) { return total_lane(kind) / size_of(kind); }
 
+/* f16 and bf16 are compared as 16-bit integer keys: in the order of their values, and turned so
+ * that every NaN wins. */
+ALWAYS_INLINE bool is_keyed(int kind) { return !is_sum(kind) && is_half(dtype_of(kind)); }
+
+ALWAYS_INLINE vec key_turn(int kind) {
+    const int nans = (1 << fraction_bits(dtype_of(kind))) - 1;
+    return v_splat(is_max(kind) ? -nans : nans, 2);
+}
+
+ALWAYS_INLINE vec flip_negatives(vec v) {
+    return v_xor(v, v_and(v_greater(v_zero(), v, 2), v_splat(INT16_MAX, 2)));
+}
+
+ALWAYS_INLINE vec to_key(vec v, int kind) { return v_add(flip_negatives(v), key_turn(kind), 2); }
+ALWAYS_INLINE vec from_key(vec v, int kind) { return flip_negatives(v_sub(v, key_turn(kind), 2)); }
+
+/* The type of a max or min's lanes. */
+ALWAYS_INLINE int lane_dtype(int kind) { return is_keyed(kind) ? NNPOOL_S16 : dtype_of(kind); }
+
 /* The lanes that change no result. */
 ALWAYS_INLINE vec neutral(int kind) {
-    const int dtype = dtype_of(kind);
+    const int dtype = lane_dtype(kind);
     if (is_sum(kind))
         return v_zero();
     if (!is_integer(dtype))
@@ -56,12 +79,17 @@ ALWAYS_INLINE vec neutral(int kind) {
     return v_splat(is_max(kind) ? lowest_code(dtype) : highest_code(dtype), size_of(kind));
 }
 
+/* The elements that become those lanes. */
+ALWAYS_INLINE vec neutral_taps(int kind) {
+    return is_keyed(kind) ? from_key(neutral(kind), kind) : neutral(kind);
+}
+
 ALWAYS_INLINE struct state empty_state(int kind) {
     return (struct state){{neutral(kind), neutral(kind), neutral(kind), neutral(kind)}};
 }
 
 ALWAYS_INLINE vec merge_lanes(vec a, vec b, int lane, int kind) {
-    const int dtype = dtype_of(kind);
+    const int dtype = lane_dtype(kind);
     if (is_sum(kind))
         return is_integer(dtype) ? v_add(a, b, lane) : v_add_f32(a, b);
     const vec best = is_max(kind) ? v_max(a, b, dtype) : v_min(a, b, dtype);
@@ -89,24 +117,34 @@ ALWAYS_INLINE struct state merge_totals(struct state a, struct state b, int kind
 }
 
 ALWAYS_INLINE struct state partial_of(vec taps, int kind) {
-    if (!is_byte_sum(kind))
-        return (struct state){{taps}};
-    return (struct state){
-        {v_widen(taps, 0, 1, dtype_of(kind)), v_widen(taps, 1, 1, dtype_of(kind))}};
+    const int dtype = dtype_of(kind);
+    struct state state = {{is_keyed(kind) ? to_key(taps, kind) : taps}};
+    const int parts = is_sum(kind) ? partial_parts(kind) : 0;
+    UNROLL
+    for (int i = 0; i < parts; i++) {
+        if (is_half(dtype))
+            state.part[i] = v_halves_to_f32(taps, i, dtype);
+        else if (is_integer(dtype))
+            state.part[i] = v_widen(taps, i, size_of(kind), dtype);
+        if (fold_of(kind) == FOLD_SQUARES)
+            state.part[i] = v_mul_f32(state.part[i], state.part[i]);
+    }
+    return state;
 }
 
 ALWAYS_INLINE struct state one_tap(const char *at, int kind) {
     return partial_of(v_load(at), kind);
 }
 
-/* Bytes widen and add in one step, so loops take taps in twos. */
+/* Integers widen and add in one step, so loops take taps in twos. */
 ALWAYS_INLINE struct state two_taps(const char *first, const char *second, int kind) {
-    if (!is_byte_sum(kind))
+    const int dtype = dtype_of(kind);
+    if (!is_sum(kind) || !is_integer(dtype))
         return merge(one_tap(first, kind), one_tap(second, kind), kind);
     const vec a = v_load(first);
     const vec b = v_load(second);
     return (struct state){
-        {v_widen_sum(a, b, 0, 1, dtype_of(kind)), v_widen_sum(a, b, 1, 1, dtype_of(kind))}};
+        {v_widen_sum(a, b, 0, size_of(kind), dtype), v_widen_sum(a, b, 1, size_of(kind), dtype)}};
 }
 
 ALWAYS_INLINE struct state total_of(struct state partial, int kind) {
@@ -133,9 +171,10 @@ ALWAYS_INLINE void store_state(void *to, struct state state, int parts) {
         v_store((char *)to + (i * VECTOR_BYTES), state.part[i]);
 }
 
-/* From segment order to memory order. */
-ALWAYS_INLINE struct state in_memory_order(struct state state, int parts) {
-    if (SEGMENTS == 1 || parts == 1)
+/* A total, from segment order to memory order. */
+ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
+    const int parts = total_parts(kind);
+    if (SEGMENTS == 1 || parts == 1 || dtype_of(kind) == NNPOOL_F16)
         return state;
     struct state sorted = state;
     UNROLL
@@ -145,8 +184,9 @@ ALWAYS_INLINE struct state in_memory_order(struct state state, int parts) {
     return sorted;
 }
 
-ALWAYS_INLINE struct state in_segment_order(struct state state, int parts) {
-    if (SEGMENTS == 1 || parts == 1)
+ALWAYS_INLINE struct state in_segment_order(struct state state, int kind) {
+    const int parts = total_parts(kind);
+    if (SEGMENTS == 1 || parts == 1 || dtype_of(kind) == NNPOOL_F16)
         return state;
     struct state split = state;
     UNROLL

@@ -220,7 +220,7 @@ SPECIALISE(any_3_2, COMMON_KINDS)
 SPECIALISE(any_3_1, COMMON_KINDS)
 
 static specialised *loop_for(const struct axis *width, bool square, int kind) {
-    if (width->dilation != 1)
+    if (width->dilation != 1 || width->uneven)
         return NULL;
     if (width->window == 2 && width->stride == 2 && width->pad_before == 0)
         return square ? square_2_2_for(kind) : any_2_2_for(kind);
@@ -236,7 +236,8 @@ static specialised *loop_for(const struct axis *width, bool square, int kind) {
 static struct tally tally_at(const struct strip *s, struct span width) {
     const struct tally down = s->block->tally;
     return (struct tally){down.inside * width.inside,
-                          s->problem->divisor ? down.divisor : down.divisor * width.counted};
+                          s->problem->divisor ? down.divisor : down.divisor * width.counted,
+                          down.height};
 }
 
 /* Gives output `x` of each row a divisor of its own, in the dividers of its vector. */
@@ -320,7 +321,7 @@ static void pool(const struct job *job, int kind) {
 
 static struct fit fit(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
-    const bool able = p->channels == 1 && has_dense_rows(p) && has_vector_form(p) &&
+    const bool able = p->channels == 1 && has_dense_rows(p) && nnpool_has_vector_form(p) &&
                       most_inside(&p->axis[DEPTH]) * most_inside(&p->axis[HEIGHT]) <= MOST_ROWS &&
                       p->in_bytes >= VECTOR_BYTES &&
                       loop_for(width, false, kind_for_all(p, general_kind(p)));

@@ -66,7 +66,9 @@ static inline bool overlaps_much(const struct problem *p) {
     return most_taps(p) > 12 && outputs * most_taps(p) > (int64_t)8 * height->in * width->in;
 }
 
-static inline bool scans(const struct axis *a) { return a->stride == 1 && a->dilation == 1; }
+static inline bool scans(const struct axis *a) {
+    return !a->uneven && a->stride == 1 && a->dilation == 1;
+}
 
 /* The room for one group's backward results. */
 static inline ptrdiff_t scan_workspace(const struct axis *a, int kind) {
@@ -97,7 +99,7 @@ ALWAYS_INLINE void put_window(char *out, struct state window, const struct finis
     if (pass == DOWN_TO_PARTIALS)
         store_state(out, window, partial_parts(kind));
     else if (pass == DOWN_TO_TOTALS)
-        store_state(out, in_memory_order(total_of(window, kind), parts), parts);
+        store_state(out, in_memory_order(total_of(window, kind), kind), parts);
     else
         v_store(out, finish_total(f, f, window, kind));
 }

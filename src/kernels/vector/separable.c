@@ -74,7 +74,7 @@ static void pool(const struct job *job, int kind) {
     const struct range rows = job->region.axis[HEIGHT];
     struct row_finish finish;
     finish.problem = job->problem;
-    finish.cache.tally = (struct tally){0, 0};
+    finish.cache.tally = (struct tally){0};
     finisher_for(&finish.cache, job->problem, LONE_TAP, kind);
     for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice)) {
         struct band band = {job, slice.place, group_at(height, rows.begin, rows.end), &finish};
@@ -89,7 +89,7 @@ static struct fit fit(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
     const int kind = general_kind(p);
     if (p->pixel_bytes < VECTOR_BYTES || !is_flat(p) || !scans(height) || !scans(width) ||
-        !has_vector_form(p) || !scan_is_accurate(p, most_inside(width)))
+        !nnpool_has_vector_form(p) || !scan_is_accurate(p, most_inside(width)))
         return (struct fit){UNABLE, 0};
     const int64_t partials =
         (int64_t)lesser(height->window, height->out) * width->in * cell_bytes(kind);

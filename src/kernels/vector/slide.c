@@ -170,7 +170,7 @@ static void pool(const struct job *job, int kind) {
                            .ends = {columns.begin, greater(columns.begin, interior.begin),
                                     lesser(columns.end, interior.end), columns.end}};
     for (int i = 0; i < 2 * STRETCHES; i++)
-        s.caches[i % 2][i / 2].tally = (struct tally){0, 0};
+        s.caches[i % 2][i / 2].tally = (struct tally){0};
     for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice))
         pool_slice(&s, slice.place);
 }
@@ -182,7 +182,7 @@ static bool slides(const struct axis *a) {
 
 static struct fit fit(const struct problem *p) {
     const bool able = p->pixel_bytes >= VECTOR_BYTES && is_flat(p) && slides(&p->axis[HEIGHT]) &&
-                      slides(&p->axis[WIDTH]) && has_vector_form(p) &&
+                      slides(&p->axis[WIDTH]) && nnpool_has_vector_form(p) &&
                       slide_for(kind_for_all(p, general_kind(p)));
     return fit_if(able, p->axis[WIDTH].out >= 4 && p->axis[HEIGHT].out >= 2, 0);
 }

@@ -66,6 +66,10 @@ static NEVER_INLINE void transfer(const struct transfer *t, bool to_tile, int si
         transfer_as(*t, true, 1);
     else if (size == 1)
         transfer_as(*t, false, 1);
+    else if (size == 2 && to_tile)
+        transfer_as(*t, true, 2);
+    else if (size == 2)
+        transfer_as(*t, false, 2);
     else if (to_tile)
         transfer_as(*t, true, 4);
     else

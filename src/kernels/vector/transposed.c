@@ -7,7 +7,7 @@
 enum { TILE_BYTES = 32 * 1024, MOST_VECTORS = 2 };
 
 extern const struct kernel SIMD_NAME(nnpool_slide), SIMD_NAME(nnpool_separable),
-    SIMD_NAME(nnpool_deep), SIMD_NAME(nnpool_direct);
+    SIMD_NAME(nnpool_deep), SIMD_NAME(nnpool_direct), SIMD_NAME(nnpool_in_order);
 
 struct tiling {
     struct problem problem; /* The whole problem, with the tile's steps. */
@@ -65,7 +65,7 @@ static bool lay_out_tile(struct tiling *t) {
 static bool choose_kernel(struct tiling *t) {
     static const struct kernel *const kernels[] = {
         &SIMD_NAME(nnpool_slide), &SIMD_NAME(nnpool_separable), &SIMD_NAME(nnpool_deep),
-        &SIMD_NAME(nnpool_direct)};
+        &SIMD_NAME(nnpool_direct), &SIMD_NAME(nnpool_in_order)};
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
         const struct fit fit = kernels[i]->fit(&t->problem);
         t->kernel = kernels[i];
@@ -196,7 +196,9 @@ static void pool(const struct job *job, int kind) {
 
 static struct fit fit(const struct problem *p) {
     struct tiling t;
-    if (p->channels != 1 || has_one_window(p) || !has_dense_rows(p) || !plan_tiling(&t, p))
+    if (p->channels != 1 || p->indices_bytes || dtype_bytes(p->dtype) > 4 ||
+        (has_one_window(p) && !(sums_in_order(p) && most_taps(p) <= TILE_BYTES / VECTOR_BYTES)) ||
+        !has_dense_rows(p) || !plan_tiling(&t, p))
         return (struct fit){UNABLE, 0};
     const bool many_planes = p->planes.count * p->pixel_bytes >= VECTOR_BYTES / 2;
     const bool short_rows = p->axis[WIDTH].out * p->pixel_bytes < (ptrdiff_t)8 * VECTOR_BYTES;

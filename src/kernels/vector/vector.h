@@ -5,49 +5,10 @@
 #include "kernels/blocks.h"
 #include "kernels/vector/finisher.h"
 
-#if SIMD_MAX_DROPS_NAN
-#define HASTY_KIND(X, loop, fold) X(loop, HASTY_##fold, F32)
-#else
-#define HASTY_KIND(X, loop, fold)
-#endif
-
-#define MAX_KINDS(X, loop)                                                                         \
-    HASTY_KIND(X, loop, MAX) X(loop, MAX, F32) X(loop, MAX, S8) X(loop, MAX, U8)
-#define MIN_KINDS(X, loop)                                                                         \
-    HASTY_KIND(X, loop, MIN) X(loop, MIN, F32) X(loop, MIN, S8) X(loop, MIN, U8)
-#define BYTE_SUM_KINDS(X, loop, fold) X(loop, fold, S8) X(loop, fold, U8)
-
-/* What networks mostly use. Only these get loops for particular windows. */
-#define COMMON_KINDS(X, loop)                                                                      \
-    MAX_KINDS(X, loop) X(loop, SUM, F32) BYTE_SUM_KINDS(X, loop, SHORT_SUM)
-/* One kind for every problem that vector kernels take. */
-#define GENERAL_KINDS(X, loop)                                                                     \
-    MAX_KINDS(X, loop) MIN_KINDS(X, loop) X(loop, SUM, F32) BYTE_SUM_KINDS(X, loop, SUM)
-#define ALL_KINDS(X, loop) GENERAL_KINDS(X, loop) BYTE_SUM_KINDS(X, loop, SHORT_SUM)
-
-/* Compiles `loop(work, kind)` once for each of KINDS. `loop_for(kind)` then gives the copy for a
- * kind, or NULL. */
-typedef void specialised(const void *work);
-
-#define COPY_FOR_KIND(loop, fold, dtype)                                                           \
-    static void loop##_##fold##_##dtype(const void *work) {                                        \
-        loop(work, KIND(FOLD_##fold, NNPOOL_##dtype));                                             \
-    }
-#define CASE_FOR_KIND(loop, fold, dtype)                                                           \
-    case KIND(FOLD_##fold, NNPOOL_##dtype): return loop##_##fold##_##dtype;
-#define SPECIALISE(loop, KINDS)                                                                    \
-    KINDS(COPY_FOR_KIND, loop)                                                                     \
-    static specialised *loop##_for(int kind) {                                                     \
-        switch (kind) {                                                                            \
-            KINDS(CASE_FOR_KIND, loop)                                                             \
-        default: return NULL;                                                                      \
-        }                                                                                          \
-    }
-
 static inline int general_kind(const struct problem *p) {
     if (is_extremum(p->op))
         return KIND(p->op == NNPOOL_MAX ? FOLD_MAX : FOLD_MIN, p->dtype);
-    return KIND(FOLD_SUM, p->dtype);
+    return KIND(p->op == NNPOOL_AVG ? FOLD_SUM : FOLD_SQUARES, p->dtype);
 }
 
 /* The kind for windows with this tally: `kind` itself, or its cheaper form. */
@@ -61,16 +22,20 @@ static inline int kind_for_all(const struct problem *p, int kind) {
     if (!is_byte_sum(kind))
         return kind;
     const struct tally largest = largest_tally(p);
-    return largest.divisor <= 16 ? kind_for_tally(p, largest, kind) : kind;
+    if (largest.divisor > 16 || !nnpool_is_short_sum(p, largest))
+        return kind;
+    /* Borders may have smaller divisors, of which only these can need another form. */
+    for (int64_t divisor = 6; p->divisor_rule <= NNPOOL_DIVIDE_PADDED && divisor < largest.divisor;
+         divisor += 2)
+        if (!nnpool_is_short_sum(p, (struct tally){1, divisor, 1}))
+            return kind;
+    return KIND(FOLD_SHORT_SUM, p->dtype);
 }
 
-/* Vector kernels keep integer sums, with their bias, in 31 bits. */
-static inline bool has_vector_form(const struct problem *p) {
-    if (!is_integer(p->dtype) || is_extremum(p->op))
-        return true;
-    const struct tally largest = largest_tally(p);
-    return largest.inside + largest.divisor < 1 << (30 - (8 * dtype_bytes(p->dtype)));
-}
+#define nnpool_has_vector_form SIMD_NAME(nnpool_has_vector_form)
+
+/* Whether one of GENERAL_KINDS, with its finish, computes the problem in any order of taps. */
+bool nnpool_has_vector_form(const struct problem *p);
 
 /* Whether the pixels of a row touch, in the input and in the output. */
 static inline bool has_dense_rows(const struct problem *p) {

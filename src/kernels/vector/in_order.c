@@ -1,0 +1,196 @@
+/* What depends on the order of the taps: indices, `ordered` averages, and ONNX Runtime's sum of
+ * dequantised taps. Each lane follows one output through its window in row-major order, in float32,
+ * which holds every other type exactly. Lanes are channels or, in planes, outputs along a row. */
+#include "kernels/indices.h"
+#include "kernels/portable.h"
+#include "kernels/vector/vector.h"
+
+enum { LANES = VECTOR_BYTES / 4 };
+
+struct sequence {
+    const struct block *block;
+    struct numbering numbering;
+    bool planar;
+};
+
+/* The constants of a finish, in float32. */
+struct constants {
+    vec low, high, divisor, in_scale, in_zero, out_scale, out_zero;
+};
+
+struct lanes {
+    vec value;
+    vec index; /* From the window's first tap. */
+};
+
+ALWAYS_INLINE vec load_taps(const char *at, int stride, int dtype) {
+    const vec first = v_load_as_f32(at, dtype);
+    if (stride == 1)
+        return first;
+    /* The second load ends at the last tap, so its taps are the odd lanes. */
+    const vec second = v_load_as_f32(at + ((ptrdiff_t)(LANES - 1) * dtype_bytes(dtype)), dtype);
+    return v_sort_segments(v_evens_and_odds(first, second));
+}
+
+ALWAYS_INLINE struct lanes take(struct lanes lanes, vec taps, vec index, const struct constants *k,
+                                int kind) {
+    if (is_sum(kind)) {
+        if (is_integer(dtype_of(kind)))
+            taps = v_mul_f32(k->in_scale, v_sub_f32(taps, k->in_zero));
+        lanes.value = v_add_f32(lanes.value, taps);
+        return lanes;
+    }
+    vec wins = is_max(kind) ? v_greater_f32(taps, lanes.value) : v_greater_f32(lanes.value, taps);
+    if (!is_integer(dtype_of(kind)))
+        wins = v_or(wins, v_either_nan(taps, taps));
+    return (struct lanes){v_select(wins, taps, lanes.value), v_select(wins, index, lanes.index)};
+}
+
+ALWAYS_INLINE vec finish_lanes(vec value, const struct constants *k, int kind) {
+    const bool integer = is_integer(dtype_of(kind));
+    if (is_sum(kind))
+        value = v_div_f32(value, k->divisor);
+    if (is_sum(kind) && integer) {
+        value = v_add_f32(v_div_f32(value, k->out_scale), k->out_zero);
+        value = v_select(v_either_nan(value, value), k->low, value);
+    }
+    if (!integer)
+        value = v_or(value, v_either_nan(value, value));
+    return v_min(k->high, v_max(k->low, value, NNPOOL_F32), NNPOOL_F32);
+}
+
+/* Where `count` adjacent vectors of outputs come from and go to. */
+struct target {
+    const char *in;
+    char *out;
+    int64_t *slot;
+    int64_t index;
+};
+
+ALWAYS_INLINE void pool_vectors(const struct sequence *s, const struct constants *k,
+                                struct target t, vec lane_indices, int64_t vector_indices,
+                                int count, int stride, int kind) {
+    const int dtype = dtype_of(kind);
+    const ptrdiff_t bytes = (ptrdiff_t)LANES * size_of(kind);
+    const struct run *taps = s->block->taps;
+    const int64_t *numbers = s->numbering.taps;
+    const float start = is_max(kind) ? -INFINITE : INFINITE;
+    struct lanes lanes[4];
+    UNROLL
+    for (int v = 0; v < count; v++)
+        lanes[v] = (struct lanes){is_sum(kind) ? v_zero() : v_splat_f32(start), v_zero()};
+    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++) {
+            const char *row = t.in + (z * taps[DEPTH].step) + (y * taps[HEIGHT].step);
+            int64_t number = (z * numbers[DEPTH]) + (y * numbers[HEIGHT]);
+            for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++, number += numbers[WIDTH]) {
+                const vec index = v_splat((int32_t)number, 4);
+                UNROLL
+                for (ptrdiff_t v = 0; v < count; v++)
+                    lanes[v] = take(lanes[v],
+                                    load_taps(row + (x * taps[WIDTH].step) + (v * bytes * stride),
+                                              stride, dtype),
+                                    index, k, kind);
+            }
+        }
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++) {
+        v_store_from_f32(t.out + (v * bytes), finish_lanes(lanes[v].value, k, kind), dtype);
+        if (!is_sum(kind))
+            v_store_indices(t.slot + (v * LANES), t.index + (v * vector_indices),
+                            v_add(lanes[v].index, lane_indices, 4));
+    }
+}
+
+ALWAYS_INLINE struct constants constants_of(const struct block *b, int kind) {
+    const struct finish *f = &b->job->problem->finish;
+    /* A requantised max or min is clamped by the pass that requantises it. */
+    const bool clamps = is_sum(kind) || !f->requantises;
+    return (struct constants){v_splat_f32(clamps ? (float)f->low : -INFINITE),
+                              v_splat_f32(clamps ? (float)f->high : INFINITE),
+                              v_splat_f32((float)b->tally.divisor),
+                              v_splat_f32(f->in.scale),
+                              v_splat_f32((float)f->in.zero_point),
+                              v_splat_f32(f->out.scale),
+                              v_splat_f32((float)f->out.zero_point)};
+}
+
+ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
+    enum { AT_ONCE = 4 };
+    const struct block *b = s->block;
+    const struct constants k = constants_of(b, kind);
+    const ptrdiff_t size = size_of(kind);
+    const ptrdiff_t lines = s->planar ? 1 : b->pixels.count;
+    const ptrdiff_t count = s->planar ? b->pixels.count : b->bytes / size;
+    const int64_t index_step = s->planar ? s->numbering.pixels : s->numbering.channel;
+    static const int32_t ascending[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const vec lane_indices = v_mul_32(v_load(ascending), v_splat((int32_t)index_step, 4));
+    for (struct row row = first_row(b); row.in; next_row(b, &row))
+        for (ptrdiff_t x = 0; x < lines; x++)
+            for (ptrdiff_t next = 0; next < count;) {
+                const ptrdiff_t i = lesser(next, count - LANES);
+                struct target t = {row.in + (x * b->pixels.in_step) + (i * stride * size),
+                                   row.out + (x * b->pixels.out_step) + (i * size), NULL, 0};
+                if (!is_sum(kind)) {
+                    t.slot = slot_at(&s->numbering, row, x, i);
+                    t.index = index_at(&s->numbering, row, x, 0) + (i * index_step);
+                }
+                const bool several = count - next >= (ptrdiff_t)AT_ONCE * LANES;
+                if (several)
+                    pool_vectors(s, &k, t, lane_indices, LANES * index_step, AT_ONCE, stride, kind);
+                else
+                    pool_vectors(s, &k, t, lane_indices, 0, 1, stride, kind);
+                next += several ? AT_ONCE * LANES : LANES;
+            }
+}
+
+ALWAYS_INLINE void adjacent(const struct sequence *s, int kind) { pool_lines(s, 1, kind); }
+ALWAYS_INLINE void alternate(const struct sequence *s, int kind) { pool_lines(s, 2, kind); }
+
+#define ORDERED_KINDS(X, loop)                                                                     \
+    X(loop, MAX, F32)                                                                              \
+    BYTE_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MAX) X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN)   \
+        WORD_KINDS(X, loop, MIN) X(loop, SUM, F32) INTEGER_SUM_KINDS(X, loop)
+SPECIALISE(adjacent, ORDERED_KINDS)
+SPECIALISE(alternate, ORDERED_KINDS)
+
+/* The portable kernel gives the same bits, and takes the blocks that cannot fill a vector. */
+static void pool_portably(const struct block *block) {
+    struct problem problem = *block->job->problem;
+    struct job job = *block->job;
+    struct block copy = *block;
+    if (is_extremum(problem.op) && problem.finish.requantises)
+        problem.finish = (struct finish){.low_code = INT32_MIN, .high_code = INT32_MAX};
+    job.problem = &problem;
+    copy.job = &job;
+    nnpool_pool_block(&copy, NULL);
+}
+
+static void pool_block(const struct block *block, void *context) {
+    const int kind = *(const int *)context;
+    const struct problem *p = block->job->problem;
+    struct sequence s = {.block = block, .planar = p->channels == 1};
+    if (s.planar && block->pixels.count < LANES) {
+        pool_portably(block);
+        return;
+    }
+    if (p->indices_bytes)
+        s.numbering = numbering_of(block);
+    (s.planar && p->axis[WIDTH].stride == 2 ? alternate_for : adjacent_for)(kind)(&s);
+}
+
+static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
+
+static struct fit fit(const struct problem *p) {
+    const struct axis *width = &p->axis[WIDTH];
+    const bool along_rows = p->channels == 1 && has_dense_rows(p) && width->stride <= 2 &&
+                            length(width->interior) >= LANES;
+    /* Indices within one image are kept in 32 bits. */
+    const int64_t image = (int64_t)p->axis[DEPTH].in * p->axis[HEIGHT].in * width->in * p->channels;
+    const bool wanted =
+        p->indices_bytes ? is_extremum(p->op) && image <= INT32_MAX : sums_in_order(p);
+    return fit_if(wanted && adjacent_for(general_kind(p)) && (p->channels >= LANES || along_rows),
+                  true, 0);
+}
+
+VECTOR_KERNEL(in_order, .whole_rows = false);

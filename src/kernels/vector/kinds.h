@@ -1,0 +1,57 @@
+/* The lists of kinds that loops are compiled for. Each kind in a list costs code, so only what
+ * networks mostly use gets every kernel. */
+#ifndef NNPOOL_KINDS_H
+#define NNPOOL_KINDS_H
+
+#include "kernels/vector/reduction.h"
+
+// clang-format off
+#if SIMD_MAX_DROPS_NAN
+#define F32_KINDS(X, loop, fold) X(loop, HASTY_##fold, F32) X(loop, fold, F32)
+#else
+#define F32_KINDS(X, loop, fold) X(loop, fold, F32)
+#endif
+#define BYTE_KINDS(X, loop, fold) X(loop, fold, S8) X(loop, fold, U8)
+#define HALF_KINDS(X, loop, fold) X(loop, fold, F16) X(loop, fold, BF16)
+#define WORD_KINDS(X, loop, fold) X(loop, fold, S16) HALF_KINDS(X, loop, fold)
+
+#define INTEGER_SUM_KINDS(X, loop) BYTE_KINDS(X, loop, SUM) X(loop, SUM, S16)
+#define SUM_KINDS(X, loop) X(loop, SUM, F32) BYTE_KINDS(X, loop, SUM)
+
+/* For the loops of particular windows. */
+#define COMMON_KINDS(X, loop) \
+    F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) X(loop, SUM, F32) BYTE_KINDS(X, loop, SHORT_SUM)
+
+/* Max, min and average of f32 and of bytes. */
+#define BASIC_KINDS(X, loop) \
+    F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) \
+    F32_KINDS(X, loop, MIN) BYTE_KINDS(X, loop, MIN) SUM_KINDS(X, loop)
+
+/* One for every problem that has a vector form. */
+#define GENERAL_KINDS(X, loop) \
+    BASIC_KINDS(X, loop) WORD_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MIN) WORD_KINDS(X, loop, SUM) \
+    X(loop, SQUARES, F32) HALF_KINDS(X, loop, SQUARES)
+
+#define ALL_KINDS(X, loop) GENERAL_KINDS(X, loop) BYTE_KINDS(X, loop, SHORT_SUM)
+// clang-format on
+
+/* Compiles `loop(work, kind)` once for each of KINDS. `loop_for(kind)` then gives the copy for a
+ * kind, or NULL. */
+typedef void specialised(const void *work);
+
+#define COPY_FOR_KIND(loop, fold, dtype)                                                           \
+    static void loop##_##fold##_##dtype(const void *work) {                                        \
+        loop(work, KIND(FOLD_##fold, NNPOOL_##dtype));                                             \
+    }
+#define CASE_FOR_KIND(loop, fold, dtype)                                                           \
+    case KIND(FOLD_##fold, NNPOOL_##dtype): return loop##_##fold##_##dtype;
+#define SPECIALISE(loop, KINDS)                                                                    \
+    KINDS(COPY_FOR_KIND, loop)                                                                     \
+    static specialised *loop##_for(int kind) {                                                     \
+        switch (kind) {                                                                            \
+            KINDS(CASE_FOR_KIND, loop)                                                             \
+        default: return NULL;                                                                      \
+        }                                                                                          \
+    }
+
+#endif
