@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_NAME = 32, NEAR_MISS = 2 };
+enum { LONGEST_NAME = 32, NEAR_MISS = 2, SHORTEST_START = 4 };
 
 static int smaller(int a, int b) { return a < b ? a : b; }
 
@@ -36,7 +36,9 @@ static const flag *nearest_flag(const char *typed, int length, const command *of
     for (const flag *row = flags; row->name; row++) {
         int distance = edit_distance(typed, length, row->name);
         int shared = smaller(length, (int)strlen(row->name));
-        if (distance > NEAR_MISS && strncasecmp(typed, row->name, (size_t)shared) != 0)
+        bool starts_alike =
+            shared >= SHORTEST_START && strncasecmp(typed, row->name, (size_t)shared) == 0;
+        if (distance > NEAR_MISS && !starts_alike)
             continue;
         distance = smaller(distance, NEAR_MISS + 1);
         if (distance < least && applies(row, of)) {
@@ -66,18 +68,25 @@ static bool add_commands(failure *why) {
 
 static bool blame_flag(const flag *culprit, const char *value, failure *why) {
     char subject[128];
-    snprintf(subject, sizeof subject, "%s%s%s", culprit->name, value ? " " : "",
+    snprintf(subject, sizeof subject, "%s%s%s", culprit->name, value && *value ? " " : "",
              value ? value : "");
     return failure_about(why, subject);
 }
 
-bool blame_field(const request *asked, const char *field, failure *why) {
+static bool sets_field(const flag *row, const char *field) {
     size_t length = strcspn(field, "."); /* "input_quant.scale" belongs to "input_quant". */
-    for (const flag *row = flags; row->name; row++)
-        for (size_t i = 0; i < COUNT(row->fields) && row->fields[i]; i++)
-            if (strlen(row->fields[i]) == length && strncmp(row->fields[i], field, length) == 0)
-                return blame_flag(row, asked->given[row - flags], why);
+    for (size_t i = 0; i < COUNT(row->fields) && row->fields[i]; i++)
+        if (strlen(row->fields[i]) == length && strncmp(row->fields[i], field, length) == 0)
+            return true;
     return false;
+}
+
+bool blame_field(const request *asked, const char *field, failure *why) {
+    const flag *culprit = NULL;
+    for (const flag *row = flags; row->name; row++)
+        if (sets_field(row, field) && !(culprit && asked->given[culprit - flags]))
+            culprit = row;
+    return culprit && blame_flag(culprit, asked->given[culprit - flags], why);
 }
 
 static const flag *find_flag(const char *typed, size_t length) {
@@ -115,7 +124,7 @@ static bool take_flag(const char *word, words *rest, request *asked, failure *wh
         return FAIL(why, STATUS_INVALID, "%s needs a value: %s %s", found->name, found->name,
                     found->value);
 
-    asked->given[found - flags] = value;
+    asked->given[found - flags] = value ? value : "";
     asked->desc.flags |= found->sets;
     return !found->parse || found->parse(found, value, asked, why) || blame_flag(found, value, why);
 }
@@ -158,6 +167,36 @@ static bool missing(const char *what, const command *of, failure *why) {
     return add_usage(of, why);
 }
 
+static const char *given(const request *asked, const char *name) {
+    return asked->given[find_flag(name, strlen(name)) - flags];
+}
+
+static bool check_windows(const request *asked, failure *why) {
+    bool adaptive = given(asked, "--adaptive");
+    bool sized = given(asked, "--output-size");
+    int windows = (asked->window.count > 0) + (given(asked, "--global") != NULL) + adaptive;
+    if (windows > 1)
+        return FAIL(why, STATUS_INVALID, "give only one of --window, --global and --adaptive");
+    if (adaptive && sized)
+        return FAIL(why, STATUS_INVALID, "--output-size does not apply to --adaptive");
+    if (asked->desc.op == NNPOOL_UNPOOL)
+        return windows || sized || missing("--window or --output-size", asked->command, why);
+    return windows || missing("--window, --global or --adaptive", asked->command, why);
+}
+
+static bool check_operator(const request *asked, failure *why) {
+    int32_t op = asked->desc.op;
+    if (op == NNPOOL_LP && !given(asked, "--p"))
+        return FAIL(why, STATUS_INVALID, "--op lp needs its order, as in --p 2");
+    if (op != NNPOOL_LP && given(asked, "--p"))
+        return FAIL(why, STATUS_INVALID, "--p applies to --op lp only");
+    if (op == NNPOOL_UNPOOL)
+        return asked->indices || !asked->command->files ||
+               FAIL(why, STATUS_INVALID, "--op unpool needs --indices FILE");
+    return !asked->indices || op == NNPOOL_MAX || op == NNPOOL_MIN ||
+           FAIL(why, STATUS_INVALID, "--indices applies to max, min and unpool only");
+}
+
 static bool check_complete(const request *asked, failure *why) {
     const command *chosen = asked->command;
     if (!chosen) {
@@ -170,15 +209,12 @@ static bool check_complete(const request *asked, failure *why) {
         return missing("--shape", chosen, why);
     if ((chosen->groups & GROUP_TENSOR) && !asked->desc.dtype)
         return missing("--dtype", chosen, why);
-
-    int windows = (asked->window.count > 0) + ((asked->desc.flags & NNPOOL_GLOBAL) != 0);
-    if ((chosen->groups & GROUP_PROBLEM) && windows == 0)
-        return missing("--window or --global", chosen, why);
-    return windows <= 1 || FAIL(why, STATUS_INVALID, "give only one of --window and --global");
+    return !(chosen->groups & GROUP_PROBLEM) ||
+           (check_windows(asked, why) && check_operator(asked, why));
 }
 
 static bool apply_include_pad(request *asked, failure *why) {
-    const char *divisor = asked->given[find_flag("--divisor", strlen("--divisor")) - flags];
+    const char *divisor = given(asked, "--divisor");
     if (divisor && asked->desc.divisor_rule != NNPOOL_DIVIDE_PADDED)
         return FAIL(why, STATUS_INVALID, "--include-pad means --divisor padded, not %s", divisor);
     asked->desc.divisor_rule = NNPOOL_DIVIDE_PADDED;
@@ -206,5 +242,7 @@ bool parse_arguments(int count, const char *const *arguments, request *asked, fa
     }
     if (asked->help || asked->version)
         return true;
+    if (asked->indices && asked->desc.op != NNPOOL_UNPOOL)
+        asked->desc.flags |= NNPOOL_INDICES;
     return check_complete(asked, why) && (!asked->include_pad || apply_include_pad(asked, why));
 }

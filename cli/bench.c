@@ -24,12 +24,25 @@ static void fill_with_noise(const tensor *input) {
     }
 }
 
+/* Evenly spaced, so that unpool writes all over its output as it does after a real max. */
+static void spread_indices(const job *work) {
+    int64_t *indices = work->indices.data;
+    size_t count = work->indices.bytes / sizeof *indices;
+    int64_t outputs = (int64_t)(tensor_size(&work->output) / type_bytes(work->output.dtype));
+    int32_t dialect = work->desc.dialect;
+    bool per_plane = dialect == NNPOOL_DIALECT_TORCH || dialect == NNPOOL_DIALECT_TORCH_QNNPACK;
+    int64_t planes = tensor_extent(&work->output, 'n') * tensor_extent(&work->output, 'c');
+    for (size_t i = 0; i < count; i++)
+        indices[i] =
+            (int64_t)i * (outputs / (int64_t)count) % (per_plane ? outputs / planes : outputs);
+}
+
 /* Warms the caches and the threads, and finds how many calls make one sample. */
-static bool calibrate(const job *work, int64_t *calls, failure *why) {
+static bool calibrate(const job *work, const request *asked, int64_t *calls, failure *why) {
     double each = 0;
-    if (!job_run(work, 1, &each, why))
+    if (!job_run(work, asked, 1, &each, why))
         return false;
-    for (*calls = 1; job_run(work, *calls, &each, why); *calls *= 2)
+    for (*calls = 1; job_run(work, asked, *calls, &each, why); *calls *= 2)
         if (each * (double)*calls >= SAMPLE_US)
             return true;
     return false;
@@ -41,23 +54,25 @@ static int ascending(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-static bool measure(const job *work, bool json, failure *why) {
+static bool measure(const job *work, const request *asked, failure *why) {
     fill_with_noise(&work->input);
+    if (work->desc.op == NNPOOL_UNPOOL)
+        spread_indices(work);
     int64_t calls = 0;
-    if (!calibrate(work, &calls, why))
+    if (!calibrate(work, asked, &calls, why))
         return false;
 
     double samples[MAX_SAMPLES];
     size_t count = 0;
     double spent = 0;
     while (count < MIN_SAMPLES || (count < MAX_SAMPLES && spent < TOTAL_US)) {
-        if (!job_run(work, calls, &samples[count], why))
+        if (!job_run(work, asked, calls, &samples[count], why))
             return false;
         spent += samples[count++] * (double)calls;
     }
     qsort(samples, count, sizeof *samples, ascending);
 
-    report out = {.json = json};
+    report out = {.json = asked->json};
     job_report(work, &out);
     report_count(&out, "samples", count);
     report_microseconds(&out, "min", samples[0]);
@@ -68,7 +83,7 @@ static bool measure(const job *work, bool json, failure *why) {
 bool command_bench(const request *asked, failure *why) {
     job work = {.input = described_input(asked)};
     bool done =
-        job_plan(&work, asked, why) && job_allocate(&work, why) && measure(&work, asked->json, why);
+        job_plan(&work, asked, why) && job_allocate(&work, why) && measure(&work, asked, why);
     job_free(&work);
     return done;
 }

@@ -6,6 +6,7 @@
 bool command_run(const request *asked, failure *why);
 bool command_explain(const request *asked, failure *why);
 bool command_bench(const request *asked, failure *why);
+bool command_compare(const request *asked, failure *why);
 bool command_info(const request *asked, failure *why);
 
 #endif

@@ -9,7 +9,7 @@ bool command_explain(const request *asked, failure *why) {
 
     const nnpool_geometry *geometry = &work.geometry;
     int axes = geometry->rank - 2;
-    char text[1024]; /* Every flag at its longest comes to less than 900. */
+    char text[1200]; /* Every flag at its longest comes to less than 1000. */
     nnpool_format_flags(&work.desc, text, sizeof text);
 
     report out = {.json = asked->json};
@@ -21,6 +21,7 @@ bool command_explain(const request *asked, failure *why) {
     report_sizes(&out, "pad_after", geometry->pad_after, axes);
     report_bytes(&out, "input", geometry->input_bytes);
     report_bytes(&out, "output", geometry->output_bytes);
+    report_bytes(&out, "indices", geometry->indices_bytes);
     report_bytes(&out, "workspace", nnpool_plan_workspace(&work.plan));
     report_text(&out, "flags", text);
     return report_finish(&out, why);

@@ -1,15 +1,26 @@
 /* --help, from the tables of commands and flags. */
 #include "request.h"
 
-enum { HELP_COLUMN = 29 };
+#include <string.h>
+
+enum { HELP_COLUMN = 29, LINE_WIDTH = 100 };
+
+/* Goes on to the next line if `width` more characters would not fit. */
+static void make_room(int *column, size_t width) {
+    if (*column + (int)width + 1 > LINE_WIDTH)
+        *column = printf("\n%*s", HELP_COLUMN - 1, "") - 1;
+}
 
 static void print_flag(const flag *row) {
-    int width = printf("  %s %s", row->name, row->value ? row->value : "");
-    printf("%*s", HELP_COLUMN - width, "");
-    for (int i = 0; nnpool_name_at(row->names, i, NULL); i++)
-        printf("%s%s ", nnpool_name_at(row->names, i, NULL),
-               nnpool_name_at(row->names, i + 1, NULL) ? "," : ".");
-    puts(row->help);
+    int column = printf("  %s %s", row->name, row->value ? row->value : "");
+    column += printf("%*s", HELP_COLUMN - 1 - column, "");
+    for (int i = 0; nnpool_name_at(row->names, i, NULL); i++) {
+        const char *name = nnpool_name_at(row->names, i, NULL);
+        make_room(&column, strlen(name) + 1);
+        column += printf(" %s%s", name, nnpool_name_at(row->names, i + 1, NULL) ? "," : ".");
+    }
+    make_room(&column, strlen(row->help));
+    printf(" %s\n", row->help);
 }
 
 static void print_flags(unsigned groups) {
@@ -19,6 +30,7 @@ static void print_flags(unsigned groups) {
     } sections[] = {
         {GROUP_TENSOR, "The tensor, for commands that read no file"},
         {GROUP_PROBLEM, "The problem (per axis, outermost first; one number serves every axis)"},
+        {GROUP_COMPARISON, "What to compare with"},
         {GROUP_EXECUTION, "Where it runs"},
         {GROUP_GENERAL, "General"},
     };

@@ -42,7 +42,8 @@ static const char *full_axes(const nnpool_desc *desc) {
 
 static void describe_input(const tensor *input, nnpool_desc *desc) {
     const char *channels = strchr(input->axes, 'c');
-    desc->dtype = input->dtype;
+    if (!desc->dtype)
+        desc->dtype = input->dtype;
     desc->layout = channels && channels[1] ? NNPOOL_CHANNELS_FIRST : NNPOOL_CHANNELS_LAST;
     desc->rank = input->rank + !channels + !strchr(input->axes, 'n');
     map_axes(input->axes, input->shape, full_axes(desc), 1, desc->shape);
@@ -107,14 +108,15 @@ static const char *axis_name(const nnpool_desc *desc, const nnpool_error *error)
     static const char *const names[] = {"batch", "channels", "depth", "height", "width"};
     bool per_tensor_axis = strcmp(error->field, "shape") == 0 || strstr(error->field, "_strides");
     const char *axes = per_tensor_axis ? full_axes(desc) : &letters[7 - desc->rank];
-    if (error->index < 0 || error->index >= (int)strlen(axes))
+    if (strcmp(error->field, "indices") == 0 || error->index < 0 ||
+        error->index >= (int)strlen(axes))
         return NULL;
     return names[strchr(letters, axes[error->index]) - letters];
 }
 
-static bool refused(const job *work, const request *asked, const nnpool_error *error,
-                    failure *why) {
-    failure_set(why, STATUS_INVALID, "%s", error->reason);
+bool job_refused(const job *work, const request *asked, const nnpool_error *error, failure *why) {
+    failure_set(why, error->status == NNPOOL_NO_MEMORY ? STATUS_FAILED : STATUS_INVALID, "%s",
+                error->reason);
     const char *axis = axis_name(&work->desc, error);
     if (axis)
         failure_add(why, " (%s)", axis);
@@ -137,12 +139,17 @@ bool job_plan(job *work, const request *asked, failure *why) {
     work->geometry.struct_size = sizeof work->geometry;
     if (nnpool_resolve(&work->desc, &work->geometry, &error) != NNPOOL_OK ||
         nnpool_plan_init(&work->plan, &work->desc, &asked->options, &error) != NNPOOL_OK)
-        return refused(work, asked, &error, why);
+        return job_refused(work, asked, &error, why);
 
     const tensor *input = &work->input;
     work->output = (tensor){.dtype = input->dtype, .rank = input->rank, .axes = input->axes};
     map_axes(full_axes(&work->desc), work->geometry.output_shape, input->axes, 1,
              work->output.shape);
+    if (asked->indices || work->desc.op == NNPOOL_UNPOOL) {
+        const tensor *like = work->desc.op == NNPOOL_UNPOOL ? input : &work->output;
+        work->indices = (tensor){.dtype = TYPE_S64, .rank = like->rank};
+        memcpy(work->indices.shape, like->shape, sizeof like->shape);
+    }
     work->threads =
         nnpool_plan_parts(&work->plan, asked->threads ? asked->threads : nnpool_default_threads());
     return true;
@@ -157,17 +164,20 @@ static bool allocate_cleared(uint64_t bytes, void **memory, size_t *size, failur
     return true;
 }
 
+static bool provide(tensor *array, uint64_t bytes, failure *why) {
+    return array->data || allocate_cleared(bytes, &array->data, &array->bytes, why);
+}
+
 bool job_allocate(job *work, failure *why) {
-    tensor *input = &work->input;
-    tensor *output = &work->output;
     uint64_t workspace = (uint64_t)work->threads * nnpool_plan_workspace(&work->plan);
-    return (input->data ||
-            allocate_cleared(work->geometry.input_bytes, &input->data, &input->bytes, why)) &&
-           allocate_cleared(work->geometry.output_bytes, &output->data, &output->bytes, why) &&
+    return provide(&work->input, work->geometry.input_bytes, why) &&
+           provide(&work->output, work->geometry.output_bytes, why) &&
+           (!work->indices.rank || provide(&work->indices, work->geometry.indices_bytes, why)) &&
            allocate_cleared(workspace, &work->workspace, &work->workspace_bytes, why);
 }
 
-bool job_run(const job *work, int64_t calls, double *microseconds, failure *why) {
+bool job_run(const job *work, const request *asked, int64_t calls, double *microseconds,
+             failure *why) {
     nnpool_buffers buffers = {
         .struct_size = sizeof buffers,
         .input = work->input.data,
@@ -176,6 +186,8 @@ bool job_run(const job *work, int64_t calls, double *microseconds, failure *why)
         .output_bytes = work->output.bytes,
         .workspace = work->workspace,
         .workspace_bytes = work->workspace_bytes,
+        .indices = work->indices.data,
+        .indices_bytes = work->indices.bytes,
     };
     nnpool_error error;
     struct timespec start;
@@ -183,7 +195,7 @@ bool job_run(const job *work, int64_t calls, double *microseconds, failure *why)
     clock_gettime(CLOCK_MONOTONIC, &start);
     for (int64_t i = 0; i < calls; i++)
         if (nnpool_run_threads(&work->plan, &buffers, work->threads, &error) != NNPOOL_OK)
-            return FAIL(why, STATUS_FAILED, "%s: %s", error.field, error.reason);
+            return job_refused(work, asked, &error, why);
     clock_gettime(CLOCK_MONOTONIC, &end);
     double elapsed =
         (double)(end.tv_sec - start.tv_sec) * 1e6 + (double)(end.tv_nsec - start.tv_nsec) / 1e3;
@@ -191,12 +203,16 @@ bool job_run(const job *work, int64_t calls, double *microseconds, failure *why)
     return true;
 }
 
-void job_report(const job *work, report *out) {
+void job_report_problem(const job *work, report *out) {
     report_text(out, "op", nnpool_name(NNPOOL_NAME_OP, work->desc.op));
     report_text(out, "dtype", nnpool_name(NNPOOL_NAME_DTYPE, work->desc.dtype));
     report_text(out, "layout", work->input.axes);
     report_sizes(out, "input_shape", work->input.shape, work->input.rank);
     report_sizes(out, "output_shape", work->output.shape, work->output.rank);
+}
+
+void job_report(const job *work, report *out) {
+    job_report_problem(work, out);
     report_text(out, "kernel", nnpool_plan_kernel(&work->plan));
     report_count(out, "threads", (uint64_t)work->threads);
 }
@@ -204,5 +220,6 @@ void job_report(const job *work, report *out) {
 void job_free(const job *work) {
     free(work->input.data);
     free(work->output.data);
+    free(work->indices.data);
     free(work->workspace);
 }

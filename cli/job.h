@@ -8,6 +8,7 @@
 
 typedef struct {
     tensor input, output; /* In the user's axes, which may lack the batch or the channels. */
+    tensor indices;       /* Of rank 0 if the problem has none. */
     nnpool_desc desc;
     nnpool_geometry geometry;
     nnpool_plan plan;
@@ -22,13 +23,18 @@ tensor described_input(const request *asked);
 /* Fills in a job that is zero but for `input`. Allocates nothing. */
 bool job_plan(job *work, const request *asked, failure *why);
 
-/* Allocates the output, the workspace and, if it has no data, the input. */
+/* Words a refusal by the library in terms of the flags. Returns false. */
+bool job_refused(const job *work, const request *asked, const nnpool_error *error, failure *why);
+
+/* Allocates the workspace and each tensor that has no data. */
 bool job_allocate(job *work, failure *why);
 
 /* Pools `calls` times, and writes how long each took on average. */
-bool job_run(const job *work, int64_t calls, double *microseconds, failure *why);
+bool job_run(const job *work, const request *asked, int64_t calls, double *microseconds,
+             failure *why);
 
-/* What every command says about its problem. */
+/* What every command says about its problem, and that followed by the plan. */
+void job_report_problem(const job *work, report *out);
 void job_report(const job *work, report *out);
 
 void job_free(const job *work);

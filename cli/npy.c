@@ -2,8 +2,6 @@
 #include "npy_header.h"
 #include "tensor_file.h"
 
-#include <nnpool/text.h>
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +13,11 @@ static const char native_order = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : 
 static const struct {
     int32_t dtype;
     const char *code;
-} types[] = {{NNPOOL_F32, "f4"}, {NNPOOL_S8, "i1"}, {NNPOOL_U8, "u1"}};
+} types[] = {
+    {NNPOOL_F16, "f2"}, {NNPOOL_F32, "f4"}, {NNPOOL_F64, "f8"}, {TYPE_RAW16, "V2"},
+    {NNPOOL_S8, "i1"},  {NNPOOL_S16, "i2"}, {TYPE_S32, "i4"},   {TYPE_S64, "i8"},
+    {NNPOOL_U8, "u1"},  {NNPOOL_U16, "u2"}, {TYPE_U32, "u4"},   {TYPE_U64, "u8"},
+};
 enum { TYPES = sizeof types / sizeof *types };
 
 static bool refuse_type(const char *descr, const char *code, failure *why) {
@@ -27,9 +29,7 @@ static bool refuse_type(const char *descr, const char *code, failure *why) {
     failure_set(why, STATUS_INVALID, "unsupported type '%s'", descr);
     if (kind)
         failure_add(why, " (%s%lu)", families[kind - kinds], 8 * strtoul(code + 1, NULL, 10));
-    failure_add(why, "; convert the array with astype() to one of ");
-    failure_add_names(why, NNPOOL_NAME_DTYPE);
-    return false;
+    return advise_conversion(why);
 }
 
 static bool find_type(const char *descr, int32_t *dtype, failure *why) {
@@ -61,7 +61,7 @@ static bool read_header(FILE *file, uint64_t *size, int version, npy_header *hea
 }
 
 static void swap_bytes(const tensor *array) {
-    size_t element = nnpool_dtype_bytes(array->dtype);
+    size_t element = type_bytes(array->dtype);
     unsigned char *end = (unsigned char *)array->data + array->bytes;
     for (unsigned char *at = array->data; at < end; at += element) {
         for (size_t i = 0; i < element / 2; i++) {
@@ -115,9 +115,10 @@ static const char *type_code(int32_t dtype) {
 
 bool npy_write(FILE *file, tensor *array, failure *why) {
     char text[256]; /* Five sizes of 19 digits take less than 170. */
-    int length = sprintf(text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                         nnpool_dtype_bytes(array->dtype) == 1 ? '|' : native_order,
-                         type_code(array->dtype));
+    int length =
+        sprintf(text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+                type_bytes(array->dtype) == 1 || array->dtype == TYPE_RAW16 ? '|' : native_order,
+                type_code(array->dtype));
     for (int i = 0; i < array->rank; i++)
         length += sprintf(text + length, "%s%lld", i ? ", " : "", (long long)array->shape[i]);
     length += sprintf(text + length, "), }");

@@ -1,8 +1,6 @@
 /* PNG files, through libpng. No gamma or colour profile is applied. */
 #include "tensor_file.h"
 
-#include <nnpool/text.h>
-
 #include <errno.h>
 #include <png.h>
 #include <string.h>
@@ -30,6 +28,12 @@ static void write_bytes(png_structp png, png_bytep from, size_t bytes) {
     png_longjmp(png, 1);
 }
 
+/* It affects 16-bit samples only, and must follow the header. */
+static void use_native_byte_order(png_structp png) {
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        png_set_swap(png);
+}
+
 static png_bytep row_of(const tensor *picture, int64_t y) {
     return (png_bytep)picture->data + (size_t)y * (picture->bytes / (size_t)picture->shape[0]);
 }
@@ -38,18 +42,17 @@ static bool decode(png_structp png, png_infop info, uint64_t size, tensor *pictu
     png_read_info(png, info);
     int64_t height = png_get_image_height(png, info);
     int64_t width = png_get_image_width(png, info);
-    if (png_get_bit_depth(png, info) > 8)
-        return FAIL(why, STATUS_INVALID, "a 16-bit PNG; only 1 to 8 bits are supported");
     if ((uint64_t)height * png_get_rowbytes(png, info) / BEST_DEFLATE_RATIO > size)
         return FAIL(why, STATUS_FAILED, "truncated: too short for %lld rows of %lld pixels",
                     (long long)height, (long long)width);
 
     png_set_expand(png); /* a palette to colours, tRNS to alpha, and few bits to eight */
+    use_native_byte_order(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     int channels = png_get_channels(png, info);
     *picture = (tensor){
-        .dtype = NNPOOL_U8,
+        .dtype = png_get_bit_depth(png, info) == 16 ? NNPOOL_U16 : NNPOOL_U8,
         .rank = channels == 1 ? 2 : 3,
         .shape = {height, width, channels},
         .axes = channels == 1 ? "hw" : "hwc",
@@ -66,10 +69,11 @@ static bool decode(png_structp png, png_infop info, uint64_t size, tensor *pictu
 static bool encode(png_structp png, png_infop info, const tensor *picture) {
     static const int colour_types[MAX_CHANNELS] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                                    PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-    png_set_IHDR(png, info, (png_uint_32)picture->shape[1], (png_uint_32)picture->shape[0], 8,
-                 colour_types[picture->shape[2] - 1], PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(png, info, (png_uint_32)picture->shape[1], (png_uint_32)picture->shape[0],
+                 8 * (int)type_bytes(picture->dtype), colour_types[picture->shape[2] - 1],
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
+    use_native_byte_order(png);
     for (int64_t y = 0; y < picture->shape[0]; y++)
         png_write_row(png, row_of(picture, y));
     png_write_end(png, NULL);
@@ -124,9 +128,9 @@ static bool misfit(const char *holds, int64_t actual, failure *why) {
 }
 
 bool picture_fits(const tensor *picture, failure *why) {
-    if (picture->dtype != NNPOOL_U8)
-        return FAIL(why, STATUS_INVALID, "a PNG holds u8, not %s; write a .npy file",
-                    nnpool_name(NNPOOL_NAME_DTYPE, picture->dtype));
+    if (picture->dtype != NNPOOL_U8 && picture->dtype != NNPOOL_U16)
+        return FAIL(why, STATUS_INVALID, "a PNG holds u8 or u16, not %s; write a .npy file",
+                    type_name(picture->dtype));
     if (!strchr(picture->axes, 'h') || strchr(picture->axes, 'd'))
         return misfit("2 spatial axes", picture->rank - 2, why);
     if (tensor_extent(picture, 'n') != 1)

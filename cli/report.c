@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -48,7 +49,8 @@ void report_bytes(report *out, const char *key, uint64_t bytes) {
 }
 
 void report_open_list(report *out, const char *key) {
-    start_field(out, key, "");
+    if (key)
+        start_field(out, key, "");
     printf("%s", out->json ? "[" : "");
     out->items = 0;
 }
@@ -61,6 +63,26 @@ void report_close_list(report *out) {
     if (out->json || out->items == 0)
         printf("%s", out->json ? "]" : "none");
 }
+
+void report_real(report *out, const char *key, double value) {
+    start_field(out, key, "");
+    if (isfinite(value))
+        printf("%.17g", value);
+    else
+        printf("null");
+}
+
+void report_truth(report *out, const char *key, bool truth) {
+    start_field(out, key, "");
+    printf("%s", truth ? "true" : "false");
+}
+
+report report_open_row(report *out) {
+    printf("%s", out->items++ ? ", " : "");
+    return (report){.json = true};
+}
+
+void report_close_row(void) { putchar('}'); }
 
 bool report_finish(const report *out, failure *why) {
     puts(out->json ? "}" : "");

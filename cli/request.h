@@ -25,12 +25,14 @@ typedef struct {
     const command *command; /* NULL only with `help` or `version`. */
     bool help, version, json;
     const char *files[MAX_FILES];
-    const char *given[MAX_FLAGS]; /* Each flag's value as typed, in the order of `flags`. */
+    const char *indices, *expected; /* Files, or NULL. */
+    const char *given[MAX_FLAGS]; /* Each flag's value as typed, or "", in the order of `flags`. */
 
     nnpool_desc desc;
     const char *axes; /* --layout in lower case, one letter an axis. */
     number_list shape, input_strides, output_strides;
-    number_list window, stride, dilation, pad_before, pad_after, output_size;
+    number_list window, stride, dilation, pad_before, pad_after;
+    number_list output_size; /* From --output-size or --adaptive. */
     bool include_pad;
 
     nnpool_options options;
@@ -43,6 +45,7 @@ enum {
     GROUP_PROBLEM = 1 << 1,
     GROUP_EXECUTION = 1 << 2,
     GROUP_GENERAL = 1 << 3,
+    GROUP_COMPARISON = 1 << 4,
 };
 
 struct command {
@@ -52,7 +55,7 @@ struct command {
     unsigned groups;
     bool (*perform)(const request *asked, failure *why);
     const char *summary;
-    const char *examples[4];
+    const char *examples[6];
 };
 
 typedef struct flag flag;

@@ -1,10 +1,9 @@
 /* nnpool run */
 #include "commands.h"
-#include "job.h"
+#include "load.h"
 #include "staged_file.h"
 #include "tensor_file.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -34,29 +33,32 @@ static bool same_file(const char *first, const char *second) {
            a.st_ino == b.st_ino;
 }
 
-/* A picture's axes are known, so --layout asks for an arrangement instead of describing one. */
-static bool arrange_picture(tensor *picture, const char *axes, failure *why) {
-    if (!strchr(axes, 'h') || strchr(axes, 'd'))
-        return FAIL(why, STATUS_INVALID, "--layout %s does not fit a picture, which is 2-D", axes);
-    if (!strchr(axes, 'c') && tensor_extent(picture, 'c') != 1)
-        return FAIL(why, STATUS_INVALID, "--layout %s has no axis for the picture's %d channels",
-                    axes, (int)tensor_extent(picture, 'c'));
-    return tensor_arrange(picture, axes, why);
+static const char *last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
-static bool load_input(const request *asked, tensor *input, failure *why) {
-    FILE *file = fopen(asked->files[0], "rb");
-    if (!file)
-        return FAIL(why, STATUS_FAILED, "%s", strerror(errno));
-    bool loaded = tensor_read(file, input, why);
-    fclose(file);
-    if (!loaded)
-        return false;
-    if (asked->desc.dtype && asked->desc.dtype != input->dtype)
-        return FAIL(why, STATUS_INVALID, "holds %s, not %s, and --dtype never converts a file",
-                    nnpool_name(NNPOOL_NAME_DTYPE, input->dtype),
-                    nnpool_name(NNPOOL_NAME_DTYPE, asked->desc.dtype));
-    return !input->axes || !asked->axes || arrange_picture(input, asked->axes, why);
+/* Also for files that do not exist yet. */
+static bool same_place(const char *first, const char *second) {
+    char folders[2][PATH_MAX];
+    snprintf(folders[0], PATH_MAX, "%.*s.", (int)(last_name(first) - first), first);
+    snprintf(folders[1], PATH_MAX, "%.*s.", (int)(last_name(second) - second), second);
+    return same_file(first, second) ||
+           (strcmp(last_name(first), last_name(second)) == 0 && same_file(folders[0], folders[1]));
+}
+
+static bool writes_indices(const request *asked) { return asked->desc.flags & NNPOOL_INDICES; }
+
+static bool check_indices_name(const request *asked, failure *why) {
+    const char *path = asked->indices;
+    if (same_place(path, asked->files[1]))
+        return FAIL(why, STATUS_INVALID, "%s: the indices and the output are the same file", path);
+    if (!writes_indices(asked))
+        return true;
+    if (!format_for(path) || format_for(path)->write != npy_write)
+        return FAIL(why, STATUS_INVALID, "%s: the name of the indices must end in .npy", path);
+    return !same_file(asked->files[0], path) ||
+           FAIL(why, STATUS_INVALID, "%s: the indices would replace the input", path);
 }
 
 static bool print_result(const job *work, double microseconds, bool json, failure *why) {
@@ -66,32 +68,50 @@ static bool print_result(const job *work, double microseconds, bool json, failur
     return report_finish(&out, why);
 }
 
-/* The output moves into place last of all, so that no failure leaves it behind. */
-static bool pool_into(staged_file *file, const output_format *format, job *work,
-                      const request *asked, failure *why) {
+/* The outputs move into place last of all, so that no failure leaves one behind.
+ * `indices` is NULL if none are written. */
+static bool pool_into(staged_file *output, staged_file *indices, job *work, const request *asked,
+                      failure *why) {
     const char *path = asked->files[1];
-    if (!staged_open(file, path, why))
-        return failure_about(why, path);
     double microseconds = 0;
-    if (!job_allocate(work, why) || !job_run(work, 1, &microseconds, why))
+    if (!job_allocate(work, why) || !job_run(work, asked, 1, &microseconds, why))
         return false;
     job as_pooled = *work; /* Writing a picture rearranges the output. */
-    if (!format->write(file->stream, &work->output, why) || !staged_close(file, why))
+    if (!format_for(path)->write(output->stream, &work->output, why) || !staged_close(output, why))
         return failure_about(why, path);
-    return print_result(&as_pooled, microseconds, asked->json, why) &&
-           (staged_commit(file, why) || failure_about(why, path));
+    if (indices && !(npy_write(indices->stream, &work->indices, why) && staged_close(indices, why)))
+        return failure_about(why, asked->indices);
+    if (!print_result(&as_pooled, microseconds, asked->json, why))
+        return false;
+    if (indices)
+        return staged_commit_pair(indices, output, why);
+    return staged_commit(output, why) || failure_about(why, path);
+}
+
+static bool stage(staged_file *file, const char *path, failure *why) {
+    return staged_open(file, path, why) || failure_about(why, path);
+}
+
+static bool stage_indices(staged_file *output, job *work, const request *asked, failure *why) {
+    if (!writes_indices(asked))
+        return pool_into(output, NULL, work, asked, why);
+    staged_file indices;
+    bool done =
+        stage(&indices, asked->indices, why) && pool_into(output, &indices, work, asked, why);
+    staged_release(&indices);
+    return done;
 }
 
 static bool pool_file(const output_format *format, job *work, const request *asked, failure *why) {
-    if (!load_input(asked, &work->input, why))
-        return failure_about(why, asked->files[0]);
-    if (!job_plan(work, asked, why))
+    if (!load_job(work, asked, why))
         return false;
-    if (format->fits && !format->fits(&work->output, why))
+    tensor result = work->output;
+    result.dtype = work->desc.dtype; /* bf16 may be stored as u16, but is no picture. */
+    if (format->fits && !format->fits(&result, why))
         return failure_about(why, asked->files[1]);
-    staged_file file;
-    bool done = pool_into(&file, format, work, asked, why);
-    staged_release(&file);
+    staged_file output;
+    bool done = stage(&output, asked->files[1], why) && stage_indices(&output, work, asked, why);
+    staged_release(&output);
     return done;
 }
 
@@ -102,6 +122,8 @@ bool command_run(const request *asked, failure *why) {
         return FAIL(why, STATUS_INVALID, "%s: the output's name must end in .npy or .png", output);
     if (same_file(asked->files[0], output))
         return FAIL(why, STATUS_INVALID, "%s: the output would replace the input", output);
+    if (asked->indices && !check_indices_name(asked, why))
+        return false;
     job work = {0};
     bool done = pool_file(format, &work, asked, why);
     job_free(&work);

@@ -8,8 +8,11 @@
 #include <unistd.h>
 
 static staged_file *_Atomic newest;
+static _Atomic bool committing;
 
 static void remove_temporaries(int signal_number) {
+    if (committing) /* Stopping now would split a pair, and the command is about to end anyway. */
+        return;
     for (const staged_file *file = newest; file; file = file->older)
         unlink(file->temporary);
     signal(signal_number, SIG_DFL);
@@ -90,6 +93,22 @@ bool staged_commit(staged_file *file, failure *why) {
         return system_failure(why);
     file->temporary[0] = '\0';
     return true;
+}
+
+bool staged_commit_pair(staged_file *first, staged_file *second, failure *why) {
+    char previous[PATH_MAX + sizeof ".old"];
+    snprintf(previous, sizeof previous, "%s.old", first->temporary);
+    committing = true;
+    bool replaces = rename(first->destination, previous) == 0;
+    bool placed = (replaces || errno == ENOENT || system_failure(why)) && staged_commit(first, why);
+    bool done = placed && staged_commit(second, why);
+    if (replaces && done)
+        unlink(previous);
+    else if (replaces)
+        rename(previous, first->destination);
+    else if (placed && !done)
+        unlink(first->destination);
+    return done || failure_about(why, placed ? second->destination : first->destination);
 }
 
 void staged_release(staged_file *file) {

@@ -24,6 +24,9 @@ bool staged_close(staged_file *file, failure *why);
 /* Moves a closed file into place. */
 bool staged_commit(staged_file *file, failure *why);
 
+/* Moves two closed files into place, or leaves both places as they were. */
+bool staged_commit_pair(staged_file *first, staged_file *second, failure *why);
+
 /* Removes the file unless it was committed. */
 void staged_release(staged_file *file);
 

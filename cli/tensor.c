@@ -1,10 +1,31 @@
 #include "tensor.h"
 
+#include <nnpool/text.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { CACHE_LINE = 64 };
+
+static const struct {
+    const char *name;
+    size_t bytes;
+} file_types[] = {
+    [-TYPE_S32] = {"int32", 4},
+    [-TYPE_U32] = {"uint32", 4},
+    [-TYPE_S64] = {"int64", 8},
+    [-TYPE_U64] = {"uint64", 8},
+    [-TYPE_RAW16] = {"raw 2-byte data", 2},
+};
+
+size_t type_bytes(int32_t dtype) {
+    return dtype < 0 ? file_types[-dtype].bytes : nnpool_dtype_bytes(dtype);
+}
+
+const char *type_name(int32_t dtype) {
+    return dtype < 0 ? file_types[-dtype].name : nnpool_name(NNPOOL_NAME_DTYPE, dtype);
+}
 
 bool allocate(uint64_t bytes, void **memory, failure *why) {
     uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
@@ -15,7 +36,7 @@ bool allocate(uint64_t bytes, void **memory, failure *why) {
 }
 
 uint64_t tensor_size(const tensor *array) {
-    uint64_t bytes = nnpool_dtype_bytes(array->dtype);
+    uint64_t bytes = type_bytes(array->dtype);
     for (int i = 0; i < array->rank; i++)
         if (__builtin_mul_overflow(bytes, (uint64_t)array->shape[i], &bytes))
             return UINT64_MAX;
@@ -44,7 +65,7 @@ int64_t tensor_extent(const tensor *array, char axis) {
 
 /* Fills `to` in order, reading `from` at `steps` bytes per axis of `to`. */
 static void gather(const char *from, const int64_t *steps, const tensor *to) {
-    size_t element = nnpool_dtype_bytes(to->dtype);
+    size_t element = type_bytes(to->dtype);
     int64_t index[NNPOOL_MAX_RANK] = {0};
     int64_t offset = 0;
     for (size_t done = 0; done < to->bytes; done += element) {
@@ -68,7 +89,7 @@ bool tensor_arrange(tensor *array, const char *axes, failure *why) {
         return false;
 
     int64_t old_steps[NNPOOL_MAX_RANK] = {0};
-    int64_t step = array->bytes ? (int64_t)nnpool_dtype_bytes(array->dtype) : 0;
+    int64_t step = array->bytes ? (int64_t)type_bytes(array->dtype) : 0;
     for (int i = array->rank - 1; i >= 0; i--) {
         old_steps[i] = step;
         step *= array->shape[i];

@@ -6,8 +6,14 @@
 
 #include <nnpool/nnpool.h>
 
+/* What a file may hold besides the library's types: indices, and bf16, which NumPy lacks. */
+enum { TYPE_S32 = -1, TYPE_U32 = -2, TYPE_S64 = -3, TYPE_U64 = -4, TYPE_RAW16 = -5 };
+
+size_t type_bytes(int32_t dtype);
+const char *type_name(int32_t dtype);
+
 typedef struct {
-    int32_t dtype;
+    int32_t dtype; /* As stored in its file. */
     int rank;
     int64_t shape[NNPOOL_MAX_RANK];
     const char *axes; /* NULL where nothing has said what they mean. */

@@ -1,5 +1,7 @@
 #include "tensor_file.h"
 
+#include <nnpool/text.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -9,6 +11,12 @@ bool read_exactly(FILE *file, void *to, size_t bytes, const char *part, failure 
     if (ferror(file))
         return FAIL(why, STATUS_FAILED, "%s", strerror(errno));
     return FAIL(why, STATUS_FAILED, "truncated: the file ends within its %s", part);
+}
+
+bool advise_conversion(failure *why) {
+    failure_add(why, "; convert the array with astype() to one of ");
+    failure_add_names(why, NNPOOL_NAME_DTYPE);
+    return false;
 }
 
 /* A pipe has no size to check a header against. */

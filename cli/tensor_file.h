@@ -16,6 +16,9 @@ bool picture_read(FILE *file, uint64_t size, tensor *picture, failure *why);
 /* Reads exactly `bytes`, or says that the file ends within its `part`. */
 bool read_exactly(FILE *file, void *to, size_t bytes, const char *part, failure *why);
 
+/* Adds the types that can be pooled to a refusal of another, and returns false. */
+bool advise_conversion(failure *why);
+
 bool npy_write(FILE *file, tensor *array, failure *why);
 
 /* Whether a PNG can hold the tensor, whose data is not looked at. */

@@ -135,6 +135,11 @@ static bool scan_real(const char **text, double *value) {
     return found;
 }
 
+bool parse_real(const flag *self, const char *text, request *asked, failure *why) {
+    return (scan_real(&text, target(self, asked)) && *text == '\0') ||
+           FAIL(why, STATUS_INVALID, "expected a number");
+}
+
 bool parse_clamp(const flag *self, const char *text, request *asked, failure *why) {
     (void)self;
     if (scan_real(&text, &asked->desc.clamp_min) && scan_one_of(&text, ":") &&

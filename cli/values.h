@@ -8,6 +8,7 @@ value_parser parse_switch;  /* sets a bool */
 value_parser parse_text;    /* kept as it is */
 value_parser parse_name;    /* avg */
 value_parser parse_count;   /* 4 */
+value_parser parse_real;    /* 2.5 */
 value_parser parse_list;    /* 3, 3x2 or 3,2 */
 value_parser parse_quant;   /* 0.5,-128 */
 value_parser parse_pad;     /* same, 1, 1x2 or 0:1x0:1 */

@@ -71,6 +71,7 @@ def noise():
         if np.dtype(dtype).kind == "f":
             return generator.normal(0, 4, shape).astype(dtype)
         limits = np.iinfo(dtype)
-        return generator.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+        native = np.dtype(dtype).newbyteorder("=").type
+        return generator.integers(limits.min, limits.max, shape, native, True).astype(dtype)
 
     return make

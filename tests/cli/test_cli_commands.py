@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-COMMANDS = ["run", "explain", "bench", "info"]
+COMMANDS = ["run", "explain", "bench", "compare", "info"]
 SMALL = "--shape 1x8x8x3 --dtype s8"
 
 
@@ -72,6 +72,11 @@ def test_info_and_version(nnpool):
 @pytest.mark.parametrize(
     "flags",
     [
+        "--shape 2x3x9 --dtype bf16 --layout ncw --op lp --p 2.5 --adaptive 4",
+        "--shape 1x9x8x3 --dtype f32 --layout nhwc --op avg --global --ordered",
+        "--shape 1x9x8x3 --dtype u16 --layout nhwc --op min --window 2x2 --dialect torch-qnnpack "
+        "--indices indices.npy",
+        "--shape 1x9x8x3 --dtype f64 --layout nhwc --op unpool --output-size 20x20",
         "--shape 2x3x9x8 --dtype f32 --layout nchw --op min --global --clamp -inf:0.1",
         "--shape 1x9x8x3 --dtype u8 --layout nhwc --op avg --window 3x2 --stride 1x2 "
         "--dilation 2x1 --pad 0:1x1:0 --ceil --divisor 5 --input-quant 0.1,3 "
@@ -110,8 +115,8 @@ def test_printed_scales_and_bounds_are_exact(nnpool):
 @pytest.mark.parametrize(
     ("line", "phrase"),
     [
-        ("", "run, explain, bench, info"),
-        ("explian", "run, explain, bench, info"),
+        ("", "run, explain, bench, compare, info"),
+        ("explian", "run, explain, bench, compare, info"),
         ("--window 2 run a.npy b.npy", "--window must come after a command"),
         ("run a.npy --window 2", "missing a file name"),
         ("run a.npy b.npy c.npy --window 2", "unexpected argument 'c.npy'"),
@@ -119,8 +124,19 @@ def test_printed_scales_and_bounds_are_exact(nnpool):
         ("info --window 2", "--window does not apply"),
         ("explain --dtype f32 --window 2", "missing --shape"),
         ("bench --shape 4x4 --window 2", "missing --dtype"),
-        (f"explain {SMALL}", "missing --window or --global"),
+        (f"explain {SMALL}", "missing --window, --global or --adaptive"),
         (f"explain {SMALL} --global --window 2", "only one"),
+        (f"explain {SMALL} --adaptive 2 --window 2", "only one"),
+        (f"explain {SMALL} --adaptive 2 --output-size 2", "--output-size does not apply"),
+        (f"explain {SMALL} --adaptive 2 --stride 2", "--stride 2: does not apply"),
+        (f"explain {SMALL} --adaptive 2x2x2", "--adaptive 2x2x2: 3 values"),
+        (f"explain {SMALL} --window 2 --op rms", "--op rms"),
+        (f"explain {SMALL} --window 2 --op lp", "--p 2"),
+        (f"explain {SMALL} --window 2 --p 0", "--op lp only"),
+        (f"explain {SMALL} --window 2 --op avg --indices a.npy", "max, min and unpool only"),
+        ("explain --shape 4x4 --dtype f32 --window 2 --op lp --p 0.5", "--p 0.5: must be"),
+        ("explain --shape 4x4 --dtype f32 --window 2 --op lp --p two", "expected a number"),
+        ("explain --shape 4x4 --dtype f16 --window 2 --op avg --ordered", "f32 averages only"),
         (f"explain {SMALL} --global --stride 2", "--stride 2: does not apply"),
         (f"explain {SMALL} --global --pad same", "--pad same: does not apply"),
     ],
@@ -150,7 +166,7 @@ def test_bad_flags(nnpool, flags, phrase):
     ("flag", "phrase"),
     [
         ("--op mean", "max, min, avg"),
-        ("--dtype int4", "f32, s8, u8"),
+        ("--dtype int4", "f32, f16, bf16, f64, s8, u8, s16, u16"),
         ("--layout cwh", "nhwc, nchw"),
         ("--layout hwc", "3 axes, but the input has 4"),
         ("--device tpu", "cpu or opencl"),
@@ -207,6 +223,8 @@ def run_examples(nnpool, examples):
 def test_help_examples_run(nnpool, command):
     text = nnpool.text(f"{command} --help")
     assert text == nnpool.text(f"{command} -h") == nnpool.text(f"help {command}")
+    if command == "compare":  # Its examples read what those of `run` write.
+        text = nnpool.text("run --help") + text
     assert all(run_examples(nnpool, re.findall(r"^  nnpool (.*)", text, re.MULTILINE)))
 
 

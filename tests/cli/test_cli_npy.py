@@ -27,7 +27,7 @@ def with_shape(shape):
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
-@pytest.mark.parametrize("dtype", ["<f4", ">f4", "i1", "u1"])
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", ">f2", ">f8", "i1", "u1", ">i2", "<u2"])
 @pytest.mark.parametrize("order", ["C", "F"])
 @pytest.mark.parametrize("shape", [(4, 5), (2, 3, 4, 5)])
 def test_every_form_gives_the_file_numpy_would_save(nnpool, noise, version, dtype, order, shape):
@@ -62,10 +62,10 @@ def test_input_from_a_pipe(nnpool, noise):
 @pytest.mark.parametrize(
     ("array", "status", "phrase"),
     [
-        (np.zeros((2, 2), "f8"), 2, "float64"),
+        (np.zeros((2, 2), "u4"), 2, "uint32"),
         (np.zeros((2, 2), "i8"), 2, "int64"),
         (np.zeros((2, 2), "c8"), 2, "complex64"),
-        (np.zeros((2, 2), bool), 2, "f32, s8, u8"),
+        (np.zeros((2, 2), bool), 2, "f32, f16"),
         (np.array([["a"]]), 2, "unsupported type"),
         (np.array([[None]]), 1, "pickled"),
         (np.zeros((2, 2), [("a", "f4")]), 1, "structured"),

@@ -116,8 +116,8 @@ def test_layouts_that_do_not_fit_a_picture(nnpool, noise):
 @pytest.mark.parametrize(
     ("shape", "dtype", "phrase"),
     [
-        ((1, 4, 4, 3), "float32", "u8, not f32"),
-        ((1, 4, 4, 3), "int8", "u8, not s8"),
+        ((1, 4, 4, 3), "float32", "u8 or u16, not f32"),
+        ((1, 4, 4, 3), "int8", "u8 or u16, not s8"),
         ((2, 4, 4, 3), "uint8", "batch of 1, not 2"),
         ((0, 4, 4, 3), "uint8", "batch of 1, not 0"),
         ((1, 4, 4, 5), "uint8", "1 to 4 channels, not 5"),
@@ -128,9 +128,20 @@ def test_arrays_that_do_not_fit_a_picture(nnpool, noise, shape, dtype, phrase):
     nnpool.refuses("run in.npy out.png --window 2", 2, "out.png", phrase)
 
 
-def test_sixteen_bits_are_refused(nnpool, noise):
-    Image.fromarray(noise((4, 4), "uint16")).save("in.png")
-    nnpool.refuses(RUN, 2, "16-bit")
+def test_sixteen_bit_grey(nnpool, noise):
+    x = noise((10, 12), "uint16")
+    Image.fromarray(x).save("in.png")
+    assert_array_equal(nnpool.load("in.png"), x, strict=True)
+    nnpool.text("run in.png out.png --window 2x3")
+    assert_array_equal(picture("out.png")[1], x.reshape(5, 2, 4, 3).max((1, 3)), strict=True)
+
+
+def test_sixteen_bit_colour(nnpool, noise):
+    x = noise((10, 12, 3), "uint16")
+    np.save("in.npy", x)
+    nnpool.text("run in.npy out.png --window 1 --layout hwc")
+    assert_array_equal(picture("out.png")[1], x >> 8)  # Pillow keeps only the high bytes.
+    assert_array_equal(nnpool.load("out.png"), x, strict=True)
 
 
 def test_damaged_pictures(nnpool, noise):

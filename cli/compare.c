@@ -1,0 +1,162 @@
+/* nnpool compare: prints the library's findings. */
+#include "commands.h"
+#include "load.h"
+
+#include <nnpool/compare.h>
+
+#include <stdlib.h>
+
+static void report_dialects(report *out, const char *key, uint64_t dialects) {
+    report_open_list(out, key);
+    int32_t dialect = 0;
+    for (int i = 0; nnpool_name_at(NNPOOL_NAME_DIALECT, i, &dialect); i++)
+        if (dialects >> dialect & 1)
+            report_item(out, nnpool_name(NNPOOL_NAME_DIALECT, dialect));
+    report_close_list(out);
+}
+
+static void report_finding(report *out, const nnpool_finding *finding) {
+    report_dialects(out, "dialects", finding->dialects);
+    if (finding->kind == NNPOOL_FINDING_REFUSAL) {
+        report_text(out, "reason", finding->detail);
+        return;
+    }
+    if (finding->kind != NNPOOL_FINDING_GROUP) {
+        report_text(out, "add", finding->add);
+        report_text(out, "remove", finding->remove);
+        report_count(out, "skipped", (uint64_t)finding->skipped);
+    }
+    report_truth(out, "match", finding->flags & NNPOOL_FINDING_MATCHES);
+    report_truth(out, "exact", finding->flags & NNPOOL_FINDING_EXACT);
+    report_truth(out, "exact_if_ordered", finding->flags & NNPOOL_FINDING_EXACT_IF_ORDERED);
+    report_count(out, "compared", (uint64_t)finding->compared);
+    report_count(out, "differing", (uint64_t)finding->differing);
+    report_real(out, "largest_difference", finding->largest_difference);
+    report_text(out, "cause", finding->cause);
+    report_text(out, "detail", finding->detail);
+}
+
+static void report_findings(report *out, const nnpool_comparison *found) {
+    static const char *const keys[] = {[NNPOOL_FINDING_GROUP] = "groups",
+                                       [NNPOOL_FINDING_REFUSAL] = "refusals",
+                                       [NNPOOL_FINDING_MIX_UP] = "mix_ups",
+                                       [NNPOOL_FINDING_CLOSEST] = "closest"};
+    int32_t next = 0;
+    const nnpool_finding *finding = nnpool_comparison_finding(found, next);
+    for (int32_t kind = NNPOOL_FINDING_GROUP; kind < (int32_t)COUNT(keys); kind++) {
+        report_open_list(out, keys[kind]);
+        for (; finding && finding->kind == kind;
+             finding = nnpool_comparison_finding(found, ++next)) {
+            report row = report_open_row(out);
+            report_finding(&row, finding);
+            report_close_row();
+        }
+        report_close_list(out);
+    }
+}
+
+static void print_change(const nnpool_finding *finding) {
+    printf("%s", finding->kind == NNPOOL_FINDING_MIX_UP ? "matches" : "closest");
+    if (*finding->add)
+        printf(" with %s", finding->add);
+    if (*finding->remove)
+        printf("%s without %s", *finding->add ? " and" : "", finding->remove);
+    printf("%s: ", *finding->add || *finding->remove ? "" : " as given");
+}
+
+static void print_verdict(const nnpool_finding *finding, bool expects) {
+    if (finding->kind == NNPOOL_FINDING_REFUSAL)
+        printf("refused: %s", finding->detail);
+    else if (finding->differing)
+        printf("%lld of %lld outputs differ, by at most %g; %s: %s", (long long)finding->differing,
+               (long long)finding->compared, finding->largest_difference, finding->cause,
+               finding->detail);
+    else if (!(finding->flags & NNPOOL_FINDING_MATCHES))
+        printf("%s: %s", finding->cause, finding->detail);
+    else if (finding->flags & NNPOOL_FINDING_EXACT)
+        printf("%s", expects ? "the same bits" : "the result that the others are compared with");
+    else
+        printf("within the bound for floats, and at most %g apart", finding->largest_difference);
+}
+
+static void print_finding(const nnpool_finding *finding, bool expects) {
+    printf("\n\n");
+    if (finding->kind == NNPOOL_FINDING_MIX_UP || finding->kind == NNPOOL_FINDING_CLOSEST)
+        print_change(finding);
+    report names = {0};
+    report_dialects(&names, NULL, finding->dialects);
+    printf("\n  ");
+    print_verdict(finding, expects);
+    const nnpool_desc *desc = finding->desc;
+    if (expects && finding->compared && desc->dtype == NNPOOL_F32 && desc->op == NNPOOL_AVG)
+        printf("\n  --ordered %s the exact bits",
+               finding->flags & NNPOOL_FINDING_EXACT_IF_ORDERED ? "gives" : "does not give");
+    if (finding->skipped)
+        printf(
+            "\n  but for a kept last window: it starts beyond the input, so nnpool drops it, and "
+            "its %lld outputs are not compared",
+            (long long)finding->skipped);
+}
+
+static void print_findings(const nnpool_comparison *found, bool expects) {
+    int32_t last_kind = 0;
+    for (int32_t i = 0; nnpool_comparison_finding(found, i); i++) {
+        print_finding(nnpool_comparison_finding(found, i), expects);
+        last_kind = nnpool_comparison_finding(found, i)->kind;
+    }
+    if (!nnpool_comparison_matches(found) && last_kind < NNPOOL_FINDING_MIX_UP)
+        printf("\n\nNo usual mix-up gives that shape. Check --layout, --window and --stride.");
+}
+
+static bool print_comparison(const nnpool_comparison *found, const job *work,
+                             const tensor *expected, const request *asked, failure *why) {
+    report out = {.json = asked->json};
+    job_report_problem(work, &out);
+    if (asked->expected)
+        report_sizes(&out, "expected_shape", expected->shape, expected->rank);
+    if (asked->expected || asked->json)
+        report_dialects(&out, "matches", asked->expected ? nnpool_comparison_matches(found) : 0);
+    if (asked->json)
+        report_findings(&out, found);
+    else
+        print_findings(found, asked->expected != NULL);
+    return report_finish(&out, why);
+}
+
+static bool compare(const job *work, const tensor *expected, const request *asked, failure *why) {
+    nnpool_desc desc = work->desc;
+    desc.dialect = asked->desc.dialect;
+    nnpool_compare_args args = {
+        .struct_size = sizeof args,
+        .threads = asked->threads,
+        .input = work->input.data,
+        .input_bytes = work->input.bytes,
+        .indices = work->indices.data,
+        .indices_bytes = work->indices.bytes,
+        .expected = expected->data,
+        .expected_bytes = expected->bytes,
+    };
+    if (asked->expected)
+        map_axes(expected->axes, expected->shape, nnpool_layout_name(desc.layout, desc.rank), 1,
+                 args.expected_shape);
+    nnpool_comparison *found = NULL;
+    nnpool_error error;
+    if (nnpool_compare(&found, &desc, &asked->options, &args, &error) != NNPOOL_OK)
+        return job_refused(work, asked, &error, why);
+    bool printed = print_comparison(found, work, expected, asked, why);
+    nnpool_comparison_free(found);
+    return printed;
+}
+
+bool command_compare(const request *asked, failure *why) {
+    request plain = *asked; /* That the chosen dialect refuses is a finding, not a failure. */
+    plain.desc.dialect = NNPOOL_DIALECT_DEFAULT;
+    job work = {0};
+    tensor expected = {0};
+    bool done = load_job(&work, &plain, why) &&
+                (!asked->expected || load_expected(&work, asked, &expected, why)) &&
+                compare(&work, &expected, asked, why);
+    free(expected.data);
+    job_free(&work);
+    return done;
+}

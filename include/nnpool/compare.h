@@ -1,0 +1,90 @@
+/* Whose answer is this? Pools one input in every dialect, groups the dialects by result, and says
+ * which give another system's output and why the rest do not. Hosts only; it allocates. */
+#ifndef NNPOOL_COMPARE_H
+#define NNPOOL_COMPARE_H
+
+#include "nnpool.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* All tensors are dense, and in the descriptor's type and layout. */
+typedef struct nnpool_compare_args {
+    uint32_t struct_size;
+    int32_t threads; /* As for nnpool_run_threads(). */
+    const void *input;
+    size_t input_bytes;
+    const int64_t *indices; /* For unpool only. */
+    size_t indices_bytes;
+    /* The output to compare with. If NULL, it is that of the descriptor's dialect, or of the
+     * default dialect if that one refuses. */
+    const void *expected;
+    size_t expected_bytes;
+    /* Required with `expected`: one size for each axis. It need not be the problem's. */
+    int64_t expected_shape[NNPOOL_MAX_RANK];
+} nnpool_compare_args;
+
+/* nnpool_finding.kind, in the order that findings come in. The last two need `expected`, and appear
+ * only if no group matches. Skip a kind that you do not know. */
+enum {
+    NNPOOL_FINDING_GROUP = 1,   /* Dialects with one result. The nearest group comes first. */
+    NNPOOL_FINDING_REFUSAL = 2, /* Dialects that refuse the problem, with the reason in `detail`. */
+    NNPOOL_FINDING_MIX_UP = 3,  /* Dialects that match once the geometry is changed. */
+    /* If no mix-up matches: the nearest of all that was tried, if any has the expected shape. */
+    NNPOOL_FINDING_CLOSEST = 4,
+};
+
+/* nnpool_finding.flags. Zeros of either sign count as the same bits, and so do all NaNs. */
+enum {
+    /* No compared output differs. A float sum differs only beyond the bound in nnpool.h, unless the
+     * problem is NNPOOL_ORDERED. */
+    NNPOOL_FINDING_MATCHES = 1 << 0,
+    NNPOOL_FINDING_EXACT = 1 << 1,            /* The compared outputs have the same bits. */
+    NNPOOL_FINDING_EXACT_IF_ORDERED = 1 << 2, /* An f32 average does with NNPOOL_ORDERED. */
+};
+
+/* The library fills it in and owns it, texts included. They are never NULL, and may be empty. */
+typedef struct nnpool_finding {
+    uint32_t struct_size;
+    int32_t kind;
+    uint32_t flags;
+    uint32_t reserved;
+    uint64_t dialects; /* Bit d stands for dialect d. */
+    /* Counts of the expected outputs. None is compared if the shapes differ. A last window that
+     * starts beyond the input has no value in nnpool, so its outputs are skipped. */
+    int64_t compared, differing, skipped;
+    double largest_difference; /* In stored values. Infinite where one side alone is NaN. */
+    /* Why outputs differ: a short name from docs/command-line.md, and a line that explains it. */
+    const char *cause;
+    const char *detail;
+    /* The change of geometry as flags of the nnpool command: those to give in place of their old
+     * values, such as "--pad same --divisor padded", and those to leave out, such as "--ceil". */
+    const char *add;
+    const char *remove;
+    const nnpool_desc *desc; /* The problem after that change, in the first of `dialects`. */
+} nnpool_finding;
+
+typedef struct nnpool_comparison nnpool_comparison;
+
+/* Succeeds whether or not anything matches, and fails if every dialect refuses the problem.
+ * `desc` may ask for neither strides nor NNPOOL_INDICES. `options` may be NULL. */
+NNPOOL_API nnpool_status nnpool_compare(nnpool_comparison **comparison, const nnpool_desc *desc,
+                                        const nnpool_options *options,
+                                        const nnpool_compare_args *args, nnpool_error *error);
+
+/* The findings, counted from 0, or NULL past the last. They last as long as the comparison. */
+NNPOOL_API const nnpool_finding *nnpool_comparison_finding(const nnpool_comparison *comparison,
+                                                           int32_t index);
+
+/* The dialects that match the problem as given, one bit each. */
+NNPOOL_API uint64_t nnpool_comparison_matches(const nnpool_comparison *comparison);
+
+/* `comparison` may be NULL. */
+NNPOOL_API void nnpool_comparison_free(nnpool_comparison *comparison);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
