@@ -123,7 +123,7 @@ static void malformed_buffers_struct(void **state) {
     assert_runs_refuse(NULL, &longer.buffers, "plan");
     assert_runs_refuse(&plan, NULL, "buffers");
 
-    longer.buffers.struct_size = sizeof longer.buffers - 1;
+    longer.buffers.struct_size = offsetof(nnpool_buffers, indices) - 1;
     assert_runs_refuse(&plan, &longer.buffers, "struct_size");
     longer.buffers.struct_size = sizeof(void *);
     assert_runs_refuse(&plan, &longer.buffers, "struct_size");
@@ -175,7 +175,8 @@ static void assert_workspace_checked(job *work, const nnpool_plan *plan) {
     nnpool_error error = {0};
     assert_invalid(nnpool_run_parallel(plan, &buffers, 2, never_called, NULL, &error), &error,
                    "workspace_bytes");
-    assert_invalid(nnpool_run_threads(plan, &buffers, 2, &error), &error, "workspace_bytes");
+    if (nnpool_default_threads() > 1) /* Without OpenMP there is one part, and that fits. */
+        assert_invalid(nnpool_run_threads(plan, &buffers, 2, &error), &error, "workspace_bytes");
 
     buffers.workspace_bytes++;
     void *const bad[] = {NULL, work->input, (char *)buffers.output + buffers.output_bytes - 1};
@@ -203,6 +204,82 @@ static void bad_workspace(void **state) {
         skip(); /* No kernel for this CPU uses workspace. */
 }
 
+static void buffers_without_the_indices_fields_still_run(void **state) {
+    (void)state;
+    nnpool_desc desc = small_desc();
+    nnpool_plan plan = plan_without_workspace(&desc);
+    nnpool_buffers buffers = tensors(input, INPUT_BYTES, output, OUTPUT_BYTES);
+    buffers.struct_size = offsetof(nnpool_buffers, indices);
+    assert_int_equal(nnpool_run(&plan, &buffers, NULL), NNPOOL_OK);
+
+    desc.flags = NNPOOL_INDICES;
+    plan = plan_without_workspace(&desc);
+    int64_t beyond_the_struct[OUTPUT_BYTES / sizeof(float)];
+    buffers.indices = beyond_the_struct;
+    buffers.indices_bytes = sizeof beyond_the_struct;
+    assert_int_equal(nnpool_run(&plan, &buffers, NULL), NNPOOL_INVALID);
+}
+
+static void assert_indices_checked(const nnpool_desc *desc) {
+    nnpool_plan plan = plan_without_workspace(desc);
+    job work = job_new(desc);
+    nnpool_buffers buffers = work.buffers;
+    buffers.indices_bytes--;
+    assert_runs_refuse(&plan, &buffers, "indices_bytes");
+
+    buffers.indices_bytes++;
+    void *const bad[] = {NULL, (char *)buffers.indices + 1, buffers.output, work.input};
+    for (int i = 0; i < COUNT_OF(bad); i++) {
+        buffers.indices = bad[i];
+        assert_runs_refuse(&plan, &buffers, "indices");
+    }
+    assert_untouched(buffers.output, buffers.output_bytes);
+    job_free(&work);
+}
+
+static void bad_indices_buffer(void **state) {
+    (void)state;
+    nnpool_desc desc = small_desc();
+    desc.flags = NNPOOL_INDICES;
+    assert_indices_checked(&desc);
+    desc = small_desc();
+    desc.op = NNPOOL_UNPOOL;
+    assert_indices_checked(&desc);
+}
+
+/* The bad index comes last, after all those that an eager kernel would have written. */
+static void assert_index_range_checked(const nnpool_desc *desc) {
+    nnpool_plan plan = plan_without_workspace(desc);
+    job work = job_new(desc);
+    int64_t *last = &work.buffers.indices[work.problem.input.elements - 1];
+    int64_t limit = reference_index_limit(&work.problem);
+    const int64_t bad[] = {-1, limit, INT64_C(1) << 32, INT64_MAX, INT64_MIN};
+    for (int i = 0; i < COUNT_OF(bad); i++) {
+        *last = bad[i];
+        nnpool_error error = {0};
+        assert_int_equal(nnpool_run(&plan, &work.buffers, &error), NNPOOL_INVALID);
+        assert_string_equal(error.field, "indices");
+        assert_int_equal(nnpool_run_part(&plan, &work.buffers, 0, 2, NULL), NNPOOL_INVALID);
+        assert_int_equal(nnpool_run_threads(&plan, &work.buffers, 2, NULL), NNPOOL_INVALID);
+        assert_untouched(work.buffers.output, work.buffers.output_bytes);
+    }
+    *last = limit - 1;
+    job_run(&work, &plan);
+    assert_output_right(&work, &plan);
+    job_free(&work);
+}
+
+static void unpool_refuses_an_index_out_of_range(void **state) {
+    (void)state;
+    for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
+        nnpool_desc desc = with_window(image(NNPOOL_F32, layout, 3, 4, 5), 2, 2);
+        desc.op = NNPOOL_UNPOOL;
+        assert_index_range_checked(&desc);
+        desc.dialect = NNPOOL_DIALECT_TORCH;
+        assert_index_range_checked(&desc);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_tensors),
@@ -215,6 +292,9 @@ int main(void) {
         cmocka_unit_test(a_zeroed_plan_is_refused),
         cmocka_unit_test(bad_parts_and_threads),
         cmocka_unit_test(bad_workspace),
+        cmocka_unit_test(buffers_without_the_indices_fields_still_run),
+        cmocka_unit_test(bad_indices_buffer),
+        cmocka_unit_test(unpool_refuses_an_index_out_of_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,7 +35,7 @@ enum zero {
 enum ratio {
     RATIO_NONE,
     RATIO_DIVISOR,   /* 1 / N */
-    RATIO_EACH_AXIS, /* 1 / height / width */
+    RATIO_EACH_AXIS, /* 1 / depth / height / width */
     RATIO_SCALES,    /* si / (so * N) */
     RATIO_MEAN,      /* si / so in Q31, then divided by N as an integer */
 };

@@ -21,11 +21,11 @@ nnpool_status nnpool_finish_init(struct finish *finish, const nnpool_desc *desc,
 /* What the finish needs to know about one window. */
 struct tally {
     int64_t inside, divisor;
-    int64_t height; /* A factor of the divisor, for RATIO_EACH_AXIS. */
+    int64_t depth, height; /* Factors of the divisor, for RATIO_EACH_AXIS. */
 };
 
 /* A max or min is requantised as if it were the average of one tap. */
-#define LONE_TAP ((struct tally){1, 1, 1})
+#define LONE_TAP ((struct tally){1, 1, 1, 1})
 
 /* fraction * 2^(exponent - 31) */
 struct fixed {

@@ -83,12 +83,13 @@ static inline struct tally tally_of(const struct problem *p, struct span d, stru
                                     struct span w) {
     const int64_t counted = (int64_t)d.counted * h.counted * w.counted;
     return (struct tally){(int64_t)d.inside * h.inside * w.inside,
-                          p->divisor ? p->divisor : counted, p->divisor ? 1 : h.counted};
+                          p->divisor ? p->divisor : counted, p->divisor ? 1 : d.counted,
+                          p->divisor ? 1 : h.counted};
 }
 
 /* A bound on the taps inside and on the divisor, over all windows. */
 static inline struct tally largest_tally(const struct problem *p) {
-    struct tally tally = {most_taps(p), p->divisor, 1};
+    struct tally tally = {most_taps(p), p->divisor, 1, 1};
     if (p->divisor_rule == NNPOOL_DIVIDE_INSIDE)
         tally.divisor = tally.inside;
     else if (!p->divisor)

@@ -12,8 +12,8 @@ static float float_ratio(const struct finish *finish, struct tally tally) {
     switch (finish->formula.ratio) {
     case RATIO_SCALES: return finite(finish->in.scale / (finish->out.scale * (float)tally.divisor));
     case RATIO_EACH_AXIS: {
-        const int64_t width = tally.divisor / tally.height;
-        return 1 / (float)tally.height / (float)width;
+        const int64_t width = tally.divisor / tally.depth / tally.height;
+        return 1 / (float)tally.depth / (float)tally.height / (float)width;
     }
     default: return 1 / (float)tally.divisor;
     }

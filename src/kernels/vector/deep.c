@@ -2,8 +2,8 @@
  * It reads a few whole pixels at a time, so that memory is walked nearly in order. */
 #include "kernels/vector/long_sum.h"
 
-/* Totals are kept for this many vectors of a pixel at a time. */
-enum { SLAB_VECTORS = 64 };
+/* Totals are kept for as much of a pixel at a time as fits this. */
+enum { TOTALS_BYTES = 8192 };
 
 struct descent {
     const struct block *block;
@@ -35,8 +35,8 @@ ALWAYS_INLINE void add_slab(vec *totals, bool fresh, struct slab slab, const cha
 
 ALWAYS_INLINE void pool_slab(const struct descent *d, struct slab slab, const char *in, char *out,
                              int kind) {
-    vec totals[SLAB_VECTORS * 4];
-    double sums[SLAB_VECTORS * VECTOR_BYTES / 2];
+    vec totals[TOTALS_BYTES / VECTOR_BYTES];
+    double sums[TOTALS_BYTES / sizeof(float)];
     struct reserve reserve = {sums, false};
     ptrdiff_t partials = 0;
     const struct run along = d->taps[WIDTH];
@@ -59,12 +59,12 @@ ALWAYS_INLINE void pool_slab(const struct descent *d, struct slab slab, const ch
 }
 
 ALWAYS_INLINE void descend(const struct descent *d, int kind) {
-    enum { SLAB_BYTES = SLAB_VECTORS * VECTOR_BYTES };
+    const ptrdiff_t slab_bytes = TOTALS_BYTES / total_parts(kind);
     const struct block *b = d->block;
     for (struct row row = first_row(b); row.in; next_row(b, &row))
         for (ptrdiff_t x = 0; x < b->pixels.count; x++)
-            for (ptrdiff_t at = 0; at < b->bytes; at += SLAB_BYTES) {
-                const ptrdiff_t bytes = lesser(SLAB_BYTES, b->bytes - at);
+            for (ptrdiff_t at = 0; at < b->bytes; at += slab_bytes) {
+                const ptrdiff_t bytes = lesser(slab_bytes, b->bytes - at);
                 const struct slab slab = {at, at + bytes - VECTOR_BYTES,
                                           divide_up(bytes, VECTOR_BYTES)};
                 pool_slab(d, slab, row.in + (x * b->pixels.in_step),
@@ -95,10 +95,17 @@ static void pool_block(const struct block *block, void *context) {
 
 static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
 
+/* Up to here the direct kernel is faster. It suffers most where taps lie far apart. */
+static int many_taps(const struct problem *p) {
+    if (has_one_window(p))
+        return 16;
+    return p->pixel_bytes >= 1024 ? 32 : PARTIAL_TAPS;
+}
+
 static struct fit fit(const struct problem *p) {
 
     return fit_if(nnpool_has_vector_form(p) && p->pixel_bytes >= VECTOR_BYTES,
-                  most_taps(p) > (has_one_window(p) ? 16 : PARTIAL_TAPS), 0);
+                  most_taps(p) > many_taps(p), 0);
 }
 
 VECTOR_KERNEL(deep, .whole_rows = false);

@@ -131,7 +131,8 @@ ALWAYS_INLINE void finish_totals(const struct finishing *work, int kind) {
             v_store_first(work->out + at, outputs, bytes - at);
     }
 }
-SPECIALISE(finish_totals, SUM_KINDS)
+#define AVERAGE_KINDS(X, loop) SUM_KINDS(X, loop) WORD_KINDS(X, loop, SUM)
+SPECIALISE(finish_totals, AVERAGE_KINDS)
 
 void nnpool_finish_totals(const struct finisher *finisher, const void *totals, ptrdiff_t count,
                           char *out, int kind) {

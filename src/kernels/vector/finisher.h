@@ -148,6 +148,7 @@ ALWAYS_INLINE const struct finisher *finisher_for(struct finisher_cache *cache,
                                                   int kind) {
     const bool stale = is_sum(kind) ? tally.inside != cache->tally.inside ||
                                           tally.divisor != cache->tally.divisor ||
+                                          tally.depth != cache->tally.depth ||
                                           tally.height != cache->tally.height
                                     : !cache->tally.inside;
     if (stale) {

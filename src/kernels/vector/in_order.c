@@ -5,12 +5,15 @@
 #include "kernels/portable.h"
 #include "kernels/vector/vector.h"
 
-enum { LANES = VECTOR_BYTES / 4 };
+enum { LANES = VECTOR_BYTES / 4, MOST_TAPS = 256 };
 
 struct sequence {
     const struct block *block;
     struct numbering numbering;
     bool planar;
+    int taps;
+    ptrdiff_t offsets[MOST_TAPS];
+    int32_t numbers[MOST_TAPS]; /* What each adds to an index. */
 };
 
 /* The constants of a finish, in float32. */
@@ -72,27 +75,22 @@ ALWAYS_INLINE void pool_vectors(const struct sequence *s, const struct constants
                                 int count, int stride, int kind) {
     const int dtype = dtype_of(kind);
     const ptrdiff_t bytes = (ptrdiff_t)LANES * size_of(kind);
-    const struct run *taps = s->block->taps;
-    const int64_t *numbers = s->numbering.taps;
-    const float start = is_max(kind) ? -INFINITE : INFINITE;
     struct lanes lanes[4];
     UNROLL
-    for (int v = 0; v < count; v++)
-        lanes[v] = (struct lanes){is_sum(kind) ? v_zero() : v_splat_f32(start), v_zero()};
-    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
-        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++) {
-            const char *row = t.in + (z * taps[DEPTH].step) + (y * taps[HEIGHT].step);
-            int64_t number = (z * numbers[DEPTH]) + (y * numbers[HEIGHT]);
-            for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++, number += numbers[WIDTH]) {
-                const vec index = v_splat((int32_t)number, 4);
-                UNROLL
-                for (ptrdiff_t v = 0; v < count; v++)
-                    lanes[v] = take(lanes[v],
-                                    load_taps(row + (x * taps[WIDTH].step) + (v * bytes * stride),
-                                              stride, dtype),
-                                    index, k, kind);
-            }
-        }
+    for (ptrdiff_t v = 0; v < count; v++) {
+        const vec first = load_taps(t.in + (v * bytes * stride), stride, dtype);
+        lanes[v] = (struct lanes){is_sum(kind) ? v_zero() : first, v_zero()};
+        if (is_sum(kind))
+            lanes[v] = take(lanes[v], first, v_zero(), k, kind);
+    }
+    for (int i = 1; i < s->taps; i++) {
+        const char *tap = t.in + s->offsets[i];
+        const vec index = v_splat(s->numbers[i], 4);
+        UNROLL
+        for (ptrdiff_t v = 0; v < count; v++)
+            lanes[v] = take(lanes[v], load_taps(tap + (v * bytes * stride), stride, dtype), index,
+                            k, kind);
+    }
     UNROLL
     for (ptrdiff_t v = 0; v < count; v++) {
         v_store_from_f32(t.out + (v * bytes), finish_lanes(lanes[v].value, k, kind), dtype);
@@ -119,6 +117,8 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
     enum { AT_ONCE = 4 };
     const struct block *b = s->block;
     const struct constants k = constants_of(b, kind);
+    const struct numbering numbering = s->numbering;
+    const struct loop pixels = b->pixels;
     const ptrdiff_t size = size_of(kind);
     const ptrdiff_t lines = s->planar ? 1 : b->pixels.count;
     const ptrdiff_t count = s->planar ? b->pixels.count : b->bytes / size;
@@ -129,11 +129,11 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
         for (ptrdiff_t x = 0; x < lines; x++)
             for (ptrdiff_t next = 0; next < count;) {
                 const ptrdiff_t i = lesser(next, count - LANES);
-                struct target t = {row.in + (x * b->pixels.in_step) + (i * stride * size),
-                                   row.out + (x * b->pixels.out_step) + (i * size), NULL, 0};
+                struct target t = {row.in + (x * pixels.in_step) + (i * stride * size),
+                                   row.out + (x * pixels.out_step) + (i * size), NULL, 0};
                 if (!is_sum(kind)) {
-                    t.slot = slot_at(&s->numbering, row, x, i);
-                    t.index = index_at(&s->numbering, row, x, 0) + (i * index_step);
+                    t.slot = slot_at(&numbering, row, x, i);
+                    t.index = index_at(&numbering, row, x, 0) + (i * index_step);
                 }
                 const bool several = count - next >= (ptrdiff_t)AT_ONCE * LANES;
                 if (several)
@@ -149,8 +149,9 @@ ALWAYS_INLINE void alternate(const struct sequence *s, int kind) { pool_lines(s,
 
 #define ORDERED_KINDS(X, loop)                                                                     \
     X(loop, MAX, F32)                                                                              \
-    BYTE_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MAX) X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN)   \
-        WORD_KINDS(X, loop, MIN) X(loop, SUM, F32) INTEGER_SUM_KINDS(X, loop)
+    BYTE_KINDS(X, loop, MAX)                                                                       \
+    WORD_KINDS(X, loop, MAX) X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN) WORD_KINDS(X, loop, MIN)   \
+        X(loop, SUM, F32) INTEGER_SUM_KINDS(X, loop)
 SPECIALISE(adjacent, ORDERED_KINDS)
 SPECIALISE(alternate, ORDERED_KINDS)
 
@@ -166,16 +167,31 @@ static void pool_portably(const struct block *block) {
     nnpool_pool_block(&copy, NULL);
 }
 
+static void list_taps(struct sequence *s, const struct run taps[AXES]) {
+    const int64_t *numbers = s->numbering.taps;
+    s->taps = 0;
+    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
+            for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++, s->taps++) {
+                s->offsets[s->taps] =
+                    (z * taps[DEPTH].step) + (y * taps[HEIGHT].step) + (x * taps[WIDTH].step);
+                s->numbers[s->taps] =
+                    (int32_t)((z * numbers[DEPTH]) + (y * numbers[HEIGHT]) + (x * numbers[WIDTH]));
+            }
+}
+
 static void pool_block(const struct block *block, void *context) {
     const int kind = *(const int *)context;
     const struct problem *p = block->job->problem;
-    struct sequence s = {.block = block, .planar = p->channels == 1};
+    struct sequence s;
+    s.block = block;
+    s.planar = p->channels == 1;
     if (s.planar && block->pixels.count < LANES) {
         pool_portably(block);
         return;
     }
-    if (p->indices_bytes)
-        s.numbering = numbering_of(block);
+    s.numbering = p->indices_bytes ? numbering_of(block) : (struct numbering){0};
+    list_taps(&s, block->taps);
     (s.planar && p->axis[WIDTH].stride == 2 ? alternate_for : adjacent_for)(kind)(&s);
 }
 
@@ -189,7 +205,8 @@ static struct fit fit(const struct problem *p) {
     const int64_t image = (int64_t)p->axis[DEPTH].in * p->axis[HEIGHT].in * width->in * p->channels;
     const bool wanted =
         p->indices_bytes ? is_extremum(p->op) && image <= INT32_MAX : sums_in_order(p);
-    return fit_if(wanted && adjacent_for(general_kind(p)) && (p->channels >= LANES || along_rows),
+    return fit_if(wanted && most_taps(p) <= MOST_TAPS && adjacent_for(general_kind(p)) &&
+                      (p->channels >= LANES || along_rows),
                   true, 0);
 }
 

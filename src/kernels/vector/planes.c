@@ -15,9 +15,14 @@ struct stack {
     vec *totals;    /* One 32-bit lane for each plane. */
 };
 
-/* Lanes need no order here, so bytes widen the cheapest way. */
+/* Lanes need no order here, so elements widen the cheapest way. */
 ALWAYS_INLINE vec lanes_of(vec taps, int kind) {
-    return is_byte_sum(kind) ? v_sum_neighbours(taps, 1, dtype_of(kind)) : taps;
+    if (!is_sum(kind) || size_of(kind) == 4)
+        return taps;
+    if (is_integer(dtype_of(kind)))
+        return v_sum_neighbours(taps, size_of(kind), dtype_of(kind));
+    const struct state halves = partial_of(taps, kind);
+    return v_add_f32(halves.part[0], halves.part[1]);
 }
 
 ALWAYS_INLINE vec add_vector(vec partial, const char *at, int kind) {
@@ -123,7 +128,8 @@ ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
         }
     }
 }
-SPECIALISE(reduce_planes, BASIC_KINDS)
+#define PLANE_KINDS(X, loop) BASIC_KINDS(X, loop) WORD_KINDS(X, loop, SUM)
+SPECIALISE(reduce_planes, PLANE_KINDS)
 
 static void finish_extrema(const struct finisher *finisher, vec *totals, ptrdiff_t count,
                            int dtype) {

@@ -237,7 +237,7 @@ static struct tally tally_at(const struct strip *s, struct span width) {
     const struct tally down = s->block->tally;
     return (struct tally){down.inside * width.inside,
                           s->problem->divisor ? down.divisor : down.divisor * width.counted,
-                          down.height};
+                          down.depth, down.height};
 }
 
 /* Gives output `x` of each row a divisor of its own, in the dividers of its vector. */

@@ -4,7 +4,7 @@
 #include "kernels/vector/vector.h"
 
 /* The input that a tile aims for, in bytes. */
-enum { TILE_BYTES = 32 * 1024, MOST_VECTORS = 2 };
+enum { TILE_BYTES = 32 * 1024, MOST_VECTORS = 8 };
 
 extern const struct kernel SIMD_NAME(nnpool_slide), SIMD_NAME(nnpool_separable),
     SIMD_NAME(nnpool_deep), SIMD_NAME(nnpool_direct), SIMD_NAME(nnpool_in_order);
@@ -37,7 +37,7 @@ static void size_tile(struct tiling *t) {
         int64_t others = t->problem.pixel_bytes;
         for (int j = 0; j < AXES; j++)
             others *= j == i ? 1 : tile_inputs(&t->problem.axis[j], t->outputs[j]);
-        if (others * tile_inputs(a, a->out) <= TILE_BYTES)
+        if (others * tile_inputs(a, a->out) <= (a->uneven ? 2 * TILE_BYTES : TILE_BYTES))
             return;
         const ptrdiff_t fitting =
             (((ptrdiff_t)(TILE_BYTES / others) - window_extent(a)) / a->stride) + 1;
@@ -77,13 +77,25 @@ static bool choose_kernel(struct tiling *t) {
     return false;
 }
 
+/* Wider pixels spread the cost of each window and each border. Sliding kernels take two vectors at
+ * a time; beyond that, widen only while whole planes stay in the cache. */
+static ptrdiff_t tile_vectors(const struct problem *p) {
+    const struct axis *a = p->axis;
+    const int64_t pixels = (int64_t)a[DEPTH].in * a[HEIGHT].in * a[WIDTH].in;
+    const int64_t budget = a[HEIGHT].uneven || a[WIDTH].uneven ? 2 * TILE_BYTES : TILE_BYTES / 2;
+    const ptrdiff_t least = a[HEIGHT].stride == 1 || a[WIDTH].stride == 1 ? 2 : 1;
+    ptrdiff_t vectors = 1;
+    while (vectors < MOST_VECTORS &&
+           2 * vectors * VECTOR_BYTES <= p->planes.count * p->pixel_bytes &&
+           (vectors < least || 2 * vectors * VECTOR_BYTES * pixels <= budget))
+        vectors *= 2;
+    return vectors;
+}
+
 static bool plan_tiling(struct tiling *t, const struct problem *p) {
-    const bool two_vectors =
-        p->planes.count * p->pixel_bytes >= (ptrdiff_t)MOST_VECTORS * VECTOR_BYTES &&
-        (p->axis[HEIGHT].stride == 1 || p->axis[WIDTH].stride == 1);
     t->problem = *p;
     t->problem.batch = t->problem.planes = (struct loop){1, 0, 0};
-    t->problem.pixel_bytes = two_vectors ? MOST_VECTORS * VECTOR_BYTES : VECTOR_BYTES;
+    t->problem.pixel_bytes = tile_vectors(p) * VECTOR_BYTES;
     t->problem.channels = t->problem.pixel_bytes / p->pixel_bytes;
     size_tile(t);
     return lay_out_tile(t) && choose_kernel(t);
@@ -201,7 +213,13 @@ static struct fit fit(const struct problem *p) {
         !has_dense_rows(p) || !plan_tiling(&t, p))
         return (struct fit){UNABLE, 0};
     const bool many_planes = p->planes.count * p->pixel_bytes >= VECTOR_BYTES / 2;
-    const bool short_rows = p->axis[WIDTH].out * p->pixel_bytes < (ptrdiff_t)8 * VECTOR_BYTES;
+    /* With few taps, stride 1 and no borders, the direct kernel fills its vectors from shorter
+     * rows. */
+    const ptrdiff_t vectors = most_taps(p) <= 9 && p->axis[WIDTH].stride == 1 &&
+                                      length(p->axis[WIDTH].interior) == p->axis[WIDTH].out
+                                  ? 3
+                                  : 8;
+    const bool short_rows = p->axis[WIDTH].out * p->pixel_bytes < vectors * VECTOR_BYTES;
 
     return fit_if(true, many_planes && short_rows,
                   t.workspace + t.problem.in_bytes + t.problem.out_bytes);

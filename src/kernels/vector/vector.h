@@ -27,7 +27,7 @@ static inline int kind_for_all(const struct problem *p, int kind) {
     /* Borders may have smaller divisors, of which only these can need another form. */
     for (int64_t divisor = 6; p->divisor_rule <= NNPOOL_DIVIDE_PADDED && divisor < largest.divisor;
          divisor += 2)
-        if (!nnpool_is_short_sum(p, (struct tally){1, divisor, 1}))
+        if (!nnpool_is_short_sum(p, (struct tally){1, divisor, 1, 1}))
             return kind;
     return KIND(FOLD_SHORT_SUM, p->dtype);
 }
