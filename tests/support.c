@@ -1,17 +1,27 @@
 #include "support.h"
 
+#include "draw.h"
 #include "platform.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-nnpool_desc image(int32_t dtype, int32_t layout, int64_t channels, int64_t height, int64_t width) {
-    nnpool_desc desc = {
-        .struct_size = sizeof desc, .op = NNPOOL_MAX, .dtype = dtype, .layout = layout, .rank = 4};
-    const int64_t last[] = {1, height, width, channels};
-    const int64_t first[] = {1, channels, height, width};
-    memcpy(desc.shape, layout == NNPOOL_NHWC ? last : first, sizeof last);
+nnpool_desc tensor(int32_t dtype, int32_t layout, int64_t channels, int axes,
+                   const int64_t *sizes) {
+    nnpool_desc desc = {.struct_size = sizeof desc,
+                        .op = NNPOOL_MAX,
+                        .dtype = dtype,
+                        .layout = layout,
+                        .rank = 2 + axes,
+                        .shape = {1}};
+    bool planar = layout == NNPOOL_CHANNELS_FIRST;
+    desc.shape[planar ? 1 : 1 + axes] = channels;
+    memcpy(desc.shape + 1 + planar, sizes, (size_t)axes * sizeof *sizes);
     return desc;
+}
+
+nnpool_desc image(int32_t dtype, int32_t layout, int64_t channels, int64_t height, int64_t width) {
+    return tensor(dtype, layout, channels, 2, (const int64_t[]){height, width});
 }
 
 nnpool_desc with_window(nnpool_desc desc, int32_t window, int32_t stride) {
@@ -20,6 +30,13 @@ nnpool_desc with_window(nnpool_desc desc, int32_t window, int32_t stride) {
         desc.stride[i] = stride;
         desc.pad_before[i] = desc.pad_after[i] = (window - 1) / 2;
     }
+    return desc;
+}
+
+nnpool_desc quantised(nnpool_desc desc, nnpool_quant input, nnpool_quant output) {
+    desc.flags |= NNPOOL_HAS_INPUT_QUANT | NNPOOL_HAS_OUTPUT_QUANT;
+    desc.input_quant = input;
+    desc.output_quant = output;
     return desc;
 }
 
@@ -56,6 +73,12 @@ static void *allocate(size_t bytes) {
     return memset(memory, UNTOUCHED, bytes);
 }
 
+static double random_value(rng *random, int32_t dtype) {
+    if (reference_is_float(dtype))
+        return random_fraction(random);
+    return between(random, (int32_t)reference_lowest(dtype), (int32_t)reference_highest(dtype));
+}
+
 job job_new(const nnpool_desc *desc) {
     job work = {.buffers = {.struct_size = sizeof work.buffers}};
     assert_null(reference_resolve(desc, &work.problem));
@@ -63,23 +86,27 @@ job job_new(const nnpool_desc *desc) {
     work.buffers.input = work.input = allocate(work.buffers.input_bytes);
     work.buffers.output_bytes = work.problem.output.bytes;
     work.buffers.output = allocate(work.buffers.output_bytes);
+    work.buffers.indices_bytes = work.problem.indices_bytes;
+    work.buffers.indices = allocate(work.buffers.indices_bytes);
     rng random = {1};
-    for (size_t i = 0; i < work.problem.input.bytes / work.problem.element_bytes; i++) {
-        double code = reference_lowest(desc->dtype) + between(&random, 0, UINT8_MAX);
-        double value = desc->dtype == NNPOOL_F32 ? random_fraction(&random) : code;
-        reference_store(desc->dtype, work.input, (int64_t)i, value);
-    }
+    for (size_t i = 0; i < work.problem.input.bytes / work.problem.element_bytes; i++)
+        reference_store(desc->dtype, work.input, (int64_t)i, random_value(&random, desc->dtype));
+    if (desc->op == NNPOOL_UNPOOL)
+        draw_indices(&random, &work.problem, work.buffers.indices);
     return work;
 }
 
 void job_free(job *work) {
     free(work->input);
     free(work->buffers.output);
+    free(work->buffers.indices);
     free(work->buffers.workspace);
 }
 
 void job_prepare(job *work, const nnpool_plan *plan, int32_t parts) {
     memset(work->buffers.output, UNTOUCHED, work->buffers.output_bytes);
+    if (work->problem.desc.flags & NNPOOL_INDICES)
+        memset(work->buffers.indices, UNTOUCHED, work->buffers.indices_bytes);
     free(work->buffers.workspace);
     work->buffers.workspace_bytes = nnpool_plan_workspace(plan) * (size_t)parts;
     work->buffers.workspace = allocate(work->buffers.workspace_bytes);
@@ -90,13 +117,37 @@ void job_run(job *work, const nnpool_plan *plan) {
     assert_int_equal(nnpool_run(plan, &work->buffers, NULL), NNPOOL_OK);
 }
 
+static void assert_unpooled_right(const job *work) {
+    void *expected = allocate(work->buffers.output_bytes);
+    reference_unpool(&work->problem, work->input, work->buffers.indices, expected);
+    assert_memory_equal(work->buffers.output, expected, work->buffers.output_bytes);
+    free(expected);
+}
+
 void assert_output_right(const job *work, const nnpool_plan *plan) {
-    reference_mismatch mismatch;
-    if (reference_check(&work->problem, work->input, work->buffers.output, &mismatch))
+    const reference_problem *problem = &work->problem;
+    if (problem->desc.op == NNPOOL_UNPOOL) {
+        assert_unpooled_right(work);
         return;
-    platform_print_problem(&work->problem.desc);
-    fail_msg("%s: output %lld is %.9g, not %.9g", nnpool_plan_kernel(plan),
-             (long long)mismatch.offset, mismatch.actual, mismatch.expected);
+    }
+    reference_mismatch mismatch;
+    bool values_right = reference_check(problem, work->input, work->buffers.output, &mismatch);
+    if (values_right &&
+        (!problem->indices_bytes ||
+         reference_check_indices(problem, work->input, work->buffers.indices, &mismatch)))
+        return;
+    platform_print_problem(&problem->desc);
+    fail_msg("%s: %s %lld is %.9g, not %.9g", nnpool_plan_kernel(plan),
+             values_right ? "index" : "output", (long long)mismatch.offset, mismatch.actual,
+             mismatch.expected);
+}
+
+void assert_kernels_right(job *work, const nnpool_desc *desc) {
+    nnpool_plan plan;
+    for (int32_t kernel = 0; plan_on_next_kernel(desc, &kernel, &plan);) {
+        job_run(work, &plan);
+        assert_output_right(work, &plan);
+    }
 }
 
 void assert_untouched(const void *buffer, size_t bytes) {

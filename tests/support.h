@@ -12,13 +12,19 @@
 #include "random.h"
 #include "reference.h"
 
-enum { UNTOUCHED = 0xA5 };
+enum { UNTOUCHED = 0xA5, LAST_DTYPE = NNPOOL_U16, LAST_DIALECT = NNPOOL_DIALECT_ONEDNN };
 
 /* A max over a dense 2-D input, with no window yet. */
 nnpool_desc image(int32_t dtype, int32_t layout, int64_t channels, int64_t height, int64_t width);
 
-/* The same with a square window, and pads of half of it. */
+/* The same at any rank: `sizes` holds `axes` spatial sizes. */
+nnpool_desc tensor(int32_t dtype, int32_t layout, int64_t channels, int axes, const int64_t *sizes);
+
+/* Adds a square window, and pads of half of it. */
 nnpool_desc with_window(nnpool_desc desc, int32_t window, int32_t stride);
+
+/* Adds both quantisations. */
+nnpool_desc quantised(nnpool_desc desc, nnpool_quant input, nnpool_quant output);
 
 /* Fails the test if the problem is refused. `options` may be NULL. */
 nnpool_plan plan_for(const nnpool_desc *desc, const nnpool_options *options);
@@ -27,7 +33,8 @@ nnpool_plan plan_for(const nnpool_desc *desc, const nnpool_options *options);
  * The last kernel applies to everything, so a loop that starts at 0 runs at least once. */
 bool plan_on_next_kernel(const nnpool_desc *desc, int32_t *index, nnpool_plan *plan);
 
-/* A problem with random input and an UNTOUCHED output, on the heap. */
+/* A problem with random input and an UNTOUCHED output and indices, on the heap.
+ * An unpool has random indices. */
 typedef struct job {
     reference_problem problem;
     void *input;
@@ -43,8 +50,11 @@ void job_prepare(job *work, const nnpool_plan *plan, int32_t parts);
 /* Prepares and runs in one part. */
 void job_run(job *work, const nnpool_plan *plan);
 
-/* Fails the test, naming problem and kernel, unless the reference allows the output. */
+/* Fails the test, naming problem and kernel, unless the reference allows output and indices. */
 void assert_output_right(const job *work, const nnpool_plan *plan);
+
+/* Runs the job on every kernel that applies, and asserts that. */
+void assert_kernels_right(job *work, const nnpool_desc *desc);
 
 void assert_untouched(const void *buffer, size_t bytes);
 

@@ -51,6 +51,7 @@ static void desc_layout(void **state) {
         FIELD(nnpool_desc, clamp_max, 192),
         FIELD(nnpool_desc, input_strides, 200),
         FIELD(nnpool_desc, output_strides, 240),
+        FIELD(nnpool_desc, p, 280),
     };
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_desc));
 }
@@ -58,11 +59,12 @@ static void desc_layout(void **state) {
 static void geometry_layout(void **state) {
     (void)state;
     const field fields[] = {
-        FIELD(nnpool_geometry, struct_size, 0),   FIELD(nnpool_geometry, rank, 4),
-        FIELD(nnpool_geometry, output_shape, 8),  FIELD(nnpool_geometry, window, 48),
-        FIELD(nnpool_geometry, stride, 72),       FIELD(nnpool_geometry, dilation, 96),
-        FIELD(nnpool_geometry, pad_before, 120),  FIELD(nnpool_geometry, pad_after, 144),
-        FIELD(nnpool_geometry, input_bytes, 168), FIELD(nnpool_geometry, output_bytes, 176),
+        FIELD(nnpool_geometry, struct_size, 0),     FIELD(nnpool_geometry, rank, 4),
+        FIELD(nnpool_geometry, output_shape, 8),    FIELD(nnpool_geometry, window, 48),
+        FIELD(nnpool_geometry, stride, 72),         FIELD(nnpool_geometry, dilation, 96),
+        FIELD(nnpool_geometry, pad_before, 120),    FIELD(nnpool_geometry, pad_after, 144),
+        FIELD(nnpool_geometry, input_bytes, 168),   FIELD(nnpool_geometry, output_bytes, 176),
+        FIELD(nnpool_geometry, indices_bytes, 184),
     };
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_geometry));
 }
@@ -88,6 +90,8 @@ static void buffers_layout(void **state) {
         FIELD(nnpool_buffers, output_bytes, 8 + POINTERS(3)),
         FIELD(nnpool_buffers, workspace, 8 + POINTERS(4)),
         FIELD(nnpool_buffers, workspace_bytes, 8 + POINTERS(5)),
+        FIELD(nnpool_buffers, indices, 8 + POINTERS(6)),
+        FIELD(nnpool_buffers, indices_bytes, 8 + POINTERS(7)),
     };
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_buffers));
 }
@@ -109,47 +113,71 @@ static void plan_size(void **state) {
     assert_int_equal(sizeof(nnpool_plan), 256 + POINTERS(96));
 }
 
+static const int32_t pinned[][2] = {
+    {NNPOOL_OK, 0},
+    {NNPOOL_INVALID, 1},
+    {NNPOOL_UNSUPPORTED, 2},
+    {NNPOOL_NO_MEMORY, 3},
+    {NNPOOL_MAX, 1},
+    {NNPOOL_MIN, 2},
+    {NNPOOL_AVG, 3},
+    {NNPOOL_RMS, 4},
+    {NNPOOL_LP, 5},
+    {NNPOOL_UNPOOL, 6},
+    {NNPOOL_F32, 1},
+    {NNPOOL_S8, 2},
+    {NNPOOL_U8, 3},
+    {NNPOOL_F16, 4},
+    {NNPOOL_BF16, 5},
+    {NNPOOL_F64, 6},
+    {NNPOOL_S16, 7},
+    {NNPOOL_U16, 8},
+    {NNPOOL_NHWC, 0},
+    {NNPOOL_NCHW, 1},
+    {NNPOOL_PAD_EXPLICIT, 0},
+    {NNPOOL_PAD_VALID, 1},
+    {NNPOOL_PAD_SAME, 2},
+    {NNPOOL_PAD_SAME_LOWER, 3},
+    {NNPOOL_DIVIDE_INSIDE, 0},
+    {NNPOOL_DIVIDE_PADDED, 1},
+    {NNPOOL_DIVIDE_WINDOW, 2},
+    {NNPOOL_DIVIDE_GIVEN, 3},
+    {NNPOOL_ACTIVATION_NONE, 0},
+    {NNPOOL_RELU, 1},
+    {NNPOOL_RELU1, 2},
+    {NNPOOL_RELU6, 3},
+    {NNPOOL_DIALECT_DEFAULT, 0},
+    {NNPOOL_DIALECT_TFLITE, 1},
+    {NNPOOL_DIALECT_TFLITE_MEAN, 2},
+    {NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS, 3},
+    {NNPOOL_DIALECT_MINDSPORE, 4},
+    {NNPOOL_DIALECT_MINDSPORE_PLAIN, 5},
+    {NNPOOL_DIALECT_ACL, 6},
+    {NNPOOL_DIALECT_ONNXRUNTIME, 7},
+    {NNPOOL_DIALECT_TORCH, 8},
+    {NNPOOL_DIALECT_TORCH_QNNPACK, 9},
+    {NNPOOL_DIALECT_ONEDNN, 10},
+    {NNPOOL_DIALECT_ONNX, 0},
+    {NNPOOL_DIALECT_CMSIS_NN, 1},
+    {NNPOOL_DIALECT_NNAPI, 1},
+    {NNPOOL_GLOBAL, 0x1},
+    {NNPOOL_CEIL, 0x2},
+    {NNPOOL_ADAPTIVE, 0x4},
+    {NNPOOL_ORDERED, 0x8},
+    {NNPOOL_INDICES, 0x10},
+    {NNPOOL_HAS_INPUT_QUANT, 0x100},
+    {NNPOOL_HAS_OUTPUT_QUANT, 0x200},
+    {NNPOOL_HAS_CLAMP, 0x400},
+    {NNPOOL_HAS_INPUT_STRIDES, 0x800},
+    {NNPOOL_HAS_OUTPUT_STRIDES, 0x1000},
+    {NNPOOL_HAS_WORKSPACE_LIMIT, 0x1},
+    {NNPOOL_ISA_BEST, 0},
+    {NNPOOL_ISA_PORTABLE, 1},
+    {NNPOOL_ISA_AVX2, 0x120},
+};
+
 static void constants(void **state) {
     (void)state;
-    const int32_t pinned[][2] = {
-        {NNPOOL_OK, 0},
-        {NNPOOL_INVALID, 1},
-        {NNPOOL_UNSUPPORTED, 2},
-        {NNPOOL_NO_MEMORY, 3},
-        {NNPOOL_MAX, 1},
-        {NNPOOL_MIN, 2},
-        {NNPOOL_AVG, 3},
-        {NNPOOL_F32, 1},
-        {NNPOOL_S8, 2},
-        {NNPOOL_U8, 3},
-        {NNPOOL_NHWC, 0},
-        {NNPOOL_NCHW, 1},
-        {NNPOOL_PAD_EXPLICIT, 0},
-        {NNPOOL_PAD_VALID, 1},
-        {NNPOOL_PAD_SAME, 2},
-        {NNPOOL_PAD_SAME_LOWER, 3},
-        {NNPOOL_DIVIDE_INSIDE, 0},
-        {NNPOOL_DIVIDE_PADDED, 1},
-        {NNPOOL_DIVIDE_WINDOW, 2},
-        {NNPOOL_DIVIDE_GIVEN, 3},
-        {NNPOOL_ACTIVATION_NONE, 0},
-        {NNPOOL_RELU, 1},
-        {NNPOOL_RELU1, 2},
-        {NNPOOL_RELU6, 3},
-        {NNPOOL_DIALECT_DEFAULT, 0},
-        {NNPOOL_DIALECT_TFLITE, 1},
-        {NNPOOL_GLOBAL, 0x1},
-        {NNPOOL_CEIL, 0x2},
-        {NNPOOL_HAS_INPUT_QUANT, 0x100},
-        {NNPOOL_HAS_OUTPUT_QUANT, 0x200},
-        {NNPOOL_HAS_CLAMP, 0x400},
-        {NNPOOL_HAS_INPUT_STRIDES, 0x800},
-        {NNPOOL_HAS_OUTPUT_STRIDES, 0x1000},
-        {NNPOOL_HAS_WORKSPACE_LIMIT, 0x1},
-        {NNPOOL_ISA_BEST, 0},
-        {NNPOOL_ISA_PORTABLE, 1},
-        {NNPOOL_ISA_AVX2, 0x120},
-    };
     for (int i = 0; i < COUNT_OF(pinned); i++)
         assert_int_equal(pinned[i][0], pinned[i][1]);
 }

@@ -1,4 +1,7 @@
-"""The recorded cases in data/cases.jsonl, through `nnpool run` on every instruction set."""
+"""The recorded cases in data/cases.jsonl, through `nnpool run`.
+
+recorded/main.c runs them on every kernel; this checks the way there from the command line.
+"""
 
 import json
 import os
@@ -19,20 +22,13 @@ def nnpool(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def missing_feature(case):
-    if len(case["shape"]) != 4:
-        return f"{len(case['shape']) - 2}-D pooling"
-    if case["op"].removeprefix("global_") not in ("max", "avg"):
-        return case["op"]
-    if case["dtype"] not in ("float32", "int8", "uint8"):
-        return case["dtype"]
-    return None
-
-
 def flags(case):
-    words = ["--op", case["op"].removeprefix("global_"), "--layout", case["layout"]]
-    if case["op"].startswith("global_"):
+    kind, _, op = case["op"].rpartition("_")
+    words = ["--op", op, "--layout", case["layout"], "--dialect", case["rules"]]
+    if kind == "global":
         words += ["--global"]
+    if kind == "adaptive":
+        words += ["--adaptive", "x".join(map(str, case["output_size"]))]
     for name in ("window", "stride", "dilation"):
         if name in case:
             words += [f"--{name}", "x".join(map(str, case[name]))]
@@ -45,7 +41,6 @@ def flags(case):
     words += ["--include-pad"] if case.get("include_pad") else []
     words += ["--activation", case.get("activation", "none")]
     if quantisation := case["quantisation"]:
-        words += ["--dialect", case["rules"]]
         for side in ("input", "output"):
             scale, zero = quantisation[f"{side}_scale"], quantisation[f"{side}_zero_point"]
             words += [f"--{side}-quant", f"{scale},{zero}"]
@@ -58,23 +53,14 @@ def tensor(values, shape, dtype):
     return np.array([float(value) for value in values]).astype(dtype).reshape(shape)
 
 
-@pytest.fixture(scope="module", params=["portable", "avx2"])
-def isa(request):
-    available = json.loads(nnpool("info", "--json").stdout)["isas"]
-    if request.param not in available:
-        pytest.skip(f"this build or CPU lacks {request.param}")
-    return request.param
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_case(case, isa, tmp_path):
-    if feature := missing_feature(case):
-        pytest.skip(f"nnpool has no {feature}")
-    source, result = tmp_path / "in.npy", tmp_path / "out.npy"
+def test_case(case, tmp_path):
+    source, result, indices = (tmp_path / f"{name}.npy" for name in ("in", "out", "indices"))
     x = tensor(case["input"], case["shape"], case["dtype"])
     np.save(source, x)
+    wanted = ["--indices", indices] if "indices" in case else []
 
-    run = nnpool("run", source, result, "--isa", isa, *flags(case))
+    run = nnpool("run", source, result, *wanted, *flags(case))
 
     if case.get("error"):
         assert run.returncode == 2
@@ -90,3 +76,6 @@ def test_case(case, isa, tmp_path):
         np.testing.assert_allclose(actual, expected, rtol=1e-5)
     else:
         np.testing.assert_array_equal(actual, expected)
+    if wanted:
+        expected = tensor(case["indices"], case["output_shape"], "int64")
+        np.testing.assert_array_equal(np.load(indices), expected, strict=True)

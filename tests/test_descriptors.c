@@ -26,6 +26,9 @@ typedef struct edit {
 #define AVG SET(op, NNPOOL_AVG)
 #define FLAGS(bits) SET(flags, bits)
 #define GLOBAL FLAGS(NNPOOL_GLOBAL), SET(window[0], 0), SET(window[1], 0)
+#define ADAPTIVE FLAGS(NNPOOL_ADAPTIVE), SET(window[0], 0), SET(window[1], 0)
+#define LP(order) SET(op, NNPOOL_LP), SET(p, order)
+#define UNPOOL SET(op, NNPOOL_UNPOOL)
 #define INPUT_QUANT(s, z)                                                                          \
     FLAGS(NNPOOL_HAS_INPUT_QUANT), SET(input_quant.scale, s), SET(input_quant.zero_point, z)
 #define OUTPUT_QUANT(s, z)                                                                         \
@@ -124,6 +127,26 @@ static refusal invalid[] = {
     {"global with a pad", "pad_after", 0, {GLOBAL, SET(pad_after[0], 1)}},
     {"global with an output size", "output_size", 0, {GLOBAL, SIZE(1, 1)}},
 
+    {"adaptive without a size", "output_size", 0, {ADAPTIVE}},
+    {"adaptive with a negative size", "output_size", 1, {ADAPTIVE, SIZE(2, -1)}},
+    {"adaptive with a window", "window", 0, {FLAGS(NNPOOL_ADAPTIVE), SIZE(2, 2)}},
+    {"adaptive with a stride", "stride", 1, {ADAPTIVE, SIZE(2, 2), SET(stride[1], 1)}},
+    {"adaptive with dilation", "dilation", 0, {ADAPTIVE, SIZE(2, 2), SET(dilation[0], 2)}},
+    {"adaptive with a pad", "pad_before", 1, {ADAPTIVE, SIZE(2, 2), SET(pad_before[1], 1)}},
+    {"adaptive and global", "flags", -1, {ADAPTIVE, FLAGS(NNPOOL_ADAPTIVE | NNPOOL_GLOBAL)}},
+
+    {"lp without p", "p", -1, {LP(0)}},
+    {"p below 1", "p", -1, {LP(0.5)}},
+    {"negative p", "p", -1, {LP(-2)}},
+    {"infinite p", "p", -1, {LP(INFINITY)}},
+    {"NaN p", "p", -1, {LP(NAN)}},
+    {"p without lp", "p", -1, {SET(op, NNPOOL_RMS), SET(p, 2)}},
+
+    {"indices of an average", "flags", -1, {AVG, FLAGS(NNPOOL_INDICES)}},
+    {"indices of a norm", "flags", -1, {LP(2), FLAGS(NNPOOL_INDICES)}},
+
+    {"unpool without window or size", "window", 0, {UNPOOL, SET(window[0], 0), SET(window[1], 0)}},
+
     {"no divisor given", "divisor", -1, {AVG, SET(divisor_rule, NNPOOL_DIVIDE_GIVEN)}},
     {"negative divisor",
      "divisor",
@@ -139,6 +162,9 @@ static refusal invalid[] = {
     {"infinite scale", "output_quant", -1, {S8, OUTPUT_QUANT(INFINITY, 0)}},
     {"zero point above s8", "input_quant", -1, {S8, INPUT_QUANT(1, 128)}},
     {"zero point below u8", "output_quant", -1, {SET(dtype, NNPOOL_U8), OUTPUT_QUANT(1, -1)}},
+    {"zero point below s16", "input_quant", -1, {SET(dtype, NNPOOL_S16), INPUT_QUANT(1, -32769)}},
+    {"zero point above u16", "output_quant", -1, {SET(dtype, NNPOOL_U16), OUTPUT_QUANT(1, 65536)}},
+    {"quantised f16", "input_quant", -1, {SET(dtype, NNPOOL_F16), INPUT_QUANT(1, 0)}},
 
     {"clamp upside down", "clamp_min", -1, {CLAMP(1, 0)}},
     {"NaN lower bound", "clamp_min", -1, {CLAMP(NAN, 0)}},
@@ -177,7 +203,32 @@ static refusal unknown[] = {
     {"unknown activation", "activation", -1, {SET(activation, 1000)}},
 };
 
+/* Parts that are each well formed, but do not go together. */
+static refusal inapplicable[] = {
+    {"integer rms", "op", -1, {S8, SET(op, NNPOOL_RMS)}},
+    {"integer lp", "op", -1, {SET(dtype, NNPOOL_U16), LP(2)}},
+    {"ordered f16 average", "flags", -1, {AVG, SET(dtype, NNPOOL_F16), FLAGS(NNPOOL_ORDERED)}},
+    {"ordered f64 average", "flags", -1, {AVG, SET(dtype, NNPOOL_F64), FLAGS(NNPOOL_ORDERED)}},
+    {"ordered rms", "flags", -1, {SET(op, NNPOOL_RMS), FLAGS(NNPOOL_ORDERED)}},
+    {"global unpool", "flags", -1, {UNPOOL, GLOBAL}},
+    {"adaptive unpool", "flags", -1, {UNPOOL, ADAPTIVE, SIZE(8, 8)}},
+    {"unpool with an activation", "activation", -1, {UNPOOL, SET(activation, NNPOOL_RELU)}},
+    {"unpool that requantises", "output_quant", -1, {UNPOOL, S8, OUTPUT_QUANT(2, 0)}},
+};
+
 static refusal unsupported[] = {
+    {"torch requantises",
+     "output_quant",
+     -1,
+     {S8, SET(dialect, NNPOOL_DIALECT_TORCH), OUTPUT_QUANT(2, 0)}},
+    {"qnnpack requantises",
+     "output_quant",
+     -1,
+     {S8, AVG, SET(dialect, NNPOOL_DIALECT_TORCH_QNNPACK), OUTPUT_QUANT(1, 1)}},
+    {"onednn requantises",
+     "output_quant",
+     -1,
+     {S8, AVG, SET(dialect, NNPOOL_DIALECT_ONEDNN), OUTPUT_QUANT(2, 0)}},
     {"tflite with unequal scales",
      "output_quant",
      -1,
@@ -193,6 +244,7 @@ static refusal overflowing[] = {
     {"elements overflow", "shape", 0, {SHAPE(0x1p16, 0x1p16, 0x1p16, 0x1p16)}},
     {"bytes overflow", "shape", 0, {SHAPE(0x1p30, 2, 2, 0x1p30)}},
     {"one size overflows", "shape", 0, {SET(shape[1], 0x1p62)}},
+    {"adaptive output overflows", "output_size", 0, {ADAPTIVE, SIZE(0x1p40, 0x1p40)}},
     {"input stride overflows", "input_strides", 0, {INPUT_STRIDES(144, 0x1p62, 3, 1)}},
     {"output stride overflows", "output_strides", 0, {OUTPUT_STRIDES(0x1p62, 12, 3, 1)}},
 };
@@ -313,10 +365,11 @@ static struct CMUnitTest *add_table(struct CMUnitTest *next, refusal *table, int
 
 int main(void) {
     struct CMUnitTest tables[COUNT_OF(invalid) + COUNT_OF(unsupported) + COUNT_OF(unknown) +
-                             COUNT_OF(overflowing)];
+                             COUNT_OF(inapplicable) + COUNT_OF(overflowing)];
     struct CMUnitTest *next = add_table(tables, invalid, COUNT_OF(invalid), is_invalid);
     next = add_table(next, unsupported, COUNT_OF(unsupported), is_unsupported);
     next = add_table(next, unknown, COUNT_OF(unknown), is_refused);
+    next = add_table(next, inapplicable, COUNT_OF(inapplicable), is_refused);
     add_table(next, overflowing, COUNT_OF(overflowing), is_refused);
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_unedited_descriptor_is_valid),

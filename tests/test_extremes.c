@@ -42,7 +42,7 @@ static void draw_input_strides(rng *random, nnpool_desc *desc) {
 static nnpool_desc draw_desc(rng *random) {
     nnpool_desc desc = {.struct_size = sizeof desc};
     desc.op = one_in(random, 2) ? NNPOOL_AVG : between(random, NNPOOL_MAX, NNPOOL_MIN);
-    desc.dtype = between(random, NNPOOL_F32, NNPOOL_U8);
+    desc.dtype = between(random, NNPOOL_F32, one_in(random, 2) ? NNPOOL_U8 : LAST_DTYPE);
     desc.layout = between(random, NNPOOL_NHWC, NNPOOL_NCHW);
     desc.rank = between(random, 3, NNPOOL_MAX_RANK);
     desc.padding = one_in(random, 2) ? NNPOOL_PAD_SAME : NNPOOL_PAD_EXPLICIT;
@@ -55,12 +55,13 @@ static nnpool_desc draw_desc(rng *random) {
         draw_axis(random, &desc, i);
     if (one_in(random, 3))
         draw_input_strides(random, &desc);
-    if (desc.dtype != NNPOOL_F32) {
-        desc.dialect = between(random, NNPOOL_DIALECT_DEFAULT, NNPOOL_DIALECT_TFLITE);
-        desc.flags |= NNPOOL_HAS_INPUT_QUANT | NNPOOL_HAS_OUTPUT_QUANT;
-        desc.input_quant = desc.output_quant = (nnpool_quant){1, between(random, 0, INT8_MAX)};
-    }
-    return desc;
+    if (desc.op != NNPOOL_AVG && one_in(random, 3))
+        desc.flags |= NNPOOL_INDICES;
+    if (reference_is_float(desc.dtype))
+        return desc;
+    desc.dialect = between(random, NNPOOL_DIALECT_DEFAULT, LAST_DIALECT);
+    nnpool_quant quant = {1, between(random, 0, INT8_MAX)};
+    return quantised(desc, quant, quant);
 }
 
 typedef struct problem {
@@ -82,13 +83,19 @@ static void unravel(int64_t flat, const int64_t *shape, int rank, int64_t *index
         index[i] = flat % shape[i];
 }
 
-static double input_at(const problem *p, const int64_t *index) {
-    int64_t offset = 0;
+static int64_t ravel(const problem *p, const int64_t *index) {
+    int64_t flat = 0;
     for (int i = 0; i < p->desc.rank; i++)
-        offset = p->desc.flags & NNPOOL_HAS_INPUT_STRIDES
-                     ? offset + (index[i] * p->desc.input_strides[i])
-                     : (offset * p->desc.shape[i]) + index[i];
-    return reference_load(p->desc.dtype, p->input, offset);
+        flat = (flat * p->desc.shape[i]) + index[i];
+    return flat;
+}
+
+static double input_at(const problem *p, const int64_t *index) {
+    int64_t strided = 0;
+    for (int i = 0; i < p->desc.rank; i++)
+        strided += index[i] * p->desc.input_strides[i];
+    return reference_load(p->desc.dtype, p->input,
+                          p->desc.flags & NNPOOL_HAS_INPUT_STRIDES ? strided : ravel(p, index));
 }
 
 static int64_t window_start(const problem *p, const int64_t *output, int axis) {
@@ -115,15 +122,51 @@ static int64_t divisor_of(const problem *p, int64_t inside) {
     }
 }
 
-static double expected_at(const problem *p, int64_t flat) {
+/* All that the dialects look at. */
+static reference_problem as_reference(const problem *p) {
+    reference_problem view = {.desc = p->desc,
+                              .axes = p->desc.rank - 2,
+                              .channel = p->first_spatial == 2 ? 1 : p->desc.rank - 1,
+                              .element_bytes = reference_bytes(p->desc.dtype)};
+    memcpy(view.input.shape, p->desc.shape, sizeof view.input.shape);
+    for (int i = 0; i < view.axes; i++)
+        view.axis[i] = (reference_axis){.input = p->desc.shape[p->first_spatial + i],
+                                        .output = p->geometry.output_shape[p->first_spatial + i],
+                                        .window = p->geometry.window[i],
+                                        .dilation = p->geometry.dilation[i],
+                                        .pad_before = p->geometry.pad_before[i],
+                                        .pad_after = p->geometry.pad_after[i]};
+    return view;
+}
+
+typedef struct expectation {
+    double low, high;
+    int64_t index;
+} expectation;
+
+static expectation expected_mean(const problem *p, const int64_t *output, double sum,
+                                 reference_sum codes) {
+    int32_t dtype = p->desc.dtype;
+    double mean = sum / (double)codes.divisor;
+    if (reference_is_float(dtype))
+        return (expectation){reference_round(dtype, mean * (1 - 1e-5)),
+                             reference_round(dtype, mean * (1 + 1e-5)), 0};
+    reference_problem view = as_reference(p);
+    codes.channel = output[view.channel];
+    double code = fmin(fmax(reference_mean_code(&view, &codes), reference_lowest(dtype)),
+                       reference_highest(dtype));
+    return (expectation){code, code, 0};
+}
+
+static expectation expected_at(const problem *p, int64_t flat) {
     const nnpool_desc *desc = &p->desc;
     const int64_t *plane = desc->shape + p->first_spatial;
     int64_t output[NNPOOL_MAX_RANK] = {0};
     int64_t input[NNPOOL_MAX_RANK];
     unravel(flat, p->geometry.output_shape, desc->rank, output);
     memcpy(input, output, sizeof input);
-    double max = -INFINITY;
-    double min = INFINITY;
+    expectation best = {0};
+    reference_sum codes = {0};
     double sum = 0;
     int64_t inside = 0;
     for (int64_t at = 0; at < product(plane, desc->rank - 2); at++) {
@@ -131,39 +174,41 @@ static double expected_at(const problem *p, int64_t flat) {
         if (!is_tap(p, output, input))
             continue;
         double value = input_at(p, input);
-        max = fmax(max, value);
-        min = fmin(min, value);
+        if (inside++ == 0 || (desc->op == NNPOOL_MAX ? value > best.low : value < best.low))
+            best = (expectation){value, value,
+                                 reference_indexes_planes(desc->dialect) ? at : ravel(p, input)};
         sum += value;
-        inside++;
+        reference_add_code(desc, &codes, (int64_t)value);
     }
     assert_true(inside > 0);
-    if (desc->op != NNPOOL_AVG)
-        return desc->op == NNPOOL_MAX ? max : min;
-    if (desc->dtype == NNPOOL_F32)
-        return sum / (double)divisor_of(p, inside);
-    double code = reference_mean_code(desc, (int64_t)sum - (inside * desc->input_quant.zero_point),
-                                      divisor_of(p, inside));
-    return fmin(fmax(code, reference_lowest(desc->dtype)), reference_highest(desc->dtype));
+    codes.divisor = divisor_of(p, inside);
+    return desc->op == NNPOOL_AVG ? expected_mean(p, output, sum, codes) : best;
 }
 
 static void assert_plan_gives(const problem *p, const nnpool_plan *plan, int32_t parts,
-                              const double *expected) {
+                              const expectation *expected) {
+    static int64_t indices[MOST_ELEMENTS];
     nnpool_buffers buffers = {.struct_size = sizeof buffers,
                               .input = p->input,
                               .input_bytes = (size_t)p->geometry.input_bytes,
                               .output = calloc((size_t)p->geometry.output_bytes, 1),
                               .output_bytes = (size_t)p->geometry.output_bytes,
                               .workspace = malloc(nnpool_plan_workspace(plan) + 1),
-                              .workspace_bytes = nnpool_plan_workspace(plan)};
+                              .workspace_bytes = nnpool_plan_workspace(plan),
+                              .indices = indices,
+                              .indices_bytes = (size_t)p->geometry.indices_bytes};
+    memset(indices, UNTOUCHED, buffers.indices_bytes);
     for (int32_t part = parts - 1; part >= 0; part--)
         assert_int_equal(nnpool_run_part(plan, &buffers, part, parts, NULL), NNPOOL_OK);
     for (int64_t i = 0; i < product(p->geometry.output_shape, p->desc.rank); i++) {
         double actual = reference_load(p->desc.dtype, buffers.output, i);
-        if (fabs(actual - expected[i]) <= 1e-5 * fabs(expected[i]))
+        int64_t index = buffers.indices_bytes ? indices[i] : expected[i].index;
+        if (actual >= expected[i].low && actual <= expected[i].high && index == expected[i].index)
             continue;
         platform_print_problem(&p->desc);
-        fail_msg("%s in %d parts: output %lld is %.9g, not %.9g", nnpool_plan_kernel(plan),
-                 (int)parts, (long long)i, actual, expected[i]);
+        fail_msg("%s in %d parts: output %lld is %.9g from %lld, not %.9g from %lld",
+                 nnpool_plan_kernel(plan), (int)parts, (long long)i, actual, (long long)index,
+                 expected[i].low, (long long)expected[i].index);
     }
     free(buffers.output);
     free(buffers.workspace);
@@ -171,9 +216,9 @@ static void assert_plan_gives(const problem *p, const nnpool_plan *plan, int32_t
 
 /* Floats are positive, so their mean magnitude is their mean. */
 static void assert_every_kernel_right(rng *random, problem *p) {
-    static double expected[MOST_ELEMENTS];
+    static expectation expected[MOST_ELEMENTS];
     int32_t dtype = p->desc.dtype;
-    double lowest = dtype == NNPOOL_F32 ? 1 : reference_lowest(dtype);
+    double lowest = reference_is_float(dtype) ? 1 : reference_lowest(dtype);
     p->input = malloc((size_t)p->geometry.input_bytes);
     for (size_t i = 0; i < p->geometry.input_bytes / nnpool_dtype_bytes(dtype); i++)
         reference_store(dtype, p->input, (int64_t)i, lowest + between(random, 0, UINT8_MAX));

@@ -18,7 +18,7 @@ static unsigned current_modes(void) { return _mm_getcsr() & ~(unsigned)EXCEPTION
 static unsigned current_modes(void) { return (unsigned)fegetround(); }
 #endif
 
-enum { PROBLEMS = 400 };
+enum { PROBLEMS = 800 };
 
 static void round_upward(void) { fesetround(FE_UPWARD); }
 static void round_downward(void) { fesetround(FE_DOWNWARD); }
@@ -51,7 +51,7 @@ static void assert_mode_changes_nothing(void (*set_mode)(void)) {
         nnpool_desc desc = draw_problem(&random);
         reference_problem problem;
         if (reference_resolve(&desc, &problem) || problem.input.elements == 0 ||
-            problem.input.elements > 5000)
+            problem.input.elements > 5000 || reference_cost(&problem) > 200000)
             continue;
         job usual = job_new(&desc);
         job other = job_new(&desc);

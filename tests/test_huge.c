@@ -2,22 +2,25 @@
 #include "draw.h"
 #include "support.h"
 
+#include <math.h>
 #include <sys/mman.h>
 
 static void assert_constant_averages(nnpool_desc desc, double value) {
-    desc.op = NNPOOL_AVG;
+    if (desc.op != NNPOOL_RMS)
+        desc.op = NNPOOL_AVG;
     if (!desc.window[0])
         desc.flags |= NNPOOL_GLOBAL;
     job work = job_new(&desc);
     for (int64_t i = 0; i < work.problem.input.elements; i++)
         reference_store(desc.dtype, work.input, i, value);
-    float stored = (float)value;
+    double stored = reference_load(desc.dtype, work.input, 0);
+    double tolerance = reference_is_float(desc.dtype) ? 1e-5 : 0;
     nnpool_plan plan;
     for (int32_t kernel = 0; plan_on_next_kernel(&desc, &kernel, &plan);) {
         job_run(&work, &plan);
         for (int64_t i = 0; i < work.problem.output.elements; i++) {
             double mean = reference_load(desc.dtype, work.buffers.output, i);
-            if (!(mean / stored >= 1 - 1e-5 && mean / stored <= 1 + 1e-5))
+            if (!(fabs(mean / stored - 1) <= tolerance))
                 fail_msg("%s: the mean of %.9g is %.9g, on %lldx%lldx%lld",
                          nnpool_plan_kernel(&plan), value, mean, (long long)desc.shape[1],
                          (long long)desc.shape[2], (long long)desc.shape[3]);
@@ -34,6 +37,18 @@ static void a_million_float_taps(void **state) {
         for (int i = 0; i < COUNT_OF(shapes); i++)
             assert_constant_averages(
                 image(NNPOOL_F32, layout, shapes[i][0], shapes[i][1], shapes[i][2]), 0.1);
+}
+
+static void long_sums_of_squares_and_of_other_floats(void **state) {
+    (void)state;
+    const int32_t dtypes[] = {NNPOOL_F32, NNPOOL_F16, NNPOOL_BF16, NNPOOL_F64};
+    for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++)
+        for (int i = 0; i < COUNT_OF(dtypes); i++) {
+            nnpool_desc desc = image(dtypes[i], layout, 9, 400, 500);
+            assert_constant_averages(desc, 600.1);
+            desc.op = NNPOOL_RMS;
+            assert_constant_averages(desc, 600.1);
+        }
 }
 
 /* These slide, so the global kernels do not apply. */
@@ -57,6 +72,40 @@ static void integer_sums_past_32_bits(void **state) {
         assert_constant_averages(image(NNPOOL_U8, layout, 2, 4200, 4200), UINT8_MAX);
         assert_constant_averages(image(NNPOOL_S8, layout, 2, 4200, 4200), INT8_MIN);
     }
+}
+
+/* The planes lie on either side of 2^15, 2^16 and 2^17 taps. The far zero point doubles a sum. */
+static void sums_of_16_bit_codes_past_32_bits(void **state) {
+    (void)state;
+    const int64_t planes[][2] = {{1, 32767}, {128, 256}, {3, 10923}, {255, 257},
+                                 {256, 256}, {1, 65537}, {400, 400}};
+    for (int32_t dtype = NNPOOL_S16; dtype <= NNPOOL_U16; dtype++)
+        for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++)
+            for (int i = 0; i < COUNT_OF(planes); i++) {
+                nnpool_desc desc = image(dtype, layout, 17, planes[i][0], planes[i][1]);
+                double extreme = dtype == NNPOOL_S16 ? INT16_MIN : UINT16_MAX;
+                nnpool_quant far = {1, dtype == NNPOOL_S16 ? INT16_MAX : 0};
+                assert_constant_averages(desc, extreme);
+                assert_constant_averages(quantised(desc, far, far), extreme);
+            }
+}
+
+/* D is about -32768 * 270 * 270, which is beyond int32_t and beyond a float's integers. */
+static void every_dialect_on_sums_past_32_bits(void **state) {
+    (void)state;
+    for (int32_t dtype = NNPOOL_S16; dtype <= NNPOOL_U16; dtype++)
+        for (int32_t dialect = 0; dialect <= LAST_DIALECT; dialect++)
+            for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
+                nnpool_quant far = {1, (int32_t)reference_highest(dtype)};
+                nnpool_desc desc = quantised(image(dtype, layout, 9, 270, 271), far, far);
+                desc.op = NNPOOL_AVG;
+                desc.dialect = dialect;
+                desc.window[0] = desc.window[1] = 270;
+                desc.stride[1] = 1;
+                job work = job_new(&desc);
+                assert_kernels_right(&work, &desc);
+                job_free(&work);
+            }
 }
 
 /* A 16-bit partial sum is fullest when every tap is extreme and the plane has just the right size.
@@ -107,6 +156,24 @@ static void assert_far_apart_right(nnpool_desc desc, int axis) {
     job_free(&dense);
 }
 
+/* Every image is the same one, so that indices pass 2^32 on a small input. */
+static void indices_past_32_bits(void **state) {
+    (void)state;
+    for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
+        nnpool_desc desc = with_window(image(NNPOOL_U8, layout, 16, 1000, 1000), 2, 600);
+        reference_problem one_image;
+        assert_null(reference_resolve(&desc, &one_image));
+        desc.flags = NNPOOL_INDICES | NNPOOL_HAS_INPUT_STRIDES;
+        desc.shape[0] = 300;
+        for (int i = 1; i < desc.rank; i++)
+            desc.input_strides[i] = one_image.input.strides[i];
+        job work = job_new(&desc);
+        assert_kernels_right(&work, &desc);
+        assert_true(work.buffers.indices[work.problem.output.elements - 1] > UINT32_MAX);
+        job_free(&work);
+    }
+}
+
 static void offsets_past_32_bits(void **state) {
     (void)state;
     if (SIZE_MAX <= UINT32_MAX)
@@ -118,6 +185,9 @@ static void offsets_past_32_bits(void **state) {
         for (int axis = 0; axis < 3; axis++) {
             assert_far_apart_right(with_window(desc, 2, 1), axis);
             assert_far_apart_right(with_window(desc, 3, 2), axis);
+            nnpool_desc indexed = with_window(desc, 2, 1);
+            indexed.flags = NNPOOL_INDICES;
+            assert_far_apart_right(indexed, axis);
             nnpool_desc global = desc;
             global.flags = NNPOOL_GLOBAL;
             assert_far_apart_right(global, axis);
@@ -130,7 +200,11 @@ int main(void) {
         cmocka_unit_test(a_million_float_taps),
         cmocka_unit_test(long_sliding_float_windows),
         cmocka_unit_test(integer_sums_past_32_bits),
+        cmocka_unit_test(long_sums_of_squares_and_of_other_floats),
+        cmocka_unit_test(sums_of_16_bit_codes_past_32_bits),
+        cmocka_unit_test(every_dialect_on_sums_past_32_bits),
         cmocka_unit_test(saturated_planes_of_every_size),
+        cmocka_unit_test(indices_past_32_bits),
         cmocka_unit_test(offsets_past_32_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

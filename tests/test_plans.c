@@ -1,5 +1,6 @@
 /* Plans, their options, and the list of kernels. */
 #include "draw.h"
+#include "platform.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@ static nnpool_desc next_problem(rng *random) {
         nnpool_desc desc = draw_problem(random);
         reference_problem problem;
         if (!reference_resolve(&desc, &problem) && problem.input.elements > 0 &&
-            problem.output.elements * problem.axis[0].window * problem.axis[1].window < 100000)
+            reference_cost(&problem) < 100000)
             return desc;
     }
 }
@@ -34,17 +35,20 @@ static int32_t isa_of(const nnpool_plan *plan) {
     return 0;
 }
 
-static void one_call_pools_any_problem(void **state) {
+static void one_call_pools_any_problem_without_indices(void **state) {
     (void)state;
     rng random = {1};
     for (int i = 0; i < PROBLEMS; i++) {
         nnpool_desc desc = next_problem(&random);
         nnpool_plan plan = plan_for(&desc, NULL);
         job work = job_new(&desc);
-        assert_int_equal(nnpool_pool(&desc, work.input, work.buffers.input_bytes,
-                                     work.buffers.output, work.buffers.output_bytes, NULL),
-                         NNPOOL_OK);
-        assert_output_right(&work, &plan);
+        nnpool_status status = nnpool_pool(&desc, work.input, work.buffers.input_bytes,
+                                           work.buffers.output, work.buffers.output_bytes, NULL);
+        assert_int_equal(status, work.buffers.indices ? NNPOOL_INVALID : NNPOOL_OK);
+        if (status == NNPOOL_OK)
+            assert_output_right(&work, &plan);
+        else
+            assert_untouched(work.buffers.output, work.buffers.output_bytes);
         job_free(&work);
     }
 }
@@ -89,7 +93,7 @@ static void workspace_does_not_grow_with_height(void **state) {
     for (int i = 0; i < 10 * PROBLEMS; i++) {
         nnpool_desc desc = next_problem(&random);
         if ((desc.flags & (NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES)) ||
-            desc.output_size[0])
+            desc.output_size[0] || desc.rank == 3)
             continue;
         reference_problem problem;
         assert_null(reference_resolve(&desc, &problem));
@@ -119,21 +123,63 @@ static void the_isa_cap_holds(void **state) {
     }
 }
 
-static void common_layers_get_vector_kernels(void **state) {
+static void assert_vector_kernel(const nnpool_desc *desc) {
+    nnpool_plan plan = plan_for(desc, NULL);
+    if (isa_of(&plan) != NNPOOL_ISA_PORTABLE)
+        return;
+    platform_print_problem(desc);
+    fail_msg("it runs on %s", nnpool_plan_kernel(&plan));
+}
+
+static void assert_vector_kernels_for_each_op(nnpool_desc desc) {
+    bool is_float = reference_is_float(desc.dtype);
+    for (desc.op = NNPOOL_MAX; desc.op <= (is_float ? NNPOOL_RMS : NNPOOL_AVG); desc.op++)
+        assert_vector_kernel(&desc);
+    desc.flags |= NNPOOL_INDICES;
+    for (desc.op = NNPOOL_MAX; desc.op <= NNPOOL_MIN; desc.op++)
+        assert_vector_kernel(&desc);
+}
+
+static void assert_vector_kernels_for_each_dialect(nnpool_desc desc) {
+    const nnpool_quant input = {0.02F, 3};
+    const nnpool_quant output = {0.03F, 9};
+    assert_vector_kernels_for_each_op(desc);
+    for (; !reference_is_float(desc.dtype) && desc.dialect <= LAST_DIALECT; desc.dialect++) {
+        assert_vector_kernels_for_each_op(quantised(desc, input, input));
+        if (reference_requantises(desc.dialect))
+            assert_vector_kernels_for_each_op(quantised(desc, input, output));
+    }
+}
+
+static void assert_vector_kernels_for_each_window(nnpool_desc input) {
+    const int32_t windows[][2] = {{2, 2}, {3, 2}, {3, 1}, {13, 1}, {27, 27}};
+    for (int i = 0; i < COUNT_OF(windows); i++)
+        assert_vector_kernels_for_each_dialect(with_window(input, windows[i][0], windows[i][1]));
+    nnpool_desc dilated = with_window(input, 3, 1);
+    nnpool_desc adaptive = input;
+    adaptive.flags = NNPOOL_ADAPTIVE;
+    for (int i = 0; i < input.rank - 2; i++) {
+        dilated.dilation[i] = 2;
+        adaptive.output_size[i] = 6;
+    }
+    assert_vector_kernels_for_each_dialect(dilated);
+    assert_vector_kernels_for_each_dialect(adaptive);
+    input.flags = NNPOOL_GLOBAL;
+    assert_vector_kernels_for_each_dialect(input);
+}
+
+static void inference_layers_get_vector_kernels(void **state) {
     (void)state;
     if (!nnpool_isa_available(NNPOOL_ISA_AVX2))
         skip();
-    const int32_t windows[][2] = {{2, 2}, {3, 2}, {3, 1}, {13, 1}, {56, 56}};
-    for (int32_t dtype = NNPOOL_F32; dtype <= NNPOOL_U8; dtype++)
+    const int32_t dtypes[] = {NNPOOL_F32, NNPOOL_F16, NNPOOL_BF16,
+                              NNPOOL_S8,  NNPOOL_U8,  NNPOOL_S16};
+    const int64_t sizes[][NNPOOL_MAX_AXES] = {{1000}, {56, 56}, {8, 28, 28}};
+    for (int i = 0; i < COUNT_OF(dtypes); i++)
         for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++)
-            for (int i = 0; i < COUNT_OF(windows); i++) {
-                nnpool_desc desc =
-                    with_window(image(dtype, layout, 64, 56, 56), windows[i][0], windows[i][1]);
-                for (desc.op = NNPOOL_MAX; desc.op <= NNPOOL_AVG; desc.op++) {
-                    nnpool_plan plan = plan_for(&desc, NULL);
-                    assert_int_not_equal(isa_of(&plan), NNPOOL_ISA_PORTABLE);
-                }
-            }
+            for (int axes = 1; axes <= NNPOOL_MAX_AXES; axes++)
+                assert_vector_kernels_for_each_window(
+                    tensor(dtypes[i], layout, 64, axes, sizes[axes - 1]));
 }
 
 static void kernels_have_distinct_names_and_end_portable(void **state) {
@@ -230,20 +276,21 @@ static void version_and_element_sizes(void **state) {
     (void)snprintf(version, sizeof version, "%d.%d.%d", NNPOOL_VERSION_MAJOR, NNPOOL_VERSION_MINOR,
                    NNPOOL_VERSION_PATCH);
     assert_string_equal(nnpool_version(), version);
-    const int32_t sizes[][2] = {{NNPOOL_F32, 4}, {NNPOOL_S8, 1}, {NNPOOL_U8, 1},
-                                {0, 0},          {-1, 0},        {1000, 0}};
+    const int32_t sizes[][2] = {{NNPOOL_F32, 4},  {NNPOOL_S8, 1},  {NNPOOL_U8, 1},  {NNPOOL_F16, 2},
+                                {NNPOOL_BF16, 2}, {NNPOOL_F64, 8}, {NNPOOL_S16, 2}, {NNPOOL_U16, 2},
+                                {0, 0},           {-1, 0},         {1000, 0}};
     for (int i = 0; i < COUNT_OF(sizes); i++)
         assert_int_equal(nnpool_dtype_bytes(sizes[i][0]), sizes[i][1]);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_call_pools_any_problem),
+        cmocka_unit_test(one_call_pools_any_problem_without_indices),
         cmocka_unit_test(a_copy_outlives_plan_descriptor_and_options),
         cmocka_unit_test(every_problem_runs_without_workspace),
         cmocka_unit_test(workspace_does_not_grow_with_height),
         cmocka_unit_test(the_isa_cap_holds),
-        cmocka_unit_test(common_layers_get_vector_kernels),
+        cmocka_unit_test(inference_layers_get_vector_kernels),
         cmocka_unit_test(kernels_have_distinct_names_and_end_portable),
         cmocka_unit_test(bad_options),
         cmocka_unit_test(missing_results_are_refused),

@@ -2,6 +2,15 @@ add_library(nnpool_trials STATIC draw_geometry.c draw_input.c draw_problem.c tri
 target_include_directories(nnpool_trials PUBLIC .)
 target_link_libraries(nnpool_trials PUBLIC nnpool nnpool_reference)
 
+# For a library that was built with only some of them.
+set(NNPOOL_TEST_DTYPES "" CACHE STRING "Draw only these types, as in S8;S16")
+set(NNPOOL_TEST_DIALECTS "" CACHE STRING "Draw only these dialects, as in DEFAULT;TFLITE")
+list(TRANSFORM NNPOOL_TEST_DTYPES PREPEND NNPOOL_ OUTPUT_VARIABLE dtypes)
+list(TRANSFORM NNPOOL_TEST_DIALECTS PREPEND NNPOOL_DIALECT_ OUTPUT_VARIABLE dialects)
+target_compile_definitions(nnpool_trials PRIVATE
+                           "$<$<BOOL:${dtypes}>:DRAWN_DTYPES=$<JOIN:${dtypes},$<COMMA>>>"
+                           "$<$<BOOL:${dialects}>:DRAWN_DIALECTS=$<JOIN:${dialects},$<COMMA>>>")
+
 add_executable(kernel_runner main.c)
 target_link_libraries(kernel_runner PRIVATE nnpool_trials)
 add_test(NAME kernels COMMAND kernel_runner)

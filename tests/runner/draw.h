@@ -8,11 +8,22 @@
 /* A well-formed descriptor. The contract may still refuse it, and it may be too big to run. */
 nnpool_desc draw_problem(rng *random);
 
-/* Sets rank, shape and geometry, in the layout that `desc` already has. */
+/* Sets rank, shape and geometry, for the operator, layout and dialect that `desc` has. */
 void draw_geometry(rng *random, nnpool_desc *desc);
 
 /* Fills the input, and poisons its gaps. */
 void draw_input(rng *random, const reference_problem *problem, void *input);
+
+/* Fills an unpool's indices with valid ones, some of them repeated. */
+void draw_indices(rng *random, const reference_problem *problem, int64_t *indices);
+
+/* How many taps the reference visits, at most. */
+static inline int64_t reference_cost(const reference_problem *problem) {
+    int64_t taps = problem->output.elements;
+    for (int i = 0; i < problem->axes && problem->desc.op != NNPOOL_UNPOOL; i++)
+        taps *= problem->axis[i].window;
+    return taps;
+}
 
 /* A row is a run along the last axis, which has no gaps. */
 static inline int64_t row_length(const reference_problem *problem, const reference_tensor *tensor) {

@@ -3,6 +3,38 @@
 
 #include <math.h>
 
+/* A build may narrow these two lists. What is listed twice is drawn twice as often. */
+#ifndef DRAWN_DTYPES
+#define DRAWN_DTYPES                                                                               \
+    NNPOOL_F32, NNPOOL_F32, NNPOOL_F32, NNPOOL_S8, NNPOOL_S8, NNPOOL_S8, NNPOOL_U8, NNPOOL_U8,     \
+        NNPOOL_U8, NNPOOL_F16, NNPOOL_BF16, NNPOOL_F64, NNPOOL_S16, NNPOOL_S16, NNPOOL_U16
+#endif
+#ifndef DRAWN_DIALECTS
+#define DRAWN_DIALECTS                                                                             \
+    NNPOOL_DIALECT_DEFAULT, NNPOOL_DIALECT_DEFAULT, NNPOOL_DIALECT_TFLITE,                         \
+        NNPOOL_DIALECT_TFLITE_MEAN, NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS, NNPOOL_DIALECT_MINDSPORE, \
+        NNPOOL_DIALECT_MINDSPORE_PLAIN, NNPOOL_DIALECT_ACL, NNPOOL_DIALECT_ONNXRUNTIME,            \
+        NNPOOL_DIALECT_TORCH, NNPOOL_DIALECT_TORCH_QNNPACK, NNPOOL_DIALECT_ONEDNN
+#endif
+
+/* Now and then with a flag or a type that it refuses. */
+static void draw_operator(rng *random, nnpool_desc *desc) {
+    static const double orders[] = {1, 1.5, 2, 2, 2, 3, 7.25, 40};
+    desc->op = one_in(random, 2) ? NNPOOL_AVG : between(random, NNPOOL_MAX, NNPOOL_MIN);
+    if (one_in(random, reference_is_float(desc->dtype) ? 5 : 200))
+        desc->op = between(random, NNPOOL_RMS, NNPOOL_LP);
+    if (one_in(random, 30)) {
+        desc->op = NNPOOL_UNPOOL;
+        return;
+    }
+    if (desc->op == NNPOOL_LP)
+        desc->p = PICK(random, orders);
+    if (one_in(random, desc->op <= NNPOOL_MIN ? 4 : 200))
+        desc->flags |= NNPOOL_INDICES;
+    if (one_in(random, desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32 ? 5 : 50))
+        desc->flags |= NNPOOL_ORDERED;
+}
+
 static int32_t draw_code(rng *random, int32_t dtype) {
     int32_t low = (int32_t)reference_lowest(dtype);
     int32_t high = (int32_t)reference_highest(dtype);
@@ -11,9 +43,11 @@ static int32_t draw_code(rng *random, int32_t dtype) {
     return between(random, low, high);
 }
 
-/* Powers of two make ties, and extreme ratios make products beyond any integer type. */
+/* Powers of two make ties, and extreme ratios make products beyond any integer type, or even
+ * beyond float32. */
 static float draw_scale(rng *random) {
-    int exponent = one_in(random, 10) ? between(random, -40, 40) : between(random, -6, -3);
+    int32_t most = one_in(random, 4) ? 126 : 40;
+    int exponent = one_in(random, 10) ? between(random, -most, most) : between(random, -6, -3);
     return ldexpf(one_in(random, 3) ? 1 : 1.5F + (random_fraction(random) / 2), exponent);
 }
 
@@ -27,7 +61,8 @@ static void draw_quantisation(rng *random, nnpool_desc *desc) {
     if (one_in(random, 2)) {
         desc->flags |= NNPOOL_HAS_OUTPUT_QUANT;
         desc->output_quant = desc->input_quant;
-        bool requantise = desc->dialect == NNPOOL_DIALECT_DEFAULT || one_in(random, 20);
+        bool requantise = (reference_requantises(desc->dialect) && desc->op != NNPOOL_UNPOOL) ||
+                          one_in(random, 20);
         if (requantise && !one_in(random, 4))
             desc->output_quant.scale = draw_scale(random);
         if (requantise && !one_in(random, 4))
@@ -38,7 +73,7 @@ static void draw_quantisation(rng *random, nnpool_desc *desc) {
 }
 
 static double draw_bound(rng *random, int32_t dtype) {
-    return dtype == NNPOOL_F32 ? 8.0 * random_fraction(random) : draw_code(random, dtype);
+    return reference_is_float(dtype) ? 8.0 * random_fraction(random) : draw_code(random, dtype);
 }
 
 static void draw_clamp(rng *random, nnpool_desc *desc) {
@@ -94,21 +129,28 @@ static void draw_tensor_strides(rng *random, nnpool_desc *desc) {
     }
 }
 
-nnpool_desc draw_problem(rng *random) {
-    nnpool_desc desc = {.struct_size = sizeof desc};
-    desc.op = one_in(random, 2) ? NNPOOL_AVG : between(random, NNPOOL_MAX, NNPOOL_MIN);
-    desc.dtype = between(random, NNPOOL_F32, NNPOOL_U8);
-    desc.layout = between(random, NNPOOL_NHWC, NNPOOL_NCHW);
-    desc.dialect = one_in(random, 3) ? NNPOOL_DIALECT_TFLITE : NNPOOL_DIALECT_DEFAULT;
-    draw_geometry(random, &desc);
+static void draw_finish(rng *random, nnpool_desc *desc) {
     if (one_in(random, 2))
-        draw_divisor(random, &desc);
-    if (desc.dtype != NNPOOL_F32)
-        draw_quantisation(random, &desc);
+        draw_divisor(random, desc);
     if (one_in(random, 5))
-        desc.activation = between(random, NNPOOL_RELU, NNPOOL_RELU6);
+        desc->activation = between(random, NNPOOL_RELU, NNPOOL_RELU6);
     if (one_in(random, 6))
-        draw_clamp(random, &desc);
+        draw_clamp(random, desc);
+}
+
+nnpool_desc draw_problem(rng *random) {
+    static const int32_t dtypes[] = {DRAWN_DTYPES};
+    static const int32_t dialects[] = {DRAWN_DIALECTS};
+    nnpool_desc desc = {.struct_size = sizeof desc};
+    desc.dtype = PICK(random, dtypes);
+    desc.dialect = PICK(random, dialects);
+    desc.layout = between(random, NNPOOL_NHWC, NNPOOL_NCHW);
+    draw_operator(random, &desc);
+    draw_geometry(random, &desc);
+    if (!reference_is_float(desc.dtype))
+        draw_quantisation(random, &desc);
+    if (desc.op != NNPOOL_UNPOOL)
+        draw_finish(random, &desc);
     draw_tensor_strides(random, &desc);
     return desc;
 }

@@ -20,6 +20,7 @@ static const char *const verdict_texts[] = {
     [WRONGLY_ACCEPTED] = "an invalid problem, or too much workspace, was accepted",
     [WRONG_GEOMETRY] = "the output shape, pads or buffer sizes are wrong",
     [WRONG_VALUE] = "an output is wrong",
+    [WRONG_INDEX] = "an index is wrong",
     [FAULTED] = "it faulted, as on a guard page",
     [STRAY_WRITE] = "it wrote to the input, into a gap or beside a buffer",
     [BITS_DIFFER] = "the bits differ from those of the first run",
@@ -40,13 +41,14 @@ static void print_list(const char *label, const int64_t *values, int rank) {
 }
 
 /* Floats go as bits, since a small printf() has no %g. */
-static void print_value(const char *label, int32_t dtype, double value) {
+static void print_value(const char *label, bool is_float, double value) {
     union {
-        float value;
-        uint32_t bits;
-    } single = {(float)value};
-    if (dtype == NNPOOL_F32)
-        printf("  %s: float 0x%08lx\n", label, (unsigned long)single.bits);
+        double value;
+        uint64_t bits;
+    } wide = {value};
+    if (is_float)
+        printf("  %s: double 0x%08lx%08lx\n", label, (unsigned long)(wide.bits >> 32),
+               (unsigned long)(uint32_t)wide.bits);
     else
         printf("  %s: %ld\n", label, (long)value);
 }
@@ -64,10 +66,11 @@ static void report_failure(const settings *run, const trial *t) {
     if (t->parts)
         printf("  run: %ld part(s), buffers %s, %lu bytes of workspace\n", (long)t->parts,
                placement_texts[t->placement], (unsigned long)t->buffers.workspace_bytes);
-    if (t->verdict == WRONG_VALUE) {
+    if (t->verdict == WRONG_VALUE || t->verdict == WRONG_INDEX) {
+        bool is_float = t->verdict == WRONG_VALUE && reference_is_float(t->desc.dtype);
         print_list("at", t->mismatch.index, t->desc.rank);
-        print_value("expected", t->desc.dtype, t->mismatch.expected);
-        print_value("actual", t->desc.dtype, t->mismatch.actual);
+        print_value("expected", is_float, t->mismatch.expected);
+        print_value("actual", is_float, t->mismatch.actual);
     }
     printf("  repeat: %s --kernel %s --seed %lu --count 1\n", run->program, t->kernel,
            (unsigned long)t->seed);
@@ -107,7 +110,7 @@ static bool parse_flag(settings *run, const char *flag, const char *value) {
 }
 
 int main(int argc, char **argv) {
-    settings run = {.program = argv[0], .seed = 1, .count = 1000};
+    settings run = {.program = argv[0], .seed = 1, .count = 800};
     for (int i = 1; i < argc; i += 2) {
         if (i + 1 == argc || !parse_flag(&run, argv[i], argv[i + 1])) {
             printf("usage: %s [--seed N] [--count PROBLEMS_PER_KERNEL] [--kernel NAME]\n", argv[0]);

@@ -5,7 +5,15 @@
 #include <nnpool/nnpool.h>
 #include <stdbool.h>
 
-enum { REGION_INPUT, REGION_OUTPUT, REGION_WORKSPACE, REGION_FIRST_RESULT, REGION_COUNT };
+enum {
+    REGION_INPUT,
+    REGION_OUTPUT,
+    REGION_INDICES,
+    REGION_WORKSPACE,
+    REGION_FIRST_RESULT,
+    REGION_FIRST_INDICES,
+    REGION_COUNT
+};
 
 /* The size of every region, a multiple of 64. It bounds the problems that are drawn. */
 size_t platform_region_bytes(void);

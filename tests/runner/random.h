@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define COUNT_OF(array) ((int32_t)(sizeof(array) / sizeof((array)[0])))
+#define PICK(random, array) ((array)[between(random, 0, COUNT_OF(array) - 1)])
 
 typedef struct rng {
     uint32_t state;

@@ -22,20 +22,22 @@ static size_t largest_buffer(void) { return platform_region_bytes() - (3 * (size
 
 /* The bound on taps keeps the reference's time in proportion to the machine. */
 static bool fits(const reference_problem *problem) {
-    int64_t taps = problem->output.elements;
-    for (int i = 0; i < problem->axes; i++)
-        taps *= problem->axis[i].window;
     return problem->input.bytes <= largest_buffer() && problem->output.bytes <= largest_buffer() &&
-           taps <= 2 * (int64_t)platform_region_bytes();
+           problem->indices_bytes <= largest_buffer() &&
+           reference_cost(problem) <= 2 * (int64_t)platform_region_bytes();
 }
+
+static bool unpools(const trial *t) { return t->desc.op == NNPOOL_UNPOOL; }
 
 static bool same_geometry(const reference_problem *problem, const nnpool_geometry *geometry) {
     bool same = geometry->input_bytes == problem->input.bytes &&
-                geometry->output_bytes == problem->output.bytes;
+                geometry->output_bytes == problem->output.bytes &&
+                geometry->indices_bytes == problem->indices_bytes;
     for (int i = 0; i < problem->desc.rank; i++)
         same &= geometry->output_shape[i] == problem->output.shape[i];
-    for (int i = 0; i < problem->axes; i++)
-        same &= geometry->pad_before[i] == problem->axis[i].pad_before &&
+    for (int i = 0; i < problem->axes && problem->desc.op != NNPOOL_UNPOOL; i++)
+        same &= geometry->window[i] == problem->axis[i].window &&
+                geometry->pad_before[i] == problem->axis[i].pad_before &&
                 geometry->pad_after[i] == problem->axis[i].pad_after;
     return same;
 }
@@ -110,12 +112,24 @@ static span workspace_area(const trial *t) {
     return with_margins(REGION_WORKSPACE, t->buffers.workspace, t->buffers.workspace_bytes);
 }
 
-static uint32_t input_checksum(const trial *t) {
-    span area = with_margins(REGION_INPUT, t->buffers.input, t->buffers.input_bytes);
+static span indices_area(const trial *t) {
+    return with_margins(REGION_INDICES, t->buffers.indices, t->buffers.indices_bytes);
+}
+
+static size_t written_index_bytes(const trial *t) {
+    return unpools(t) ? 0 : t->buffers.indices_bytes;
+}
+
+static uint32_t checksum_of(span area) {
     uint32_t sum = 0;
     for (const unsigned char *byte = area.begin; byte < area.end; byte++)
         sum = (sum * 33) + *byte;
     return sum;
+}
+
+static uint32_t input_checksum(const trial *t) {
+    return checksum_of(with_margins(REGION_INPUT, t->buffers.input, t->buffers.input_bytes)) +
+           (unpools(t) ? checksum_of(indices_area(t)) : 0);
 }
 
 /* The first placement of a trial draws the input, and the others move it. */
@@ -130,6 +144,11 @@ static void place_buffers(trial *t, placement where) {
         memmove(input, t->buffers.input, problem->input.bytes);
     else
         draw_input(&t->random, problem, input);
+    void *indices = locate(t, REGION_INDICES, problem->indices_bytes, sizeof(int64_t));
+    if (unpools(t) && t->buffers.indices)
+        memmove(indices, t->buffers.indices, problem->indices_bytes);
+    else if (unpools(t))
+        draw_indices(&t->random, problem, indices);
     t->buffers = (nnpool_buffers){
         .struct_size = sizeof t->buffers,
         .input = input,
@@ -138,8 +157,12 @@ static void place_buffers(trial *t, placement where) {
         .output_bytes = problem->output.bytes,
         .workspace = workspace,
         .workspace_bytes = workspace_bytes,
+        .indices = indices,
+        .indices_bytes = problem->indices_bytes,
     };
     paint(output_area(t));
+    if (!unpools(t))
+        paint(indices_area(t));
 }
 
 /* ---- The output against the first result ---- */
@@ -158,12 +181,14 @@ static int64_t sweep_row(sweep action, unsigned char *row, const unsigned char *
     return written;
 }
 
-/* Visits the elements, and not the gaps. Returns how many bytes were no longer spoilt. */
+/* Visits the elements and their indices, and not the gaps. Returns how many bytes were no longer
+ * spoilt. */
 static int64_t sweep_output(const trial *t, sweep action) {
     const reference_problem *problem = &t->problem;
     bool dense = !(t->desc.flags & NNPOOL_HAS_OUTPUT_STRIDES);
     int64_t length = dense ? problem->output.elements : row_length(problem, &problem->output);
-    int64_t written = 0;
+    int64_t written = sweep_row(action, (unsigned char *)t->buffers.indices,
+                                platform_region(REGION_FIRST_INDICES), written_index_bytes(t));
     for (int64_t element = 0; element < problem->output.elements; element += length) {
         size_t at =
             (size_t)element_offset(problem, &problem->output, element) * problem->element_bytes;
@@ -182,8 +207,7 @@ static verdict run_part(trial *t, int32_t part) {
     span area = workspace_area(t);
     unsigned char *workspace = t->buffers.workspace;
     paint(area);
-    memset(workspace, garbage[between(&t->random, 0, COUNT_OF(garbage) - 1)],
-           t->buffers.workspace_bytes);
+    memset(workspace, PICK(&t->random, garbage), t->buffers.workspace_bytes);
     if (t->subject(t, part, t->parts) != NNPOOL_OK)
         return WRONGLY_REFUSED;
     bool intact = painted((span){area.begin, workspace}) &&
@@ -203,18 +227,55 @@ static verdict run_parts_backwards(trial *t) {
 
 static verdict check_around_output(const trial *t) {
     sweep_output(t, REPAINT);
-    return painted(output_area(t)) ? PASSED : STRAY_WRITE;
+    bool intact = painted(output_area(t)) && (unpools(t) || painted(indices_area(t)));
+    return intact ? PASSED : STRAY_WRITE;
+}
+
+static bool same_as_first(const trial *t) {
+    const nnpool_buffers *b = &t->buffers;
+    return memcmp(platform_region(REGION_FIRST_RESULT), b->output, b->output_bytes) == 0 &&
+           memcmp(platform_region(REGION_FIRST_INDICES), b->indices, written_index_bytes(t)) == 0;
+}
+
+/* An unpool only moves elements, so it must give the reference's very bytes. */
+static verdict check_unpooled(trial *t) {
+    const reference_problem *problem = &t->problem;
+    unsigned char *expected = platform_region(REGION_FIRST_RESULT);
+    reference_unpool(problem, t->buffers.input, t->buffers.indices, expected);
+    for (int64_t element = 0; element < problem->output.elements; element++) {
+        int64_t offset = element_offset(problem, &problem->output, element);
+        size_t at = (size_t)offset * problem->element_bytes;
+        if (memcmp(expected + at, (char *)t->buffers.output + at, problem->element_bytes) == 0)
+            continue;
+        for (int i = t->desc.rank - 1; i >= 0; element /= problem->output.shape[i--])
+            t->mismatch.index[i] = element % problem->output.shape[i];
+        t->mismatch.expected = reference_load(t->desc.dtype, expected, offset);
+        t->mismatch.actual = reference_load(t->desc.dtype, t->buffers.output, offset);
+        return WRONG_VALUE;
+    }
+    return PASSED;
+}
+
+static verdict check_pooled(trial *t) {
+    const nnpool_buffers *b = &t->buffers;
+    if (!reference_check(&t->problem, b->input, b->output, &t->mismatch))
+        return WRONG_VALUE;
+    if (b->indices_bytes &&
+        !reference_check_indices(&t->problem, b->input, b->indices, &t->mismatch))
+        return WRONG_INDEX;
+    return PASSED;
 }
 
 static verdict run_against_reference(trial *t) {
     t->parts = 1;
     place_buffers(t, UNALIGNED);
     verdict result = run_parts_backwards(t);
+    if (result == PASSED)
+        result = unpools(t) ? check_unpooled(t) : check_pooled(t);
     if (result != PASSED)
         return result;
-    if (!reference_check(&t->problem, t->buffers.input, t->buffers.output, &t->mismatch))
-        return WRONG_VALUE;
     memcpy(platform_region(REGION_FIRST_RESULT), t->buffers.output, t->buffers.output_bytes);
+    memcpy(platform_region(REGION_FIRST_INDICES), t->buffers.indices, written_index_bytes(t));
     return check_around_output(t);
 }
 
@@ -225,15 +286,13 @@ static verdict run_again(trial *t, placement where, int32_t parts) {
     verdict result = run_parts_backwards(t);
     if (result != PASSED)
         return result;
-    if (memcmp(platform_region(REGION_FIRST_RESULT), t->buffers.output, t->buffers.output_bytes) !=
-        0)
-        return BITS_DIFFER;
-    return check_around_output(t);
+    return same_as_first(t) ? check_around_output(t) : BITS_DIFFER;
 }
 
 /* The same parts have just written every output, so any further write is to another's share. */
 static verdict run_parts_alone(trial *t) {
-    int64_t unclaimed = t->problem.output.elements * (int64_t)t->problem.element_bytes;
+    int64_t unclaimed = t->problem.output.elements * (int64_t)t->problem.element_bytes +
+                        (int64_t)written_index_bytes(t);
     sweep_output(t, SPOIL);
     for (int32_t part = 0; part < t->parts; part++) {
         verdict result = run_part(t, part);
@@ -248,7 +307,7 @@ static int32_t draw_parts(trial *t) {
     static const int32_t usual[] = {2, 3, 7, 16};
     if (t->problem.output.elements < 200 && one_in(&t->random, 3))
         return (int32_t)t->problem.output.elements + 2;
-    return usual[between(&t->random, 0, COUNT_OF(usual) - 1)];
+    return PICK(&t->random, usual);
 }
 
 static verdict judge(trial *t) {

@@ -12,6 +12,7 @@ typedef enum verdict {
     WRONGLY_ACCEPTED,
     WRONG_GEOMETRY,
     WRONG_VALUE,
+    WRONG_INDEX,
     FAULTED,
     STRAY_WRITE,
     BITS_DIFFER,

@@ -1,0 +1,18 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+set(NNPOOL_TEST_RECORDS "" CACHE STRING "Run only these files of tests/data, as in cmsis_nn;cases")
+list(TRANSFORM NNPOOL_TEST_RECORDS PREPEND --only= OUTPUT_VARIABLE selection)
+set(files ../data/cases.jsonl ../data/golden/acl_cl.jsonl ../data/golden/cmsis_nn.jsonl
+          ../data/golden/nnacl.jsonl)
+add_custom_command(
+  OUTPUT records.c
+  COMMAND Python3::Interpreter tabulate.py --output ${CMAKE_CURRENT_BINARY_DIR}/records.c
+          ${selection} ${files}
+  DEPENDS tabulate.py ${files}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  VERBATIM)
+
+add_executable(recorded_runner main.c records.c)
+target_include_directories(recorded_runner PRIVATE .)
+target_link_libraries(recorded_runner PRIVATE nnpool_trials)
+add_test(NAME recorded COMMAND recorded_runner)
