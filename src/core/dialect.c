@@ -8,10 +8,10 @@ enum when {
     SAME_SCALE,
     BYTES,
     WHOLE_INPUT,
-    CHANNELS_LAST,
     TORCH_INTERLEAVED, /* Whatever PyTorch holds or treats as channels-last. */
     TORCH_ADAPTIVE,
     QNNPACK,
+    ONEDNN_JIT,
 };
 
 struct rule {
@@ -61,7 +61,7 @@ static const struct rule averages[] = {
      QNNPACK,
      {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_SCALES, THEN_NOTHING}},
     {NNPOOL_DIALECT_ONEDNN,
-     CHANNELS_LAST,
+     ONEDNN_JIT,
      {CORE_MULTIPLY, TIE_EVEN, ZERO_RAW, RATIO_DIVISOR, THEN_NOTHING}},
     {NNPOOL_DIALECT_ONEDNN,
      ALWAYS,
@@ -99,15 +99,34 @@ static bool is_whole_input(const struct problem *p) {
     return true;
 }
 
+/* Runtimes go by strides, and with one channel or one pixel those fit both layouts. */
+static bool looks_channels_last(const nnpool_desc *desc, const struct problem *p) {
+    return desc->layout == NNPOOL_CHANNELS_LAST || desc->shape[1] == 1 ||
+           (p->axis[DEPTH].in == 1 && p->axis[HEIGHT].in == 1 && p->axis[WIDTH].in == 1);
+}
+
+/* oneDNN's vector kernel declines dilation, and tensors that one SSE register would overrun. */
+static bool is_onednn_jit(const nnpool_desc *desc, const struct problem *p) {
+    if (!looks_channels_last(desc, p) || (p->planes.count > 1 && !has_one_window(p)))
+        return false;
+    int64_t elements = (int64_t)p->batch.count * p->planes.count * p->channels;
+    for (int i = 0; i < AXES; i++) {
+        if (desc->dilation[i] > 1)
+            return false;
+        elements *= lesser(p->axis[i].in, p->axis[i].out);
+    }
+    return elements >= 16;
+}
+
 static bool applies(enum when when, const nnpool_desc *desc, const struct problem *p) {
-    const bool channels_last = desc->layout == NNPOOL_CHANNELS_LAST;
+    const bool bins = desc->flags & (NNPOOL_ADAPTIVE | NNPOOL_GLOBAL);
     switch (when) {
     case SAME_SCALE: return p->finish.in.scale == p->finish.out.scale;
     case BYTES: return dtype_bytes(desc->dtype) == 1;
     case WHOLE_INPUT: return is_whole_input(p);
-    case CHANNELS_LAST: return channels_last;
-    case TORCH_INTERLEAVED: return channels_last || desc->shape[1] == 1 || desc->rank == 5;
-    case TORCH_ADAPTIVE: return desc->flags & (NNPOOL_ADAPTIVE | NNPOOL_GLOBAL);
+    case TORCH_INTERLEAVED: return looks_channels_last(desc, p) || (desc->rank == 5 && !bins);
+    case TORCH_ADAPTIVE: return bins;
+    case ONEDNN_JIT: return is_onednn_jit(desc, p);
     case QNNPACK:
         return desc->dtype == NNPOOL_U8 && desc->rank < 5 &&
                (!(desc->flags & NNPOOL_CEIL) || desc->padding >= NNPOOL_PAD_SAME) &&

@@ -148,17 +148,29 @@ static double onnxruntime_mean(const reference_problem *problem, const reference
 
 /* ---- PyTorch and oneDNN ---- */
 
+/* With one channel or one pixel, both layouts have the same order in memory. */
+static bool is_interleaved(const reference_problem *problem, const reference_tensor *tensor) {
+    int64_t pixels = 1;
+    for (int i = 0; i < problem->axes; i++)
+        pixels *= tensor->shape[problem->first_spatial + i];
+    return problem->desc.layout == NNPOOL_CHANNELS_LAST || tensor->shape[problem->channel] == 1 ||
+           pixels == 1;
+}
+
 static double torch_mean(const reference_problem *problem, const reference_sum *sum) {
     const nnpool_desc *desc = &problem->desc;
     int32_t zero = desc->output_quant.zero_point;
-    if (desc->layout == NNPOOL_CHANNELS_LAST || problem->input.shape[problem->channel] == 1 ||
-        problem->axes == 3)
+    bool windowed = !(desc->flags & (NNPOOL_ADAPTIVE | NNPOOL_GLOBAL));
+    if (is_interleaved(problem, &problem->input) || (windowed && problem->axes == 3))
         return even((float)sum->total * reciprocal(sum)) + zero;
-    if (!(desc->flags & (NNPOOL_ADAPTIVE | NNPOOL_GLOBAL)))
+    if (windowed)
         return even(((float)sum->total * reciprocal(sum)) + (float)zero);
-    int64_t width = desc->divisor_rule == NNPOOL_DIVIDE_GIVEN ? sum->divisor : sum->width;
-    int64_t height = sum->divisor / width;
-    return even((float)stored_sum(desc, sum) * (1 / (float)height / (float)width));
+    float multiplier = 1;
+    for (int i = 0; i < problem->axes; i++)
+        multiplier /= (float)sum->taps[i];
+    if (desc->divisor_rule == NNPOOL_DIVIDE_GIVEN)
+        multiplier = reciprocal(sum);
+    return even((float)stored_sum(desc, sum) * multiplier);
 }
 
 static bool qnnpack_applies(const reference_problem *problem) {
@@ -171,10 +183,22 @@ static bool qnnpack_applies(const reference_problem *problem) {
     return applies;
 }
 
-static double onednn_mean(const nnpool_desc *desc, const reference_sum *sum) {
-    float stored = (float)stored_sum(desc, sum);
-    return even(desc->layout == NNPOOL_CHANNELS_LAST ? stored * reciprocal(sum)
-                                                     : stored / (float)sum->divisor);
+static bool onednn_multiplies(const reference_problem *problem) {
+    int64_t elements = problem->input.shape[0] * problem->input.shape[problem->channel];
+    bool dilated = false;
+    for (int i = 0; i < problem->axes; i++) {
+        const reference_axis *axis = &problem->axis[i];
+        elements *= axis->input < axis->output ? axis->input : axis->output;
+        dilated |= axis->dilation > 1;
+    }
+    return is_interleaved(problem, &problem->input) && is_interleaved(problem, &problem->output) &&
+           !dilated && elements >= 16;
+}
+
+static double onednn_mean(const reference_problem *problem, const reference_sum *sum) {
+    float stored = (float)stored_sum(&problem->desc, sum);
+    return even(onednn_multiplies(problem) ? stored * reciprocal(sum)
+                                           : stored / (float)sum->divisor);
 }
 
 /* ---- Every dialect ---- */
@@ -201,7 +225,7 @@ double reference_mean_code(const reference_problem *problem, const reference_sum
     case NNPOOL_DIALECT_TORCH: return torch_mean(problem, sum);
     case NNPOOL_DIALECT_TORCH_QNNPACK:
         return qnnpack_applies(problem) ? multiplied_mean(desc, sum) : torch_mean(problem, sum);
-    case NNPOOL_DIALECT_ONEDNN: return onednn_mean(desc, sum);
+    case NNPOOL_DIALECT_ONEDNN: return onednn_mean(problem, sum);
     default: return default_mean(desc, sum);
     }
 }

@@ -92,7 +92,7 @@ static tally tally_window(const reference_problem *problem, const void *input,
         reference_span span =
             reference_window(&problem->axis[i], output_index[problem->first_spatial + i]);
         start[i] = span.start;
-        window.codes.width = taps[i] = span.taps;
+        window.codes.taps[i] = taps[i] = span.taps;
     }
 
     int64_t tap[NNPOOL_MAX_AXES] = {0};
@@ -167,7 +167,8 @@ static result norm(const nnpool_desc *desc, const tally *window) {
     if (!isfinite(window->magnitude))
         return exactly(window->magnitude);
     double root = window->largest * pow(window->powers, 1 / desc->p);
-    return (result){root, root * (1 - TOLERANCE), root * (1 + TOLERANCE)};
+    double error = (TOLERANCE * root) + underflow(desc);
+    return (result){root, root - error, root + error};
 }
 
 static result float_result(const nnpool_desc *desc, const tally *window) {

@@ -72,7 +72,7 @@ typedef struct reference_sum {
     int64_t divisor; /* N */
     float running;   /* t */
     int64_t channel;
-    int64_t width; /* Its taps along the last axis. */
+    int64_t taps[NNPOOL_MAX_AXES]; /* Along each axis, inside the input or not. */
 } reference_sum;
 
 /* Adds a stored value to `total` and `running`. `desc` is that of a resolved problem. */
