@@ -26,8 +26,9 @@ ALWAYS_INLINE void add_slab(vec *totals, bool fresh, struct slab slab, const cha
     ptrdiff_t v = 0;
     for (; v + at_once <= whole; v += at_once)
         add_to_totals(totals + (v * parts), fresh, at_once, first + (v * VECTOR_BYTES), taps, kind);
-    for (; v + 2 <= whole; v += 2)
-        add_to_totals(totals + (v * parts), fresh, 2, first + (v * VECTOR_BYTES), taps, kind);
+    for (; v + (at_once / 2) <= whole; v += at_once / 2)
+        add_to_totals(totals + (v * parts), fresh, at_once / 2, first + (v * VECTOR_BYTES), taps,
+                      kind);
     for (; v < slab.vectors; v++)
         add_to_totals(totals + (v * parts), fresh, 1,
                       in + lesser(slab.first + (v * VECTOR_BYTES), slab.last), taps, kind);
@@ -75,9 +76,9 @@ SPECIALISE(descend, GENERAL_KINDS)
 
 /* Each strip of a slab passes over the partial's taps anew, so they should not lie far apart. */
 static ptrdiff_t taps_per_partial(const struct problem *p, int kind) {
-    if (is_byte_sum(kind))
-        return p->pixel_bytes <= 256 ? PARTIAL_TAPS : 16;
-    return p->pixel_bytes <= 256 ? FLOAT_PARTIAL_TAPS : 8;
+    if (p->pixel_bytes > 256)
+        return 16;
+    return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
 }
 
 static void pool_block(const struct block *block, void *context) {
