@@ -1,6 +1,8 @@
 /* Released structs and constants never change. A field added at the end gets a row here. */
 #include "support.h"
 
+#include <nnpool/compare.h>
+
 typedef struct field {
     const char *name;
     size_t offset, bytes;
@@ -107,6 +109,43 @@ static void error_layout(void **state) {
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_error));
 }
 
+static void compare_args_layout(void **state) {
+    (void)state;
+    const field fields[] = {
+        FIELD(nnpool_compare_args, struct_size, 0),
+        FIELD(nnpool_compare_args, threads, 4),
+        FIELD(nnpool_compare_args, input, 8),
+        FIELD(nnpool_compare_args, input_bytes, 8 + POINTERS(1)),
+        FIELD(nnpool_compare_args, indices, 8 + POINTERS(2)),
+        FIELD(nnpool_compare_args, indices_bytes, 8 + POINTERS(3)),
+        FIELD(nnpool_compare_args, expected, 8 + POINTERS(4)),
+        FIELD(nnpool_compare_args, expected_bytes, 8 + POINTERS(5)),
+        FIELD(nnpool_compare_args, expected_shape, 8 + POINTERS(6)),
+    };
+    assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_compare_args));
+}
+
+static void finding_layout(void **state) {
+    (void)state;
+    const field fields[] = {
+        FIELD(nnpool_finding, struct_size, 0),
+        FIELD(nnpool_finding, kind, 4),
+        FIELD(nnpool_finding, flags, 8),
+        FIELD(nnpool_finding, reserved, 12),
+        FIELD(nnpool_finding, dialects, 16),
+        FIELD(nnpool_finding, compared, 24),
+        FIELD(nnpool_finding, differing, 32),
+        FIELD(nnpool_finding, skipped, 40),
+        FIELD(nnpool_finding, largest_difference, 48),
+        FIELD(nnpool_finding, cause, 56),
+        FIELD(nnpool_finding, detail, 56 + POINTERS(1)),
+        FIELD(nnpool_finding, add, 56 + POINTERS(2)),
+        FIELD(nnpool_finding, remove, 56 + POINTERS(3)),
+        FIELD(nnpool_finding, desc, 56 + POINTERS(4)),
+    };
+    assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_finding));
+}
+
 static void plan_size(void **state) {
     (void)state;
     assert_int_equal(sizeof(nnpool_plan), NNPOOL_PLAN_BYTES);
@@ -174,6 +213,13 @@ static const int32_t pinned[][2] = {
     {NNPOOL_ISA_BEST, 0},
     {NNPOOL_ISA_PORTABLE, 1},
     {NNPOOL_ISA_AVX2, 0x120},
+    {NNPOOL_FINDING_GROUP, 1},
+    {NNPOOL_FINDING_REFUSAL, 2},
+    {NNPOOL_FINDING_MIX_UP, 3},
+    {NNPOOL_FINDING_CLOSEST, 4},
+    {NNPOOL_FINDING_MATCHES, 0x1},
+    {NNPOOL_FINDING_EXACT, 0x2},
+    {NNPOOL_FINDING_EXACT_IF_ORDERED, 0x4},
 };
 
 static void constants(void **state) {
@@ -187,7 +233,8 @@ int main(void) {
         cmocka_unit_test(desc_layout),    cmocka_unit_test(geometry_layout),
         cmocka_unit_test(options_layout), cmocka_unit_test(buffers_layout),
         cmocka_unit_test(error_layout),   cmocka_unit_test(plan_size),
-        cmocka_unit_test(constants),
+        cmocka_unit_test(constants),      cmocka_unit_test(compare_args_layout),
+        cmocka_unit_test(finding_layout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -74,8 +74,8 @@ static double multiply_fixed(int64_t v, fixed_point r, bool ties_up, double bias
     double shifted = ldexp((double)v, r.exponent > 0 ? r.exponent : 0);
     if (fabs(shifted) >= 0x1p62 || fabs(bias) >= 0x1p62)
         return ldexp((double)v * (double)r.mantissa, r.exponent - 31) - bias;
-    if (r.exponent > 0 && v != 0)
-        v *= INT64_C(1) << r.exponent;
+    for (int i = 0; i < r.exponent; i++)
+        v *= 2;
     int64_t high = reference_floor_divide(v, ONE_Q31);
     int64_t low = v - (high * ONE_Q31);
     int64_t t = (high * r.mantissa) + divide_up(low * r.mantissa, ONE_Q31);
