@@ -141,6 +141,7 @@ static void finding_layout(void **state) {
         FIELD(nnpool_finding, detail, 56 + POINTERS(1)),
         FIELD(nnpool_finding, add, 56 + POINTERS(2)),
         FIELD(nnpool_finding, remove, 56 + POINTERS(3)),
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the size of the pointer is meant. */
         FIELD(nnpool_finding, desc, 56 + POINTERS(4)),
     };
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_finding));
