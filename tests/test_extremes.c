@@ -126,13 +126,16 @@ static int64_t divisor_of(const problem *p, int64_t inside) {
 static reference_problem as_reference(const problem *p) {
     reference_problem view = {.desc = p->desc,
                               .axes = p->desc.rank - 2,
+                              .first_spatial = p->first_spatial,
                               .channel = p->first_spatial == 2 ? 1 : p->desc.rank - 1,
                               .element_bytes = reference_bytes(p->desc.dtype)};
     memcpy(view.input.shape, p->desc.shape, sizeof view.input.shape);
+    memcpy(view.output.shape, p->geometry.output_shape, sizeof view.output.shape);
     for (int i = 0; i < view.axes; i++)
         view.axis[i] = (reference_axis){.input = p->desc.shape[p->first_spatial + i],
                                         .output = p->geometry.output_shape[p->first_spatial + i],
                                         .window = p->geometry.window[i],
+                                        .stride = p->geometry.stride[i],
                                         .dilation = p->geometry.dilation[i],
                                         .pad_before = p->geometry.pad_before[i],
                                         .pad_after = p->geometry.pad_after[i]};
