@@ -16,17 +16,22 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev
 CLANG_PACKAGES := $(TEST_PACKAGES) clang-19 libomp-19-dev
 ONEDNN_VERSION := 3.13.4
 ONEDNN := $(abspath $(PEERS))/onednn-$(ONEDNN_VERSION)
+PYTORCH_VERSION := 2.14.1
+RUNTIMES := $(abspath $(PEERS))/pytorch-$(PYTORCH_VERSION)
 DEMO_POOL := --op avg --window 3 --stride 2 --pad 1
 WITH_BENCH := -DNNPOOL_BENCH=ON -Ddnnl_DIR=$(ONEDNN)/lib/cmake/dnnl
 
 # $(call configure,TREE,OPTIONS) and $(call build,TREE,OPTIONS)
 configure = cmake -S . -B $1 --log-level=WARNING -DNNPOOL_TESTS=OFF -DNNPOOL_BENCH=OFF $2
 build = $(configure) && MAKEFLAGS=-s cmake --build $1 --parallel $(JOBS)
-# $(call run_ctest,TREE) and $(call run_pytest,TREE)
+# $(call run_ctest,TREE) and $(call run_pytest,TREE[,WHAT])
 run_ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
-run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool $(VENV)/bin/pytest -q tests
+run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool NNPOOL_LIBRARY=$(abspath $1)/libnnpool.so \
+	$(VENV)/bin/pytest -q $(or $2,tests)
+run_peers = NNPOOL_LIBRARY=$(abspath $(BUILD))/libnnpool.so ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so \
+	PYTHONPATH=tests OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
 
-.PHONY: all demo test bench check check-full format clean help peers
+.PHONY: all demo test bench check check-peers record-peers check-full format clean help peers
 
 all: ## Optimised build: build/nnpool, and the static and shared library
 	@scripts/need.sh $(BUILD_PACKAGES)
@@ -50,9 +55,15 @@ bench: peers ## Time both layer lists, or LAYERS=file, beside the peers and the 
 
 include scripts/checks.mk
 
-check: $(CHECKS) ## The rest of what CI runs: every check-* part below
+check: $(CHECKS) ## The rest of what CI runs: the check-* parts at the end
 
-check-full: test check coverage ## Before a release: test, check and coverage
+check-peers: all peers $(RUNTIMES)/complete ## Not in CI: compare with the live runtimes; PEER_FLAGS=--help for more
+	$(run_peers) $(PEER_FLAGS)
+
+record-peers: all peers $(RUNTIMES)/complete ## The same, and renew the samples that `make test` replays
+	$(run_peers) --record $(PEER_FLAGS)
+
+check-full: test check check-peers coverage ## Before a release: test, check, check-peers and coverage
 
 format: $(VENV)/installed ## Format all C and Python in place
 	@scripts/need.sh clang-format-19
@@ -69,6 +80,11 @@ $(VENV)/installed: requirements-dev.txt
 	@scripts/need.sh python3-venv
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+$(RUNTIMES)/complete: tests/peers/requirements.txt
+	@scripts/need-conda.sh $(RUNTIMES) python=3.13 pip pytorch-cpu=$(PYTORCH_VERSION)
+	$(RUNTIMES)/bin/python -m pip install --quiet --root-user-action=ignore --requirement $<
 	@touch $@
 
 peers:

@@ -12,6 +12,10 @@ CLANG := -DCMAKE_C_COMPILER=clang-19
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # The command's own failures exit with 1 or 2, so a sanitizer's must not.
 SANITIZER_STATUS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+# These tests load the library into Python, which needs ASan's runtime first and never frees all.
+IN_PROCESS := tests/peers tests/test_onnx.py
+ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
+	LD_PRELOAD=$(shell clang-19 -print-file-name=libclang_rt.asan-$(shell uname -m).so)
 WITHOUT_AVX2 := qemu-x86_64 -cpu Nehalem
 
 check-format: ## clang-format on all C
@@ -72,7 +76,8 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='$(SANITIZE)')
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers)
-	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers)
+	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests $(IN_PROCESS:%=--ignore=%))
+	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS))
 
 coverage: $(VENV)/installed ## Lines that the host tests run, in build/coverage/index.html
 	@scripts/need.sh $(TEST_PACKAGES)

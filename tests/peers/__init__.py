@@ -1,0 +1,1 @@
+"""Comparison with real runtimes: live in `make check-peers`, and recorded in `make test`."""
