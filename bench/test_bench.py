@@ -53,6 +53,13 @@ def test_xnnpack_sits_out_only_where_it_lacks_the_type_or_the_divisor(bench):
     assert "without oneDNN" not in done.stdout
 
 
+def test_every_peer_is_timed_without_the_check_too(bench):
+    _, rows = bench(table(HEADER, STEM), "--no-check")
+    for row in rows:
+        assert 0 < float(row["oneDNN_us"]) < float("inf")
+        assert 0 < float(row["XNNPACK_us"]) < float("inf")
+
+
 def test_the_summary_is_the_geometric_mean(bench):
     done, rows = bench(CLEAN)
     printed = [line for line in done.stdout.splitlines() if line.startswith("all ")][-1].split()[1:]

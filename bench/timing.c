@@ -40,8 +40,9 @@ static void take_turn(entry *way) {
         spent += time_batch(way, 1 + (int)(batch_seconds / way->seconds));
 }
 
+/* One that has not had a turn yet has no time to be judged by. */
 static bool is_hopeless(const entry *field, const entry *way) {
-    return way->seconds > hopeless_seconds &&
+    return isfinite(way->seconds) && way->seconds > hopeless_seconds &&
            way->seconds > hopeless_ratio * field_best(field, way->who->role)->seconds;
 }
 
