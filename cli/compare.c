@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { REMOVAL_BYTES = 128 };
+
 static void report_dialects(report *out, const char *key, uint64_t dialects) {
     report_open_list(out, key);
     int32_t dialect = 0;
@@ -15,15 +17,26 @@ static void report_dialects(report *out, const char *key, uint64_t dialects) {
     report_close_list(out);
 }
 
-static void report_finding(report *out, const nnpool_finding *finding) {
+/* The library cannot know that the divisor which it replaces was given as --include-pad. */
+static const char *flags_to_remove(const nnpool_finding *finding, const request *asked,
+                                   char text[static REMOVAL_BYTES]) {
+    if (!asked->include_pad || finding->desc->divisor_rule == NNPOOL_DIVIDE_PADDED)
+        return finding->remove;
+    snprintf(text, REMOVAL_BYTES, "%s%s--include-pad", finding->remove,
+             *finding->remove ? " " : "");
+    return text;
+}
+
+static void report_finding(report *out, const nnpool_finding *finding, const request *asked) {
     report_dialects(out, "dialects", finding->dialects);
     if (finding->kind == NNPOOL_FINDING_REFUSAL) {
         report_text(out, "reason", finding->detail);
         return;
     }
     if (finding->kind != NNPOOL_FINDING_GROUP) {
+        char removal[REMOVAL_BYTES];
         report_text(out, "add", finding->add);
-        report_text(out, "remove", finding->remove);
+        report_text(out, "remove", flags_to_remove(finding, asked, removal));
         report_count(out, "skipped", (uint64_t)finding->skipped);
     }
     report_truth(out, "match", finding->flags & NNPOOL_FINDING_MATCHES);
@@ -36,7 +49,7 @@ static void report_finding(report *out, const nnpool_finding *finding) {
     report_text(out, "detail", finding->detail);
 }
 
-static void report_findings(report *out, const nnpool_comparison *found) {
+static void report_findings(report *out, const nnpool_comparison *found, const request *asked) {
     static const char *const keys[] = {[NNPOOL_FINDING_GROUP] = "groups",
                                        [NNPOOL_FINDING_REFUSAL] = "refusals",
                                        [NNPOOL_FINDING_MIX_UP] = "mix_ups",
@@ -48,20 +61,22 @@ static void report_findings(report *out, const nnpool_comparison *found) {
         for (; finding && finding->kind == kind;
              finding = nnpool_comparison_finding(found, ++next)) {
             report row = report_open_row(out);
-            report_finding(&row, finding);
+            report_finding(&row, finding, asked);
             report_close_row();
         }
         report_close_list(out);
     }
 }
 
-static void print_change(const nnpool_finding *finding) {
+static void print_change(const nnpool_finding *finding, const request *asked) {
+    char removal[REMOVAL_BYTES];
+    const char *removed = flags_to_remove(finding, asked, removal);
     printf("%s", finding->kind == NNPOOL_FINDING_MIX_UP ? "matches" : "closest");
     if (*finding->add)
         printf(" with %s", finding->add);
-    if (*finding->remove)
-        printf("%s without %s", *finding->add ? " and" : "", finding->remove);
-    printf("%s: ", *finding->add || *finding->remove ? "" : " as given");
+    if (*removed)
+        printf("%s without %s", *finding->add ? " and" : "", removed);
+    printf("%s: ", *finding->add || *removed ? "" : " as given");
 }
 
 static void print_verdict(const nnpool_finding *finding, bool expects) {
@@ -79,10 +94,11 @@ static void print_verdict(const nnpool_finding *finding, bool expects) {
         printf("within the bound for floats, and at most %g apart", finding->largest_difference);
 }
 
-static void print_finding(const nnpool_finding *finding, bool expects) {
+static void print_finding(const nnpool_finding *finding, const request *asked) {
+    const bool expects = asked->expected != NULL;
     printf("\n\n");
     if (finding->kind == NNPOOL_FINDING_MIX_UP || finding->kind == NNPOOL_FINDING_CLOSEST)
-        print_change(finding);
+        print_change(finding, asked);
     report names = {0};
     report_dialects(&names, NULL, finding->dialects);
     printf("\n  ");
@@ -98,10 +114,10 @@ static void print_finding(const nnpool_finding *finding, bool expects) {
             (long long)finding->skipped);
 }
 
-static void print_findings(const nnpool_comparison *found, bool expects) {
+static void print_findings(const nnpool_comparison *found, const request *asked) {
     int32_t last_kind = 0;
     for (int32_t i = 0; nnpool_comparison_finding(found, i); i++) {
-        print_finding(nnpool_comparison_finding(found, i), expects);
+        print_finding(nnpool_comparison_finding(found, i), asked);
         last_kind = nnpool_comparison_finding(found, i)->kind;
     }
     if (!nnpool_comparison_matches(found) && last_kind < NNPOOL_FINDING_MIX_UP)
@@ -117,9 +133,9 @@ static bool print_comparison(const nnpool_comparison *found, const job *work,
     if (asked->expected || asked->json)
         report_dialects(&out, "matches", asked->expected ? nnpool_comparison_matches(found) : 0);
     if (asked->json)
-        report_findings(&out, found);
+        report_findings(&out, found, asked);
     else
-        print_findings(found, asked->expected != NULL);
+        print_findings(found, asked);
     return report_finish(&out, why);
 }
 

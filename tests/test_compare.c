@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <nnpool/compare.h>
+#include <string.h>
 
 static const int8_t input[] = {-1, 0};
 static const int8_t tie_away[] = {-1};
@@ -66,6 +67,34 @@ static void missing_or_short_arguments(void **state) {
     assert_refused(&desc, &args, "expected_bytes");
 }
 
+static void a_bad_expected_tensor(void **state) {
+    (void)state;
+    static const int64_t shapes[][NNPOOL_MAX_RANK] = {
+        {1, -1, 1, 1}, {1, 1, 1, 1, 1}, {1, INT64_MAX, INT64_MAX, 1}};
+    nnpool_desc desc = pair_average();
+    nnpool_compare_args args = valid_args();
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        memcpy(args.expected_shape, shapes[i], sizeof shapes[i]);
+        assert_refused(&desc, &args, "expected_shape");
+    }
+    static const int16_t words[2] = {0};
+    desc.dtype = NNPOOL_S16;
+    args = valid_args();
+    args.input = words;
+    args.input_bytes = sizeof words;
+    args.expected = (const char *)words + 1;
+    args.expected_bytes = sizeof *words;
+    assert_refused(&desc, &args, "expected");
+}
+
+static void an_unknown_dialect(void **state) {
+    (void)state;
+    nnpool_compare_args args = valid_args();
+    nnpool_desc desc = pair_average();
+    desc.dialect = 64;
+    assert_refused(&desc, &args, "dialect");
+}
+
 static void strides_and_indices(void **state) {
     (void)state;
     nnpool_compare_args args = valid_args();
@@ -83,6 +112,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_unedited_arguments_are_valid),
         cmocka_unit_test(missing_or_short_arguments),
+        cmocka_unit_test(a_bad_expected_tensor),
+        cmocka_unit_test(an_unknown_dialect),
         cmocka_unit_test(strides_and_indices),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,7 +49,7 @@ static nnpool_status check_question(struct question *question, const nnpool_desc
     if (plain.flags & (NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES))
         return UNSUPPORTED("flags", "only dense tensors can be compared");
     if ((plain.flags & NNPOOL_INDICES) && plain.op != NNPOOL_UNPOOL)
-        return UNSUPPORTED("indices", "only values are compared, and no indices are written");
+        return UNSUPPORTED("flags", "only values are compared, and no indices are written");
     int64_t shape[NNPOOL_MAX_RANK];
     plain.dialect = NNPOOL_DIALECT_DEFAULT;
     TRY(nnpool_output_shape(&plain, shape, error));

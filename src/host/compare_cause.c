@@ -11,15 +11,18 @@
 /* Far above the error of the exact result, which is a double. */
 #define SLACK 1e-9
 
+/* Which zero point a value holds when it is rounded. */
+enum held { HOLDS_NONE, HOLDS_OUTPUTS, HOLDS_INPUTS };
+
 /* In order of preference, as few ties may fit several. */
 static const struct tie_rule {
     enum tie tie;
-    bool centred; /* Applied before the zero point is added. */
+    enum held held;
     const char *direction;
 } tie_rules[] = {
-    {TIE_EVEN, true, "to even"},         {TIE_EVEN, false, "to even"},
-    {TIE_AWAY, false, "away from zero"}, {TIE_UP, false, "up"},
-    {TIE_AWAY, true, "away from zero"},
+    {TIE_EVEN, HOLDS_NONE, "to even"},           {TIE_EVEN, HOLDS_OUTPUTS, "to even"},
+    {TIE_AWAY, HOLDS_OUTPUTS, "away from zero"}, {TIE_UP, HOLDS_OUTPUTS, "up"},
+    {TIE_AWAY, HOLDS_NONE, "away from zero"},    {TIE_AWAY, HOLDS_INPUTS, "away from zero"},
 };
 enum { TIE_RULES = COUNT_OF(tie_rules) };
 
@@ -29,7 +32,7 @@ struct side {
     bool known; /* Some dialect gives it, and `finish` is that dialect's. */
     struct finish finish;
     int64_t misfits[TIE_RULES]; /* Ties that went against each rule. */
-    int rule;                   /* The one with the fewest. */
+    int rule;                   /* The one that fits best. */
     /* Of the differing outputs: those where it is the further from the exact result, and those of
      * them that the rounding of a folded zero point accounts for. */
     int64_t strays, shifted;
@@ -69,10 +72,29 @@ static double unrounded(const struct trial *trial, const struct finish *finish, 
     return value > finish->high_code ? finish->high_code : value;
 }
 
+/* The unrounded output for a stored input of 0. */
+static double true_offset(const struct finish *finish) {
+    return finish->out.zero_point - (finish->in.zero_point * scale_ratio(finish));
+}
+
 static bool follows(const struct side *side, int rule, double tie, double output) {
     const int64_t below = floor_of(tie);
-    const int64_t origin = tie_rules[rule].centred ? side->finish.out.zero_point : 0;
+    if (tie_rules[rule].held == HOLDS_INPUTS)
+        return output == (double)(below + (tie > true_offset(&side->finish)));
+    const int64_t origin = tie_rules[rule].held == HOLDS_NONE ? side->finish.out.zero_point : 0;
     return output == (double)(below + tie_goes_up(below - origin, tie_rules[rule].tie));
+}
+
+/* The lower, the better the rule describes the side. Ties can fit a rule by chance, so a dialect's
+ * own direction wins a draw, and only one that rounds to even is said to. */
+static int64_t cost_of(const struct side *side, int rule) {
+    const struct formula *formula = &side->finish.formula;
+    const enum tie tie = tie_rules[rule].tie;
+    if (!side->known || tie == formula->tie)
+        return 2 * side->misfits[rule];
+    const bool possible =
+        formula->then == THEN_ACL || (tie != TIE_EVEN && formula->tie != TIE_EVEN);
+    return possible ? (2 * side->misfits[rule]) + 1 : INT64_MAX;
 }
 
 static void study(struct side *side, const struct trial *trial, const void *output,
@@ -93,7 +115,7 @@ static void study(struct side *side, const struct trial *trial, const void *outp
             side->misfits[rule] += !follows(side, rule, exact, value_at(output, i, desc.dtype));
     }
     for (int rule = 1; rule < TIE_RULES; rule++)
-        if (side->misfits[rule] < side->misfits[side->rule])
+        if (cost_of(side, rule) < cost_of(side, side->rule))
             side->rule = rule;
 }
 
@@ -104,10 +126,8 @@ static void count_stray(struct side *side, double output, double exact) {
         side->furthest = distance(output, exact);
     if (finish->formula.zero != ZERO_FOLDED)
         return;
-    const double true_offset =
-        finish->out.zero_point - (finish->in.zero_point * scale_ratio(finish));
-    side->shifted +=
-        distance(output, exact + (double)nnpool_folded_offset(finish) - true_offset) <= 0.5;
+    const double shift = (double)nnpool_folded_offset(finish) - true_offset(finish);
+    side->shifted += distance(output, exact + shift) <= 0.5;
 }
 
 static void count_differences(struct inquiry *inquiry) {
@@ -133,8 +153,10 @@ static void count_differences(struct inquiry *inquiry) {
 /* Said only where it matters. */
 static const char *origin_of_ties(const struct side *side) {
     const struct tie_rule *rule = &tie_rules[side->rule];
+    if (rule->held == HOLDS_INPUTS)
+        return " before the input's zero point is taken off";
     const bool matters = rule->tie == TIE_AWAY || side->finish.out.zero_point % 2 != 0;
-    return rule->centred && matters ? " before the zero point is added" : "";
+    return rule->held == HOLDS_NONE && matters ? " before the zero point is added" : "";
 }
 
 static void blame_ties(struct cause *cause, const struct inquiry *inquiry, int64_t differing) {
@@ -142,12 +164,14 @@ static void blame_ties(struct cause *cause, const struct inquiry *inquiry, int64
     const struct tie_rule *theirs = &tie_rules[inquiry->theirs.rule];
     const char *rest =
         inquiry->by_rule < differing ? "; inexact arithmetic decides a few more" : "";
-    if (ours->tie == theirs->tie)
+    const bool same_direction = ours->tie == theirs->tie;
+    if (same_direction && ours->held != HOLDS_INPUTS && theirs->held != HOLDS_INPUTS)
         conclude(cause, "zero point", "halves go %s %s the zero point is added, and in %s %s%s",
-                 ours->direction, ours->centred ? "before" : "after", inquiry->theirs.name,
-                 theirs->centred ? "before" : "after", rest);
+                 ours->direction, ours->held == HOLDS_NONE ? "before" : "after",
+                 inquiry->theirs.name, theirs->held == HOLDS_NONE ? "before" : "after", rest);
     else
-        conclude(cause, "tie rule", "halves go %s%s, and in %s %s%s%s", ours->direction,
+        conclude(cause, same_direction ? "zero point" : "tie rule",
+                 "halves go %s%s, and in %s %s%s%s", ours->direction,
                  origin_of_ties(&inquiry->ours), inquiry->theirs.name, theirs->direction,
                  origin_of_ties(&inquiry->theirs), rest);
 }

@@ -229,3 +229,33 @@ def test_what_cannot_be_compared(nnpool, x):
     nnpool.refuses("compare in.npy --window 20", 2, "--window 20")
     nnpool.refuses("compare in.npy --window 2 --indices at.npy", 2, "only values are compared")
     nnpool.refuses("run in.npy out.npy --window 2 --expected theirs.npy", 2, "does not apply")
+
+
+def test_another_divisor_takes_include_pad_away(nnpool, x):
+    flags = "--op avg --window 3 --stride 1 --pad 1 --include-pad"
+    result = compare(nnpool, x, np.rint(np.nanmean(taps(x, 3, 1, 1), 0)), flags)
+    assert changes(result) == [("--divisor inside", "--include-pad")]
+    text = nnpool.text(f"compare in.npy --expected theirs.npy {flags}")
+    assert "matches with --divisor inside and without --include-pad: default" in text
+
+
+def test_ties_that_are_broken_on_the_stored_input(nnpool, x):
+    flags = "--op avg --window 2 --input-quant 1,-128 --output-quant 1,-101"
+    result = compare(nnpool, x, np.minimum(away(taps(x, 2, 2).mean(0)) + 27, 127), flags)
+    assert "mindspore-plain" in result["matches"]
+    ours = group_of(nnpool.json(f"compare in.npy {flags}"), "mindspore-plain")
+    assert "away from zero before the input's zero point is taken off" in ours["detail"]
+
+
+def test_a_lone_tie_does_not_make_a_dialect_round_to_even(nnpool):
+    np.save("in.npy", np.array([1, 2], "int8").reshape(1, 1, 2, 1))
+    result = nnpool.json("compare in.npy --op avg --window 1x2 --input-quant 1,1")
+    assert group_of(result, "tflite")["detail"].startswith("halves go away from zero,")
+
+
+def test_a_dialects_own_direction_is_named_where_two_fit(nnpool, x):
+    np.save("in.npy", x)
+    flags = "--op avg --window 2 --input-quant 1,-128 --output-quant 1,5 --dialect mindspore-plain"
+    group = group_of(nnpool.json(f"compare in.npy {flags}"), "mindspore")
+    assert group["cause"] == "tie rule"
+    assert group["detail"].startswith("halves go up,")
