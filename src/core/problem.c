@@ -216,6 +216,7 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
     problem->ordered =
         desc->flags & NNPOOL_ORDERED && desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32;
     problem->tail_start = 0;
+    problem->is_tile = false;
     TRY(set_geometry(problem, desc, error));
     TRY(set_divisor(problem, desc, error));
     if (is_integer(desc->dtype))

@@ -25,6 +25,7 @@ struct problem {
     ptrdiff_t in_bytes, out_bytes; /* From the first element to the end of the last. */
     ptrdiff_t indices_bytes;       /* 0 if there are none. */
     bool indexes_planes;
+    bool is_tile; /* Indices are laid out like the output, and not densely. */
     bool ordered;
     double p;             /* The order of a norm: 2 for rms. */
     ptrdiff_t tail_start; /* The first channel that rounds differently, or 0: see tail.h. */

@@ -20,6 +20,15 @@ static int overlapping_axis(const struct tensor *tensor, const int64_t *shape, i
     return -1;
 }
 
+/* The input has passed by the time the output is laid out, so a given output size is to blame. */
+static nnpool_status too_large(const nnpool_desc *desc, int i, bool output, const char *reason,
+                               nnpool_error *error) {
+    if (!output || !desc->output_size[0])
+        return INVALID_AT("shape", i, reason);
+    const ptrdiff_t axis = i - (desc->layout == NNPOOL_CHANNELS_FIRST ? 2 : 1);
+    return INVALID_AT("output_size", (int)lesser(greater(axis, 0), desc->rank - 3), reason);
+}
+
 nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
                                  const int64_t *shape, bool output, nnpool_error *error) {
     const bool strided =
@@ -47,10 +56,13 @@ nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
             overflows = __builtin_mul_overflow(strides[i], element, &step);
         }
         if (__builtin_mul_overflow(elements, size, &elements) || elements > MAX_ELEMENTS)
-            return INVALID_AT("shape", i, "the size overflows the limit of 2^46 elements");
+            return too_large(desc, i, output, "the size overflows the limit of 2^46 elements",
+                             error);
         if (overflows || __builtin_mul_overflow(size - 1, step, &reach) ||
             reach > MAX_TENSOR_BYTES - bytes)
-            return INVALID_AT(strided ? field : "shape", i, "the size overflows the address space");
+            return strided
+                       ? INVALID_AT(field, i, "the size overflows the address space")
+                       : too_large(desc, i, output, "the size overflows the address space", error);
         tensor->step[i] = step;
         bytes += reach;
     }

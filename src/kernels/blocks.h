@@ -10,6 +10,11 @@ struct run {
     ptrdiff_t count, step;
 };
 
+static inline ptrdiff_t tap_offset(const struct run taps[AXES], ptrdiff_t z, ptrdiff_t y,
+                                   ptrdiff_t x) {
+    return (z * taps[DEPTH].step) + (y * taps[HEIGHT].step) + (x * taps[WIDTH].step);
+}
+
 struct block {
     const struct job *job;
     const char *in; /* The first tap of the first output. */

@@ -37,7 +37,17 @@ static inline struct numbering numbering_of(const struct block *b) {
     n.plane_slots = out;
     n.first += b->first_plane * n.planes;
     n.slot += b->first_plane * out;
+    if (p->is_tile) {
+        const ptrdiff_t size = dtype_bytes(p->dtype);
+        n.slot = b->job->indices + ((b->out - b->job->out) / size);
+        n.row_slots = b->rows.out_step / size;
+    }
     return n;
+}
+
+/* What a tap adds to the index of its window's first. */
+static inline int64_t tap_number(const int64_t steps[AXES], ptrdiff_t z, ptrdiff_t y, ptrdiff_t x) {
+    return (z * steps[DEPTH]) + (y * steps[HEIGHT]) + (x * steps[WIDTH]);
 }
 
 /* The index of the first tap of an output, and where that output's index goes. */

@@ -71,10 +71,8 @@ ALWAYS_INLINE struct total reduce(const struct pooling *w, const char *first, do
     for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
         for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
             for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++) {
-                const char *tap = first + (z * taps[DEPTH].step) + (y * taps[HEIGHT].step) +
-                                  (x * taps[WIDTH].step);
-                const int64_t index =
-                    (z * numbers[DEPTH]) + (y * numbers[HEIGHT]) + (x * numbers[WIDTH]);
+                const char *tap = first + tap_offset(taps, z, y, x);
+                const int64_t index = tap_number(numbers, z, y, x);
                 if (is_integer(dtype))
                     add_code(&total, load_code(tap, dtype), index, &w->problem->finish, method);
                 else

@@ -11,7 +11,8 @@ struct sequence {
     const struct block *block;
     struct numbering numbering;
     bool planar;
-    int taps;
+    int taps; /* As many as are listed: all, or just the first if there are too many. */
+    bool listed;
     ptrdiff_t offsets[MOST_TAPS];
     int32_t numbers[MOST_TAPS]; /* What each adds to an index. */
 };
@@ -25,6 +26,11 @@ struct lanes {
     vec value;
     vec index; /* From the window's first tap. */
 };
+
+ALWAYS_INLINE vec lane_numbers(void) {
+    static const int32_t ascending[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return v_load(ascending);
+}
 
 ALWAYS_INLINE vec load_taps(const char *at, int stride, int dtype) {
     const vec first = v_load_as_f32(at, dtype);
@@ -62,6 +68,20 @@ ALWAYS_INLINE vec finish_lanes(vec value, const struct constants *k, int kind) {
     return v_min(k->high, v_max(k->low, value, NNPOOL_F32), NNPOOL_F32);
 }
 
+/* All of a large window's taps but the first. */
+ALWAYS_INLINE struct lanes take_unlisted(const struct sequence *s, const struct constants *k,
+                                         struct lanes lanes, const char *in, int stride, int kind) {
+    const struct run *taps = s->block->taps;
+    const int64_t *numbers = s->numbering.taps;
+    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
+            for (ptrdiff_t x = !z && !y; x < taps[WIDTH].count; x++)
+                lanes =
+                    take(lanes, load_taps(in + tap_offset(taps, z, y, x), stride, dtype_of(kind)),
+                         v_splat((int32_t)tap_number(numbers, z, y, x), 4), k, kind);
+    return lanes;
+}
+
 /* Where `count` adjacent vectors of outputs come from and go to. */
 struct target {
     const char *in;
@@ -91,6 +111,8 @@ ALWAYS_INLINE void pool_vectors(const struct sequence *s, const struct constants
             lanes[v] = take(lanes[v], load_taps(tap + (v * bytes * stride), stride, dtype), index,
                             k, kind);
     }
+    if (count == 1 && !s->listed)
+        lanes[0] = take_unlisted(s, k, lanes[0], t.in, stride, kind);
     UNROLL
     for (ptrdiff_t v = 0; v < count; v++) {
         v_store_from_f32(t.out + (v * bytes), finish_lanes(lanes[v].value, k, kind), dtype);
@@ -123,8 +145,7 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
     const ptrdiff_t lines = s->planar ? 1 : b->pixels.count;
     const ptrdiff_t count = s->planar ? b->pixels.count : b->bytes / size;
     const int64_t index_step = s->planar ? s->numbering.pixels : s->numbering.channel;
-    static const int32_t ascending[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const vec lane_indices = v_mul_32(v_load(ascending), v_splat((int32_t)index_step, 4));
+    const vec lane_indices = v_mul_32(lane_numbers(), v_splat((int32_t)index_step, 4));
     for (struct row row = first_row(b); row.in; next_row(b, &row))
         for (ptrdiff_t x = 0; x < lines; x++)
             for (ptrdiff_t next = 0; next < count;) {
@@ -135,7 +156,7 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
                     t.slot = slot_at(&numbering, row, x, i);
                     t.index = index_at(&numbering, row, x, 0) + (i * index_step);
                 }
-                const bool several = count - next >= (ptrdiff_t)AT_ONCE * LANES;
+                const bool several = s->listed && count - next >= (ptrdiff_t)AT_ONCE * LANES;
                 if (several)
                     pool_vectors(s, &k, t, lane_indices, LANES * index_step, AT_ONCE, stride, kind);
                 else
@@ -147,13 +168,61 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
 ALWAYS_INLINE void adjacent(const struct sequence *s, int kind) { pool_lines(s, 1, kind); }
 ALWAYS_INLINE void alternate(const struct sequence *s, int kind) { pool_lines(s, 2, kind); }
 
-#define ORDERED_KINDS(X, loop)                                                                     \
-    X(loop, MAX, F32)                                                                              \
-    BYTE_KINDS(X, loop, MAX)                                                                       \
-    WORD_KINDS(X, loop, MAX) X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN) WORD_KINDS(X, loop, MIN)   \
-        X(loop, SUM, F32) INTEGER_SUM_KINDS(X, loop)
+/* The lane that a search in row-major order would have ended on. */
+static int winning_lane(const float *values, const int32_t *indices, bool largest) {
+    int best = 0;
+    for (int i = 1; i < LANES; i++) {
+        const bool later = indices[i] > indices[best];
+        bool wins = largest ? values[i] > values[best] : values[i] < values[best];
+        if (__builtin_isnan(values[i]))
+            wins = later || !__builtin_isnan(values[best]);
+        if (wins || (values[i] == values[best] && !later))
+            best = i;
+    }
+    return best;
+}
+
+/* For long planar windows that are few, lanes are taps along the window's rows instead. */
+ALWAYS_INLINE void search_window(const struct sequence *s, const struct constants *k,
+                                 struct target t, int kind) {
+    const int dtype = dtype_of(kind);
+    const struct run *taps = s->block->taps;
+    struct lanes lanes = {v_load_as_f32(t.in, dtype), lane_numbers()};
+    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
+            for (ptrdiff_t next = 0; next < taps[WIDTH].count; next += LANES) {
+                const ptrdiff_t x = lesser(next, taps[WIDTH].count - LANES);
+                const vec first = v_splat((int32_t)tap_number(s->numbering.taps, z, y, x), 4);
+                lanes = take(lanes, v_load_as_f32(t.in + tap_offset(taps, z, y, x), dtype),
+                             v_add(first, lane_numbers(), 4), k, kind);
+            }
+    float values[LANES];
+    int32_t indices[LANES];
+    char outputs[VECTOR_BYTES];
+    v_store(values, lanes.value);
+    v_store(indices, lanes.index);
+    v_store_from_f32(outputs, finish_lanes(lanes.value, k, kind), dtype);
+    const ptrdiff_t lane = winning_lane(values, indices, is_max(kind));
+    copy_bytes(t.out, outputs + (lane * size_of(kind)), (size_t)size_of(kind));
+    *t.slot = t.index + indices[lane];
+}
+
+ALWAYS_INLINE void search(const struct sequence *s, int kind) {
+    const struct block *b = s->block;
+    const struct constants k = constants_of(b, kind);
+    for (struct row row = first_row(b); row.in; next_row(b, &row))
+        for (ptrdiff_t x = 0; x < b->pixels.count; x++)
+            search_window(s, &k,
+                          (struct target){row.in + (x * b->pixels.in_step),
+                                          row.out + (x * b->pixels.out_step),
+                                          slot_at(&s->numbering, row, x, 0),
+                                          index_at(&s->numbering, row, x, 0)},
+                          kind);
+}
+
 SPECIALISE(adjacent, ORDERED_KINDS)
 SPECIALISE(alternate, ORDERED_KINDS)
+SPECIALISE(search, INDEXED_KINDS)
 
 /* The portable kernel gives the same bits, and takes the blocks that cannot fill a vector. */
 static void pool_portably(const struct block *block) {
@@ -169,15 +238,25 @@ static void pool_portably(const struct block *block) {
 
 static void list_taps(struct sequence *s, const struct run taps[AXES]) {
     const int64_t *numbers = s->numbering.taps;
-    s->taps = 0;
-    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
+    s->listed = s->block->tally.inside <= MOST_TAPS;
+    s->taps = !s->listed;
+    for (ptrdiff_t z = 0; s->listed && z < taps[DEPTH].count; z++)
         for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
             for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++, s->taps++) {
-                s->offsets[s->taps] =
-                    (z * taps[DEPTH].step) + (y * taps[HEIGHT].step) + (x * taps[WIDTH].step);
-                s->numbers[s->taps] =
-                    (int32_t)((z * numbers[DEPTH]) + (y * numbers[HEIGHT]) + (x * numbers[WIDTH]));
+                s->offsets[s->taps] = tap_offset(taps, z, y, x);
+                s->numbers[s->taps] = (int32_t)tap_number(numbers, z, y, x);
             }
+}
+
+static bool fills_lanes_along_rows(const struct problem *p) {
+    const struct axis *width = &p->axis[WIDTH];
+    return has_dense_rows(p) && width->stride <= 2 && length(width->interior) >= LANES;
+}
+
+static bool can_search(const struct problem *p) {
+    const struct axis *width = &p->axis[WIDTH];
+    return p->indices_bytes && tap_step(width) == p->pixel_bytes && width->dilation == 1 &&
+           most_inside(width) >= LANES;
 }
 
 static void pool_block(const struct block *block, void *context) {
@@ -186,27 +265,27 @@ static void pool_block(const struct block *block, void *context) {
     struct sequence s;
     s.block = block;
     s.planar = p->channels == 1;
-    if (s.planar && block->pixels.count < LANES) {
-        pool_portably(block);
-        return;
-    }
     s.numbering = p->indices_bytes ? numbering_of(block) : (struct numbering){0};
-    list_taps(&s, block->taps);
-    (s.planar && p->axis[WIDTH].stride == 2 ? alternate_for : adjacent_for)(kind)(&s);
+    if (!s.planar || (fills_lanes_along_rows(p) && block->pixels.count >= LANES)) {
+        list_taps(&s, block->taps);
+        (s.planar && p->axis[WIDTH].stride == 2 ? alternate_for : adjacent_for)(kind)(&s);
+    } else if (can_search(p) && block->taps[WIDTH].count >= LANES) {
+        search_for(kind)(&s);
+    } else {
+        pool_portably(block);
+    }
 }
 
 static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
 
 static struct fit fit(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
-    const bool along_rows = p->channels == 1 && has_dense_rows(p) && width->stride <= 2 &&
-                            length(width->interior) >= LANES;
+    const bool along_rows = p->channels == 1 && (fills_lanes_along_rows(p) || can_search(p));
     /* Indices within one image are kept in 32 bits. */
     const int64_t image = (int64_t)p->axis[DEPTH].in * p->axis[HEIGHT].in * width->in * p->channels;
     const bool wanted =
         p->indices_bytes ? is_extremum(p->op) && image <= INT32_MAX : sums_in_order(p);
-    return fit_if(wanted && most_taps(p) <= MOST_TAPS && adjacent_for(general_kind(p)) &&
-                      (p->channels >= LANES || along_rows),
+    return fit_if(wanted && adjacent_for(general_kind(p)) && (p->channels >= LANES || along_rows),
                   true, 0);
 }
 

@@ -32,6 +32,11 @@
     BASIC_KINDS(X, loop) WORD_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MIN) WORD_KINDS(X, loop, SUM) \
     X(loop, SQUARES, F32) HALF_KINDS(X, loop, SQUARES)
 
+#define INDEXED_KINDS(X, loop) \
+    X(loop, MAX, F32) BYTE_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MAX) \
+    X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN) WORD_KINDS(X, loop, MIN)
+#define ORDERED_KINDS(X, loop) INDEXED_KINDS(X, loop) X(loop, SUM, F32) INTEGER_SUM_KINDS(X, loop)
+
 #define ALL_KINDS(X, loop) GENERAL_KINDS(X, loop) BYTE_KINDS(X, loop, SHORT_SUM)
 // clang-format on
 

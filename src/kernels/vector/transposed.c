@@ -54,11 +54,14 @@ static bool lay_out_tile(struct tiling *t) {
         a->out_step = (ptrdiff_t)out;
         in *= tile_inputs(a, t->outputs[i]);
         out *= t->outputs[i];
-        if (in + out > MOST_WORKSPACE)
+        if (in + out > MOST_WORKSPACE / 8)
             return false;
     }
     t->problem.in_bytes = (ptrdiff_t)in;
     t->problem.out_bytes = (ptrdiff_t)out;
+    if (t->problem.indices_bytes)
+        t->problem.indices_bytes =
+            (ptrdiff_t)out / dtype_bytes(t->problem.dtype) * (ptrdiff_t)sizeof(int64_t);
     return true;
 }
 
@@ -94,6 +97,7 @@ static ptrdiff_t tile_vectors(const struct problem *p) {
 
 static bool plan_tiling(struct tiling *t, const struct problem *p) {
     t->problem = *p;
+    t->problem.is_tile = t->problem.indexes_planes = true;
     t->problem.batch = t->problem.planes = (struct loop){1, 0, 0};
     t->problem.pixel_bytes = tile_vectors(p) * VECTOR_BYTES;
     t->problem.channels = t->problem.pixel_bytes / p->pixel_bytes;
@@ -136,7 +140,28 @@ struct tiler {
     struct tiling tiling;
     struct job tile_job;
     struct side in, out;
+    struct range planes; /* Those in the tile, counted through the batch. */
 };
+
+static void move_indices(const struct tiler *t) {
+    const struct axis *a = t->job->problem->axis;
+    const struct problem *tile = &t->tiling.problem;
+    const struct range *box = t->tile_job.region.axis;
+    const ptrdiff_t size = dtype_bytes(tile->dtype);
+    const int64_t inputs =
+        t->job->problem->indexes_planes ? 0 : (int64_t)a[DEPTH].in * a[HEIGHT].in * a[WIDTH].in;
+    for (ptrdiff_t plane = t->planes.begin; plane < t->planes.end; plane++)
+        for (ptrdiff_t z = box[DEPTH].begin; z < box[DEPTH].end; z++)
+            for (ptrdiff_t y = box[HEIGHT].begin; y < box[HEIGHT].end; y++) {
+                const ptrdiff_t row = (z * tile->axis[DEPTH].out_step) +
+                                      (y * tile->axis[HEIGHT].out_step) - t->tile_job.out_origin;
+                const ptrdiff_t from = (row / size) + plane - t->planes.begin;
+                int64_t *to = t->job->indices +
+                              (((((plane * a[DEPTH].out) + z) * a[HEIGHT].out) + y) * a[WIDTH].out);
+                for (ptrdiff_t x = box[WIDTH].begin; x < box[WIDTH].end; x++)
+                    to[x] = t->tile_job.indices[from + (x * tile->channels)] + (plane * inputs);
+            }
+}
 
 static void pool_tile(struct tiler *t, struct place planes) {
     const struct problem *p = t->job->problem;
@@ -161,6 +186,8 @@ static void pool_tile(struct tiler *t, struct place planes) {
     move_side(&t->in, tile, true);
     t->tiling.kernel->pool(job, t->kind);
     move_side(&t->out, tile, false);
+    if (p->indices_bytes)
+        move_indices(t);
 }
 
 static void pool_planes(struct tiler *t, struct place planes) {
@@ -192,6 +219,7 @@ static void pool(const struct job *job, int kind) {
         .problem = tile,
         .in = t.in.tile,
         .out = t.out.tile,
+        .indices = (int64_t *)(t.out.tile + tile->out_bytes),
         .workspace = job->workspace,
         .region = {.batch = {0, 1}, .planes = {0, 1}, .bytes = {0, tile->pixel_bytes}}};
     const struct range planes = job->region.planes;
@@ -202,27 +230,33 @@ static void pool(const struct job *job, int kind) {
                 t.in.offsets[i] = lesser(i, planes.end - first - 1) * p->planes.in_step;
                 t.out.offsets[i] = lesser(i, planes.end - first - 1) * p->planes.out_step;
             }
+            t.planes.begin = (image * p->planes.count) + first;
+            t.planes.end = t.planes.begin + lesser(tile->channels, planes.end - first);
             pool_planes(&t, plane_at(job, image, first));
         }
 }
 
+/* Whether the kernels that run along rows would leave much of their vectors empty. */
+static bool has_short_rows(const struct problem *p) {
+    const struct axis *width = &p->axis[WIDTH];
+    if (p->indices_bytes)
+        return width->stride > 2 || length(width->interior) < VECTOR_BYTES / 4;
+    const bool runs_flat =
+        most_taps(p) <= 9 && width->stride == 1 && length(width->interior) == width->out;
+    return width->out * p->pixel_bytes < (ptrdiff_t)(runs_flat ? 3 : 8) * VECTOR_BYTES;
+}
+
 static struct fit fit(const struct problem *p) {
+    /* A lone window is a tile as large as the image, and mostly has better kernels. */
+    const bool in_order = sums_in_order(p) || p->indices_bytes;
+    if (has_one_window(p) && !(in_order && most_taps(p) <= TILE_BYTES / VECTOR_BYTES))
+        return (struct fit){UNABLE, 0};
     struct tiling t;
-    if (p->channels != 1 || p->indices_bytes || dtype_bytes(p->dtype) > 4 ||
-        (has_one_window(p) && !(sums_in_order(p) && most_taps(p) <= TILE_BYTES / VECTOR_BYTES)) ||
-        !has_dense_rows(p) || !plan_tiling(&t, p))
+    if (p->channels != 1 || dtype_bytes(p->dtype) > 4 || !has_dense_rows(p) || !plan_tiling(&t, p))
         return (struct fit){UNABLE, 0};
     const bool many_planes = p->planes.count * p->pixel_bytes >= VECTOR_BYTES / 2;
-    /* With few taps, stride 1 and no borders, the direct kernel fills its vectors from shorter
-     * rows. */
-    const ptrdiff_t vectors = most_taps(p) <= 9 && p->axis[WIDTH].stride == 1 &&
-                                      length(p->axis[WIDTH].interior) == p->axis[WIDTH].out
-                                  ? 3
-                                  : 8;
-    const bool short_rows = p->axis[WIDTH].out * p->pixel_bytes < vectors * VECTOR_BYTES;
-
-    return fit_if(true, many_planes && short_rows,
-                  t.workspace + t.problem.in_bytes + t.problem.out_bytes);
+    return fit_if(true, many_planes && has_short_rows(p),
+                  t.workspace + t.problem.in_bytes + t.problem.out_bytes + t.problem.indices_bytes);
 }
 
 VECTOR_KERNEL(transposed, .whole_rows = true);
