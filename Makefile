@@ -12,7 +12,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 
 BUILD_PACKAGES := gcc libc6-dev cmake libpng-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3
 CLANG_PACKAGES := $(TEST_PACKAGES) clang-19 libomp-19-dev
 ONEDNN_VERSION := 3.13.4
 ONEDNN := $(abspath $(PEERS))/onednn-$(ONEDNN_VERSION)

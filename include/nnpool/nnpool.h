@@ -238,6 +238,9 @@ enum {
     NNPOOL_ISA_BEST = 0,
     NNPOOL_ISA_PORTABLE = 1,
     NNPOOL_ISA_AVX2 = 0x120,
+    NNPOOL_ISA_NEON = 0x210,   /* AArch64 and ARMv7 */
+    NNPOOL_ISA_DSP = 0x310,    /* Cortex-M4, M7, M33 */
+    NNPOOL_ISA_HELIUM = 0x320, /* Cortex-M55, M85 */
 };
 
 /* Whether this build has kernels for `isa` and this CPU can run them. */
@@ -260,7 +263,8 @@ typedef struct nnpool_options {
     uint32_t flags;
     /* The most workspace that one part may need, in bytes. Every problem runs with a limit of 0. */
     uint64_t workspace_limit;
-    int32_t isa; /* Use nothing beyond this instruction set. */
+    int32_t
+        isa; /* Use nothing beyond this instruction set. One of another family leaves portable. */
     int32_t reserved;
     /* For tests and benchmarks: use the kernel of this name, even where it is slow, or fail with
      * NNPOOL_UNSUPPORTED where it does not apply. */

@@ -69,6 +69,11 @@ nnpool_status nnpool_output_shape(const nnpool_desc *desc, int64_t *shape, nnpoo
     return NNPOOL_OK;
 }
 
+static bool is_isa(int32_t isa) {
+    return isa == NNPOOL_ISA_BEST || isa == NNPOOL_ISA_PORTABLE || isa == NNPOOL_ISA_AVX2 ||
+           isa == NNPOOL_ISA_NEON || isa == NNPOOL_ISA_DSP || isa == NNPOOL_ISA_HELIUM;
+}
+
 static nnpool_status read_options(nnpool_options *ours, const nnpool_options *options,
                                   nnpool_error *error) {
     *ours = (nnpool_options){0};
@@ -78,8 +83,7 @@ static nnpool_status read_options(nnpool_options *ours, const nnpool_options *op
         return INVALID("flags", "an unknown option flag is set");
     if (ours->reserved)
         return INVALID("reserved", "must be zero");
-    if (ours->isa != NNPOOL_ISA_BEST && ours->isa != NNPOOL_ISA_PORTABLE &&
-        ours->isa != NNPOOL_ISA_AVX2)
+    if (!is_isa(ours->isa))
         return INVALID("isa", "is not a known instruction set");
     if (!(ours->flags & NNPOOL_HAS_WORKSPACE_LIMIT)) {
         if (ours->workspace_limit)

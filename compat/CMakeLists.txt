@@ -1,0 +1,2 @@
+# Link-time replacements for other libraries' pooling functions, one small library each.
+add_subdirectory(st)

@@ -1,0 +1,5 @@
+add_library(nnpool_st STATIC pool.c)
+add_library(nnpool::st ALIAS nnpool_st)
+target_include_directories(nnpool_st PUBLIC include)
+target_link_libraries(nnpool_st PRIVATE nnpool)
+set_target_properties(nnpool_st PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
