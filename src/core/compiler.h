@@ -4,11 +4,24 @@
 
 #include <stddef.h>
 
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define NNPOOL_INSTRUMENTED
+#endif
+#endif
+
+/* Instrumented, the specialised loops take many minutes to compile. Shared, they check the same. */
+#if defined(NNPOOL_INSTRUMENTED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define ALWAYS_INLINE static inline __attribute__((unused))
+#define UNROLL
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define NEVER_INLINE __attribute__((noinline))
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* For loops over a constant number of registers. */
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#define NEVER_INLINE __attribute__((noinline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* <string.h> is not freestanding, but every compiler needs these two anyway. */
