@@ -5,7 +5,8 @@ string(REGEX MATCHALL "[0-9]+" version "${version}")
 list(JOIN version . version)
 project(nnpool VERSION ${version} LANGUAGES C)
 
-option(NNPOOL_FREESTANDING "Build only the core, which needs no operating system" OFF)
+string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Generic bare_metal)
+option(NNPOOL_FREESTANDING "Build only the core, which needs no operating system" ${bare_metal})
 option(NNPOOL_OPENMP "Use OpenMP as the default executor, if it is found" ON)
 option(NNPOOL_SHARED "Build the shared library beside the static one" ${PROJECT_IS_TOP_LEVEL})
 option(NNPOOL_CLI "Build the nnpool command (needs libpng)" ${PROJECT_IS_TOP_LEVEL})
@@ -24,7 +25,12 @@ set(CMAKE_C_EXTENSIONS OFF)
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla $<$<BOOL:${NNPOOL_WERROR}>:-Werror>)
 
+if(NNPOOL_BOARD)
+  include(boards/boards.cmake)
+endif()
+
 add_subdirectory(src)
+add_subdirectory(compat)
 if(NNPOOL_CLI AND NOT NNPOOL_FREESTANDING)
   add_subdirectory(cli)
 endif()

@@ -59,6 +59,9 @@ struct kernel {
     const char *name;
     int32_t isa;
     bool whole_rows; /* Whether its regions must span the output's width. */
+    /* Whether it is right with the output over the input where core/in_place.h allows that: it
+     * writes outputs in memory order, each only after it has read that output's window. */
+    bool in_place;
     struct fit (*fit)(const struct problem *problem);
     void (*run)(const struct job *job, pool_function *pool);
     pool_function *pool;
