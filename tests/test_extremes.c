@@ -115,7 +115,7 @@ static bool is_tap(const problem *p, const int64_t *output, const int64_t *input
 
 /* No window here overhangs its pads, so two of the rules agree. */
 static int64_t divisor_of(const problem *p, int64_t inside) {
-    switch (p->desc.divisor_rule) {
+    switch (p->desc.op == NNPOOL_AVG ? p->desc.divisor_rule : NNPOOL_DIVIDE_INSIDE) {
     case NNPOOL_DIVIDE_INSIDE: return inside;
     case NNPOOL_DIVIDE_GIVEN: return p->desc.divisor;
     default: return product(p->geometry.window, p->desc.rank - 2);
