@@ -13,6 +13,10 @@ option(NNPOOL_CLI "Build the nnpool command (needs libpng)" ${PROJECT_IS_TOP_LEV
 option(NNPOOL_TESTS "Build the tests (needs cmocka)" OFF)
 option(NNPOOL_BENCH "Build the benchmark (needs oneDNN and XNNPACK)" OFF)
 option(NNPOOL_WERROR "Treat warnings as errors" OFF)
+option(NNPOOL_ERROR_TEXTS "Say in words why a call is refused" ON)
+set(NNPOOL_OPS "" CACHE STRING "Build only these operators, as in MAX,AVG")
+set(NNPOOL_DTYPES "" CACHE STRING "Build only these types, as in S8,S16")
+set(NNPOOL_DIALECTS "" CACHE STRING "Build only these integer dialects, as in TFLITE")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,6 +28,16 @@ set(CMAKE_C_EXTENSIONS OFF)
 # The dialects round every float operation, so none may be fused.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla $<$<BOOL:${NNPOOL_WERROR}>:-Werror>)
+
+foreach(switch NNPOOL_OPS NNPOOL_DTYPES NNPOOL_DIALECTS)
+  if(${switch})
+    list(JOIN ${switch} , names)
+    add_compile_definitions(${switch}=${names})
+  endif()
+endforeach()
+if(NOT NNPOOL_ERROR_TEXTS)
+  add_compile_definitions(NNPOOL_ERROR_TEXTS=0)
+endif()
 
 if(NNPOOL_BOARD)
   include(boards/boards.cmake)

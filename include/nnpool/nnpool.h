@@ -46,7 +46,8 @@ enum {
     NNPOOL_NO_MEMORY = 3,   /* Only from functions that say they allocate. */
 };
 
-/* Written by a call that fails; needs no initialising. The texts are static and never NULL. */
+/* Written by a call that fails; needs no initialising. The texts are static and never NULL,
+ * but empty in a build with NNPOOL_ERROR_TEXTS=0. */
 typedef struct nnpool_error {
     nnpool_status status;
     int32_t index;      /* The entry at fault if `field` is an array, otherwise -1. */
@@ -290,6 +291,10 @@ NNPOOL_API const char *nnpool_plan_kernel(const nnpool_plan *plan);
 /* The workspace that each part needs, in bytes; often 0. It may have any alignment and content. */
 NNPOOL_API size_t nnpool_plan_workspace(const nnpool_plan *plan);
 
+/* Whether `output` may be the very same pointer as `input`. Such a call runs as one part, and
+ * perhaps on another kernel than the plan's, so that a float sum may round differently. */
+NNPOOL_API int32_t nnpool_plan_in_place(const nnpool_plan *plan);
+
 /* How many parts are worth running when `threads` are at hand: 1 for a small problem. */
 NNPOOL_API int32_t nnpool_plan_parts(const nnpool_plan *plan, int32_t threads);
 
@@ -315,8 +320,8 @@ NNPOOL_API nnpool_status nnpool_resolve(const nnpool_desc *desc, nnpool_geometry
 
 /* ---- Running a plan ---- */
 
-/* No two buffers may overlap; a strided tensor counts from its first element to its last, gaps
- * included. A buffer that is not needed may be NULL. */
+/* No two buffers may overlap, except as nnpool_plan_in_place() allows; a strided tensor counts from
+ * its first element to its last, gaps included. A buffer that is not needed may be NULL. */
 typedef struct nnpool_buffers {
     uint32_t struct_size;
     uint32_t reserved;
@@ -332,7 +337,7 @@ typedef struct nnpool_buffers {
     size_t indices_bytes;
 } nnpool_buffers;
 
-/* Pools on the calling thread. However a plan is run, its output has the same bits. */
+/* Pools on the calling thread. However a plan is split, its output has the same bits. */
 NNPOOL_API nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
                                     nnpool_error *error);
 

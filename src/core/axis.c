@@ -162,7 +162,7 @@ static nnpool_status set_unpooled(struct axis *axis, const nnpool_desc *desc, in
 nnpool_status nnpool_axis_init(struct axis *axis, const nnpool_desc *desc, int index, int64_t in,
                                nnpool_error *error) {
     struct draft d = {.in = in, .out = 1, .window = in, .stride = in, .dilation = 1};
-    if (desc->op == NNPOOL_UNPOOL)
+    if (has_op(NNPOOL_UNPOOL) && desc->op == NNPOOL_UNPOOL)
         return set_unpooled(axis, desc, index, in, error);
     if (desc->flags & NNPOOL_ADAPTIVE)
         return set_adaptive(axis, in, desc->output_size[index], index, error);

@@ -4,6 +4,11 @@
 
 #include <stddef.h>
 
+/* Whether src/host/ is part of the build. */
+#ifndef NNPOOL_HOSTED
+#define NNPOOL_HOSTED 0
+#endif
+
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #define NNPOOL_INSTRUMENTED

@@ -2,6 +2,7 @@
 #ifndef NNPOOL_ERROR_H
 #define NNPOOL_ERROR_H
 
+#include "core/switches.h"
 #include "nnpool/nnpool.h"
 
 static inline nnpool_status refuse(nnpool_error *error, nnpool_status status, const char *field,
@@ -11,9 +12,12 @@ static inline nnpool_status refuse(nnpool_error *error, nnpool_status status, co
     return status;
 }
 
-#define INVALID_AT(field, index, reason) refuse(error, NNPOOL_INVALID, field, index, reason)
+#define ERROR_TEXT(text) (NNPOOL_ERROR_TEXTS ? (text) : "")
+#define INVALID_AT(field, index, reason)                                                           \
+    refuse(error, NNPOOL_INVALID, ERROR_TEXT(field), index, ERROR_TEXT(reason))
 #define INVALID(field, reason) INVALID_AT(field, -1, reason)
-#define UNSUPPORTED(field, reason) refuse(error, NNPOOL_UNSUPPORTED, field, -1, reason)
+#define UNSUPPORTED(field, reason)                                                                 \
+    refuse(error, NNPOOL_UNSUPPORTED, ERROR_TEXT(field), -1, ERROR_TEXT(reason))
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

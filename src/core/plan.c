@@ -148,6 +148,10 @@ const char *nnpool_plan_kernel(const nnpool_plan *plan) {
     return open_plan(plan) ? open_plan(plan)->kernel->name : NULL;
 }
 
+int32_t nnpool_plan_in_place(const nnpool_plan *plan) {
+    return open_plan(plan) && open_plan(plan)->problem.in_place_safe;
+}
+
 size_t nnpool_plan_workspace(const nnpool_plan *plan) {
     return open_plan(plan) ? open_plan(plan)->workspace : 0;
 }

@@ -2,6 +2,7 @@
 #include "core/problem.h"
 
 #include "core/error.h"
+#include "core/in_place.h"
 #include "core/rounding.h"
 #include "core/tensor.h"
 
@@ -34,6 +35,16 @@ static nnpool_status check_choices(const nnpool_desc *desc, nnpool_error *error)
         return INVALID("divisor", "must be at least 1");
     if (desc->divisor_rule != NNPOOL_DIVIDE_GIVEN && desc->divisor)
         return INVALID("divisor", "is set without NNPOOL_DIVIDE_GIVEN");
+    return NNPOOL_OK;
+}
+
+static nnpool_status check_build(const nnpool_desc *desc, nnpool_error *error) {
+    if (!has_op(desc->op))
+        return UNSUPPORTED("op", "is left out of this build");
+    if (!has_dtype(desc->dtype))
+        return UNSUPPORTED("dtype", "is left out of this build");
+    if (is_integer(desc->dtype) && !has_dialect(desc->dialect))
+        return UNSUPPORTED("dialect", "is left out of this build");
     return NNPOOL_OK;
 }
 
@@ -204,10 +215,11 @@ static void set_formula(struct problem *p, const nnpool_desc *desc) {
 nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *desc,
                                   nnpool_error *error) {
     TRY(check_choices(desc, error));
+    TRY(check_build(desc, error));
     TRY(check_operator(desc, error));
     TRY(check_shape(desc, error));
     TRY(nnpool_finish_init(&problem->finish, desc, error));
-    if (desc->op == NNPOOL_UNPOOL)
+    if (is_unpool(desc->op))
         TRY(check_unpool(problem, desc, error));
     TRY(check_unused_axes(desc, error));
     problem->op = desc->op;
@@ -223,5 +235,6 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
         set_formula(problem, desc);
     if (!problem->tail_start)
         merge_batch_into_planes(problem);
+    problem->in_place_safe = is_safe_in_place(problem);
     return NNPOOL_OK;
 }

@@ -6,6 +6,7 @@
 #include "core/axis.h"
 #include "core/dtype.h"
 #include "core/finish.h"
+#include "core/switches.h"
 
 enum { DEPTH, HEIGHT, WIDTH, AXES };
 
@@ -27,6 +28,7 @@ struct problem {
     bool indexes_planes;
     bool is_tile; /* Indices are laid out like the output, and not densely. */
     bool ordered;
+    bool in_place_safe;   /* See in_place.h. */
     double p;             /* The order of a norm: 2 for rms. */
     ptrdiff_t tail_start; /* The first channel that rounds differently, or 0: see tail.h. */
     struct finish finish;
@@ -39,6 +41,12 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
                                   nnpool_error *error);
 
 static inline bool is_extremum(int op) { return op == NNPOOL_MAX || op == NNPOOL_MIN; }
+
+static inline bool is_unpool(int op) { return has_op(NNPOOL_UNPOOL) && op == NNPOOL_UNPOOL; }
+
+static inline bool has_tail(const struct problem *p) {
+    return has_dialect(NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS) && p->tail_start;
+}
 
 /* Whether an average is a float32 sum in row-major order. */
 static inline bool sums_in_order(const struct problem *p) {

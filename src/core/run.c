@@ -1,4 +1,5 @@
 /* Checking a call's buffers, and handing its parts to the kernel. */
+#include "core/cpu.h"
 #include "core/error.h"
 #include "core/float_modes.h"
 #include "core/parts.h"
@@ -58,12 +59,16 @@ ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_
         overlap(b->indices, indices, b->output, out) ||
         overlap(b->indices, indices, b->workspace, workspace))
         return INVALID("indices", "overlap another buffer");
-    if (overlap(b->output, out, b->input, in))
-        return INVALID("output", "overlaps the input");
+    if (overlap(b->output, out, b->input, in)) {
+        if (b->output != b->input)
+            return INVALID("output", "overlaps the input");
+        if (!plan->problem.in_place_safe)
+            return INVALID("output", "is the input, and this problem cannot run in place");
+    }
     if (overlap(b->workspace, workspace, b->input, in) ||
         overlap(b->workspace, workspace, b->output, out))
         return INVALID("workspace", "overlaps a tensor");
-    if (plan->problem.op == NNPOOL_UNPOOL && !nnpool_can_unpool(&plan->problem, b->indices))
+    if (is_unpool(plan->problem.op) && !nnpool_can_unpool(&plan->problem, b->indices))
         return INVALID("indices", "an index is out of the output's range");
     return NNPOOL_OK;
 }
@@ -81,6 +86,25 @@ ALWAYS_INLINE nnpool_status open_call(struct call *call, const nnpool_plan *plan
     else
         TRY(nnpool_adopt_struct(&call->buffers, sizeof call->buffers, buffers, error));
     return check_buffers(call->plan, &call->buffers, workspaces, error);
+}
+
+static bool is_in_place(const struct call *call) {
+    return call->buffers.output == call->buffers.input && call->plan->problem.out_bytes;
+}
+
+/* The plan's kernel if it can, or else the first that can with no more than that one needs. */
+static const struct kernel *kernel_for_in_place(const struct plan *plan) {
+    if (plan->kernel->in_place)
+        return plan->kernel;
+    const struct kernel *const *kernel = nnpool_kernels;
+    for (; kernel[1]; kernel++) {
+        if (!(*kernel)->in_place || !isa_includes(plan->kernel->isa, (*kernel)->isa))
+            continue;
+        const struct fit fit = (*kernel)->fit(&plan->problem);
+        if (fit.fitness != UNABLE && !fit.workspace)
+            break;
+    }
+    return *kernel;
 }
 
 ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t workspace_offset) {
@@ -105,11 +129,12 @@ ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t worksp
         job.workspace = (char *)call->buffers.workspace + workspace_offset;
         job.workspace += -(uintptr_t)job.workspace % WORKSPACE_ALIGNMENT;
     }
+    const struct kernel *kernel = runs_in_place(&job) ? kernel_for_in_place(plan) : plan->kernel;
     const uint32_t callers = enter_default_float_modes();
-    if (problem->tail_start)
-        nnpool_run_with_tail(&job, plan->kernel);
+    if (has_tail(problem))
+        nnpool_run_with_tail(&job, kernel);
     else
-        plan->kernel->run(&job, plan->kernel->pool);
+        kernel->run(&job, kernel->pool);
     restore_float_modes(callers);
 }
 
@@ -122,6 +147,8 @@ nnpool_status nnpool_run_part(const nnpool_plan *plan, const nnpool_buffers *buf
     struct call call;
     call.parts = parts;
     TRY(open_call(&call, plan, buffers, 1, error));
+    if (parts > 1 && is_in_place(&call))
+        return INVALID("parts", "must be 1 to pool in place");
     run_part(&call, part, 0);
     return NNPOOL_OK;
 }
@@ -146,6 +173,8 @@ nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpool_buffers 
     struct call call;
     call.parts = nnpool_plan_parts(plan, threads);
     TRY(open_call(&call, plan, buffers, call.parts, error));
+    if (is_in_place(&call))
+        call.parts = 1;
     if (call.parts == 1)
         run_task(&call, 0);
     else

@@ -4,6 +4,7 @@
 #include "core/finish.h"
 #include "core/half.h"
 #include "core/rounding.h"
+#include "core/switches.h"
 
 /* An infinite multiplier would turn a sum of 0 into NaN. */
 static float finite(float multiplier) { return multiplier < FLT_MAX ? multiplier : FLT_MAX; }
@@ -54,14 +55,14 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
     scaler->bias = ((raw ? tally.divisor : 0) - tally.inside) * finish->in.zero_point;
     scaler->divisor = tally.divisor;
     scaler->offset = formula.zero == ZERO_AFTER ? finish->out.zero_point : 0;
-    if (formula.core == CORE_MULTIPLY)
+    if (has_float_formulas() && formula.core == CORE_MULTIPLY)
         scaler->multiplier = float_ratio(finish, tally);
-    if (formula.core == CORE_FIXED)
+    if (has_mean_dialect() && formula.core == CORE_FIXED)
         scaler->fixed = formula.ratio == RATIO_MEAN ? mean_ratio(finish, tally.divisor)
                                                     : split(float_ratio(finish, tally));
-    if (formula.zero == ZERO_FOLDED)
+    if (has_mean_dialect() && formula.zero == ZERO_FOLDED)
         scaler->offset = nnpool_folded_offset(finish);
-    if (formula.then == THEN_MINDSPORE) {
+    if (has_mindspore_dialect() && formula.then == THEN_MINDSPORE) {
         scaler->multiplier = finite(finish->in.scale / finish->out.scale);
         scaler->fixed = split(scaler->multiplier);
     }
@@ -80,13 +81,15 @@ static int64_t multiply_fixed(int64_t x, struct fixed m, enum tie tie) {
 
 static int64_t first_step(const struct scaler *s, const struct finish *finish, int64_t x) {
     const struct formula formula = finish->formula;
-    const float zero = formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0;
-    switch (formula.core) {
-    case CORE_MULTIPLY: return round_real(((float)x * s->multiplier) + zero, formula.tie);
-    case CORE_FLOAT_DIVIDE: return round_real((float)x / (float)s->divisor, formula.tie);
-    case CORE_FIXED: return multiply_fixed(x, s->fixed, formula.tie);
-    default: return round_quotient(x, s->divisor, formula.tie);
+    if (has_float_formulas() && formula.core == CORE_MULTIPLY) {
+        const float zero = formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0;
+        return round_real(((float)x * s->multiplier) + zero, formula.tie);
     }
+    if (has_dialect(NNPOOL_DIALECT_ONEDNN) && formula.core == CORE_FLOAT_DIVIDE)
+        return round_real((float)x / (float)s->divisor, formula.tie);
+    if (has_mean_dialect() && formula.core == CORE_FIXED)
+        return multiply_fixed(x, s->fixed, formula.tie);
+    return round_quotient(x, s->divisor, formula.tie);
 }
 
 static int32_t clamped(const struct finish *finish, int64_t code) {
@@ -99,16 +102,14 @@ int32_t nnpool_scale_sum(const struct scaler *scaler, const struct finish *finis
     const int64_t code = first_step(scaler, finish, sum + scaler->bias) + scaler->offset;
     const int64_t centred = code - finish->in.zero_point;
     const nnpool_quant out = finish->out;
-    switch (finish->formula.then) {
-    case THEN_MINDSPORE:
+    if (has_mindspore_dialect() && finish->formula.then == THEN_MINDSPORE)
         return clamped(finish,
                        round_real((double)centred * scaler->multiplier, TIE_AWAY) + out.zero_point);
-    case THEN_ACL:
+    if (has_dialect(NNPOOL_DIALECT_ACL) && finish->formula.then == THEN_ACL)
         return clamped(finish, round_real(((float)centred * finish->in.scale / out.scale) +
                                               (float)out.zero_point,
                                           TIE_EVEN));
-    default: return clamped(finish, code);
-    }
+    return clamped(finish, code);
 }
 
 int32_t nnpool_scale_real_sum(const struct finish *finish, float sum, int64_t divisor) {

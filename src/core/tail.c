@@ -1,11 +1,34 @@
 #include "core/tail.h"
 
-static void run_planes(struct job job, const struct kernel *kernel, ptrdiff_t begin,
-                       ptrdiff_t end) {
+#include "kernels/portable.h"
+
+static void run_planes(struct job job, const struct kernel *kernel, struct range images,
+                       ptrdiff_t begin, ptrdiff_t end) {
+    job.region.batch = images;
     job.region.planes =
         (struct range){greater(job.region.planes.begin, begin), lesser(job.region.planes.end, end)};
     if (length(job.region.planes) > 0)
         kernel->run(&job, kernel->pool);
+}
+
+/* In place the input is gone after one pass, so each pixel's tail follows its other channels. */
+static void pool_pixel_by_pixel(const struct block *b, void *tail_job) {
+    const ptrdiff_t start = b->job->problem->tail_start;
+    struct block head = *b;
+    head.planes.count = head.rows.count = head.pixels.count = 1;
+    head.bytes = start;
+    struct block tail = head;
+    tail.job = tail_job;
+    tail.bytes = b->bytes - start;
+    for (struct row row = first_row(b); row.in; next_row(b, &row))
+        for (ptrdiff_t x = 0; x < b->pixels.count; x++) {
+            head.in = row.in + (x * b->pixels.in_step);
+            head.out = row.out + (x * b->pixels.out_step);
+            tail.in = head.in + start;
+            tail.out = head.out + start;
+            nnpool_pool_block(&head, NULL);
+            nnpool_pool_block(&tail, NULL);
+        }
 }
 
 /* The tail is narrower than the pixel that the plan's kernel was chosen for. */
@@ -28,8 +51,17 @@ void nnpool_run_with_tail(const struct job *job, const struct kernel *kernel) {
     tail.finish.formula.tie = TIE_AWAY;
     tail_job.problem = &tail;
     if (p->channels == 1) {
-        run_planes(*job, kernel, 0, p->tail_start);
-        run_planes(tail_job, kernel, p->tail_start, p->planes.count);
+        const struct range batch = job->region.batch;
+        const ptrdiff_t at_once = runs_in_place(job) ? 1 : length(batch);
+        for (ptrdiff_t image = batch.begin; image < batch.end; image += at_once) {
+            const struct range images = {image, image + at_once};
+            run_planes(*job, kernel, images, 0, p->tail_start);
+            run_planes(tail_job, kernel, images, p->tail_start, p->planes.count);
+        }
+        return;
+    }
+    if (runs_in_place(job)) {
+        nnpool_visit_blocks(job, pool_pixel_by_pixel, &tail_job);
         return;
     }
     kernel->run(job, kernel->pool);

@@ -11,7 +11,10 @@ struct walk {
     bool whole_rows;
 };
 
-static ptrdiff_t per_band(ptrdiff_t count, ptrdiff_t step) {
+/* In place a band is one row or plane, so that blocks come in memory order. */
+static ptrdiff_t per_band(const struct job *job, ptrdiff_t count, ptrdiff_t step) {
+    if (runs_in_place(job))
+        return 1;
     return count * step <= BAND_BYTES ? count : greater(1, BAND_BYTES / step);
 }
 
@@ -63,7 +66,7 @@ ALWAYS_INLINE void visit_planes(struct walk *walk, struct place planes) {
             const struct span h = enter_span(block, &place, HEIGHT, y);
             block->rows.count = walk->whole_rows || length(width->interior) == width->out
                                     ? h.outputs
-                                    : per_band(h.outputs, block->rows.in_step);
+                                    : per_band(block->job, h.outputs, block->rows.in_step);
             visit_rows(walk, place, d, h);
         }
     }
@@ -93,7 +96,7 @@ ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *
         for (ptrdiff_t plane = region->planes.begin; plane < region->planes.end;
              plane += block->planes.count) {
             const ptrdiff_t left = region->planes.end - plane;
-            block->planes.count = is_one_block(p) ? left : per_band(left, p->planes.in_step);
+            block->planes.count = is_one_block(p) ? left : per_band(job, left, p->planes.in_step);
             block->first_plane = (image * p->planes.count) + plane;
             visit_planes(&walk, plane_at(job, image, plane));
         }

@@ -22,6 +22,8 @@ struct job {
     bool flags_nan; /* See struct cpu. */
 };
 
+static inline bool runs_in_place(const struct job *job) { return job->in == job->out; }
+
 /* Where a job's share of one plane starts. */
 struct place {
     ptrdiff_t in, out;

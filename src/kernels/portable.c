@@ -89,7 +89,7 @@ ALWAYS_INLINE double norm(const struct pooling *w, const char *first, double lar
     const double power_of_two = double_of_bits(bits_of_double(largest) & 0x7FF0000000000000ULL);
     const double scale = p->p <= 2 && power_of_two > 0 ? power_of_two : largest;
     const double sum = reduce(w, first, scale, BY_POWERS, dtype).real;
-    if (p->p != 2)
+    if (has_op(NNPOOL_LP) && p->p != 2)
         return scale * nnpool_power(sum, 1 / p->p);
     return scale * square_root(sum / (double)w->block->tally.divisor);
 }
@@ -139,17 +139,23 @@ ALWAYS_INLINE void pool_by(const struct pooling *w, enum method method, int dtyp
             }
 }
 
+ALWAYS_INLINE bool may_sum_in_order(int dtype) {
+    return is_integer(dtype) ? has_dialect(NNPOOL_DIALECT_ONNXRUNTIME) : dtype == NNPOOL_F32;
+}
+
 ALWAYS_INLINE void pool_as(const struct pooling *w, int dtype) {
     const struct problem *p = w->problem;
-    if (p->op == NNPOOL_MAX)
+    if (!has_dtype(dtype))
+        return;
+    if (has_op(NNPOOL_MAX) && p->op == NNPOOL_MAX)
         pool_by(w, BY_MAX, dtype);
-    else if (p->op == NNPOOL_MIN)
+    else if (has_op(NNPOOL_MIN) && p->op == NNPOOL_MIN)
         pool_by(w, BY_MIN, dtype);
-    else if (!is_integer(dtype) && p->op != NNPOOL_AVG)
+    else if ((has_op(NNPOOL_RMS) || has_op(NNPOOL_LP)) && !is_integer(dtype) && p->op != NNPOOL_AVG)
         pool_by(w, BY_MAGNITUDE, dtype);
-    else if ((is_integer(dtype) || dtype == NNPOOL_F32) && sums_in_order(p))
+    else if (has_op(NNPOOL_AVG) && may_sum_in_order(dtype) && sums_in_order(p))
         pool_by(w, BY_FLOAT_SUM, dtype);
-    else
+    else if (has_op(NNPOOL_AVG))
         pool_by(w, BY_SUM, dtype);
 }
 
@@ -175,7 +181,7 @@ void nnpool_pool_block(const struct block *block, void *context) {
 
 static void run(const struct job *job, pool_function *pool) {
     (void)pool;
-    if (job->problem->op == NNPOOL_UNPOOL)
+    if (is_unpool(job->problem->op))
         nnpool_unpool(job);
     else
         nnpool_visit_blocks(job, nnpool_pool_block, NULL);
@@ -186,6 +192,5 @@ static struct fit fit(const struct problem *problem) {
     return (struct fit){ABLE, 0};
 }
 
-extern const struct kernel nnpool_portable;
 const struct kernel nnpool_portable = {
-    .name = "portable", .isa = NNPOOL_ISA_PORTABLE, .fit = fit, .run = run};
+    .name = "portable", .isa = NNPOOL_ISA_PORTABLE, .in_place = true, .fit = fit, .run = run};

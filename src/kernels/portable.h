@@ -4,6 +4,8 @@
 
 #include "kernels/blocks.h"
 
+extern const struct kernel nnpool_portable;
+
 /* A block_visitor for any problem but unpool. It needs no context. */
 void nnpool_pool_block(const struct block *block, void *context);
 
