@@ -44,6 +44,31 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID
   add_instruction_set(avx2 -mavx2 -mfma -mf16c)
 endif()
 
+# The compiler knows the Arm profile and float ABI better than the processor's name does.
+include(CheckCSourceCompiles)
+function(check_target result condition)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  check_c_source_compiles("#if !(${condition})\n#error\n#endif\nint main(void) { return 0; }" ${result})
+endfunction()
+
+check_target(NNPOOL_NEON_IS_ON "__ARM_NEON && !__ARM_BIG_ENDIAN")
+if(NNPOOL_NEON_IS_ON)
+  add_instruction_set(neon)
+elseif(NOT NNPOOL_FREESTANDING)
+  check_target(NNPOOL_NEON_IS_OPTIONAL "__ARM_ARCH_7A__ && __ARM_FP && __linux__ && !__ARM_BIG_ENDIAN")
+  if(NNPOOL_NEON_IS_OPTIONAL)
+    add_instruction_set(neon -mfpu=neon)
+  endif()
+endif()
+
+check_target(NNPOOL_IS_CORTEX_M "__ARM_ARCH_PROFILE == 'M'")
+if(NNPOOL_IS_CORTEX_M)
+  set(mcu_sources direct.c float.c integer.c layer.c long_average.c)
+  list(TRANSFORM mcu_sources PREPEND kernels/mcu/)
+  add_objects(nnpool_mcu ${mcu_sources})
+  target_compile_options(nnpool_mcu PRIVATE ${NNPOOL_MCU_OPTIONS})
+endif()
+
 add_objects(nnpool_core ${core_sources})
 target_compile_definitions(nnpool_core PRIVATE ${isa_definitions})
 

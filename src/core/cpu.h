@@ -6,9 +6,20 @@
 
 #include "nnpool/nnpool.h"
 
+/* A Cortex-M build has the kernels of at most one of its two extensions. */
+#if defined(__ARM_FEATURE_MVE) && !defined(__ARM_BIG_ENDIAN)
+#define NNPOOL_HAS_HELIUM 1
+#define NNPOOL_HAS_HELIUM_FLOAT (__ARM_FEATURE_MVE & 2)
+#else
+#define NNPOOL_HAS_HELIUM 0
+#if defined(__ARM_FEATURE_DSP) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_BIG_ENDIAN)
+#define NNPOOL_HAS_DSP 1
+#endif
+#endif
+
 struct cpu {
     int16_t isa;    /* The best instruction set that it runs. */
-    bool flags_nan; /* Whether a vector max that meets a NaN raises the invalid flag. */
+    bool flags_nan; /* Whether a vector max that loses a NaN or a subnormal raises its flag. */
 };
 
 #if NNPOOL_HOSTED
@@ -17,6 +28,12 @@ struct cpu nnpool_cpu(void);
 static inline struct cpu nnpool_cpu(void) {
 #if defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
     return (struct cpu){.isa = NNPOOL_ISA_AVX2};
+#elif NNPOOL_HAS_HELIUM
+    return (struct cpu){.isa = NNPOOL_ISA_HELIUM};
+#elif NNPOOL_HAS_DSP
+    return (struct cpu){.isa = NNPOOL_ISA_DSP};
+#elif defined(__ARM_NEON)
+    return (struct cpu){.isa = NNPOOL_ISA_NEON, .flags_nan = true};
 #else
     return (struct cpu){.isa = NNPOOL_ISA_PORTABLE};
 #endif

@@ -16,7 +16,19 @@
 #define AVX2_KERNELS(X)
 #endif
 
-#define ALL_KERNELS(X) AVX2_KERNELS(X) X(portable)
+#if NNPOOL_HAS_NEON
+#define NEON_KERNELS(X) VECTOR_KERNELS(X, neon)
+#else
+#define NEON_KERNELS(X)
+#endif
+
+#if NNPOOL_HAS_DSP || NNPOOL_HAS_HELIUM
+#define MCU_KERNELS(X) X(direct_mcu)
+#else
+#define MCU_KERNELS(X)
+#endif
+
+#define ALL_KERNELS(X) AVX2_KERNELS(X) NEON_KERNELS(X) MCU_KERNELS(X) X(portable)
 
 #define DECLARATION(name) extern const struct kernel nnpool_##name;
 #define ADDRESS(name) &nnpool_##name,

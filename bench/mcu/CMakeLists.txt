@@ -1,0 +1,11 @@
+# Firmware that measures and checks the CMSIS-NN drop-in. scripts/mcu-bench.mk runs it.
+foreach(name layers shapes)
+  nnpool_add_firmware(mcu_${name} ${name}.c call.c)
+  target_link_libraries(mcu_${name} PRIVATE nnpool_cmsis_nn)
+endforeach()
+
+# Only the int8 functions and all that they call, from the C library and libgcc too.
+add_executable(mcu_flash flash.c)
+target_link_libraries(mcu_flash PRIVATE nnpool_cmsis_nn)
+target_link_options(mcu_flash PRIVATE -nostartfiles -Wl,--gc-sections,--entry=entries)
+set_target_properties(mcu_flash PROPERTIES SUFFIX .elf)

@@ -1,0 +1,108 @@
+/* CMSIS-NN's arguments, checked and put as a layer for the microcontroller loops. */
+#include "nnpool_cmsis_nn.h"
+
+#include "core/dtype.h"
+#include "kernels/mcu/layer.h"
+
+/* Positions stay this close to 0, so that no sum of two overflows. */
+enum { REACH = 1 << 30 };
+
+ALWAYS_INLINE bool is_within_reach(const struct slide *s) {
+    if (s->in < 0 || s->in >= REACH || s->stride < 0 || s->pad <= -REACH || s->pad >= REACH)
+        return false;
+    return s->out <= 1 ||
+           ((int64_t)(int32_t)(s->out - 1) * (int32_t)s->stride) + greater(-s->pad, 0) < REACH;
+}
+
+/* Sets the geometry of a layer of `size`-byte elements, or returns false. */
+static bool set_geometry(struct layer *layer, const cmsis_nn_pool_params *params,
+                         const cmsis_nn_dims *in, const cmsis_nn_dims *window,
+                         const cmsis_nn_dims *out, int size) {
+    struct slide *h = &layer->height;
+    struct slide *w = &layer->width;
+    *h = (struct slide){
+        in->h, greater(out->h, 0), greater(window->h, 0), params->stride.h, params->padding.h, 0,
+        0};
+    *w = (struct slide){
+        in->w, greater(out->w, 0), greater(window->w, 0), params->stride.w, params->padding.w, 0,
+        0};
+    if (in->n < 1 || in->c < 0 || !is_within_reach(h) || !is_within_reach(w))
+        return false;
+    layer->bytes = w->in_step = w->out_step = (ptrdiff_t)in->c * size;
+    h->in_step = w->in * w->in_step;
+    h->out_step = w->out * w->out_step;
+    return true;
+}
+
+ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds, int op, int dtype) {
+    const int32_t lowest = lowest_code(dtype);
+    const int32_t highest = highest_code(dtype);
+    if (dtype == NNPOOL_S8)
+        layer->pool = op == NNPOOL_MAX ? nnpool_mcu_max_s8 : nnpool_mcu_away_s8;
+    else
+        layer->pool = op == NNPOOL_MAX ? nnpool_mcu_max_s16 : nnpool_mcu_away_s16;
+    layer->skips_empty = op == NNPOOL_MAX;
+    layer->zero_point = 0;
+    layer->clamp = NULL;
+    if (bounds.min > lowest || bounds.max < highest) {
+        layer->clamp = dtype == NNPOOL_S8 ? nnpool_mcu_clamp_s8 : nnpool_mcu_clamp_s16;
+        layer->low.code = (int32_t)lesser(greater(bounds.min, lowest), highest);
+        layer->high.code = (int32_t)lesser(greater(bounds.max, lowest), highest);
+    }
+}
+
+ALWAYS_INLINE arm_cmsis_nn_status pool(const cmsis_nn_pool_params *params,
+                                       const cmsis_nn_dims *in_dims, const char *in,
+                                       const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
+                                       char *out, int op, int dtype) {
+    struct layer layer;
+    if (!set_geometry(&layer, params, in_dims, window, out_dims, dtype_bytes(dtype)))
+        return ARM_CMSIS_NN_ARG_ERROR;
+    set_loops(&layer, params->activation, op, dtype);
+    for (int32_t images = in_dims->n; images; images--) {
+        if (!nnpool_mcu_pool(&layer, in, out))
+            return ARM_CMSIS_NN_ARG_ERROR;
+        in += layer.height.in * layer.height.in_step;
+        out += layer.height.out * layer.height.out_step;
+    }
+    return ARM_CMSIS_NN_SUCCESS;
+}
+
+arm_cmsis_nn_status arm_max_pool_s8(const cmsis_nn_context *context,
+                                    const cmsis_nn_pool_params *params,
+                                    const cmsis_nn_dims *in_dims, const int8_t *in,
+                                    const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
+                                    int8_t *out) {
+    (void)context;
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_MAX,
+                NNPOOL_S8);
+}
+
+arm_cmsis_nn_status arm_max_pool_s16(const cmsis_nn_context *context,
+                                     const cmsis_nn_pool_params *params,
+                                     const cmsis_nn_dims *in_dims, const int16_t *in,
+                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
+                                     int16_t *out) {
+    (void)context;
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_MAX,
+                NNPOOL_S16);
+}
+
+arm_cmsis_nn_status arm_avgpool_s8(const cmsis_nn_context *context,
+                                   const cmsis_nn_pool_params *params, const cmsis_nn_dims *in_dims,
+                                   const int8_t *in, const cmsis_nn_dims *window,
+                                   const cmsis_nn_dims *out_dims, int8_t *out) {
+    (void)context;
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_AVG,
+                NNPOOL_S8);
+}
+
+arm_cmsis_nn_status arm_avgpool_s16(const cmsis_nn_context *context,
+                                    const cmsis_nn_pool_params *params,
+                                    const cmsis_nn_dims *in_dims, const int16_t *in,
+                                    const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
+                                    int16_t *out) {
+    (void)context;
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_AVG,
+                NNPOOL_S16);
+}

@@ -1,0 +1,35 @@
+/* The wrappers that the integer loops are written over, chosen by the compiler's flags.
+ *
+ * `dtype` is a constant, s8 or s16. `part` is WHOLE, or how many bytes of a vector there are: no
+ * other byte is read or written. Each header defines:
+ *
+ *   vector_bytes, vector, splat, load, store, larger, smaller
+ *   struct sums, no_sums, add_tap   a vector's sums, in lanes twice as wide as its own
+ *   spill                           the sums as an array, in channel order
+ *   reciprocal_bits, scale          floor(sum * reciprocal / 2^bits + 1/2), as `quotients`
+ *   even_of                         the first quotient if it is even from a zero point, or the
+ * second store_quotients
+ */
+#ifndef NNPOOL_MCU_LANES_H
+#define NNPOOL_MCU_LANES_H
+
+#include "core/cpu.h"
+#include "core/dtype.h"
+
+enum { WHOLE = 0 };
+
+#if NNPOOL_HAS_HELIUM
+#include "kernels/mcu/helium.h"
+#elif NNPOOL_HAS_DSP
+#include "kernels/mcu/dsp.h"
+#else
+#include "kernels/mcu/plain.h"
+#endif
+
+/* Hides where a pointer came from. Otherwise the compiler keeps one for each tap, and spills. */
+ALWAYS_INLINE const char *opaque(const char *pointer) {
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* A 2-D channels-last problem, in a form that costs a microcontroller little stack and few
+ * instructions to set up. The kernel list and the CMSIS-NN drop-in both fill one in. */
+#ifndef NNPOOL_MCU_LAYER_H
+#define NNPOOL_MCU_LAYER_H
+
+#include "core/axis.h"
+
+/* An axis without dilation. A negative `pad` starts the first window inside the input. */
+struct slide {
+    ptrdiff_t in, out, window, stride, pad;
+    ptrdiff_t in_step, out_step;
+};
+
+struct layer;
+
+/* Neighbouring outputs of one row whose windows are alike. No count is 0. */
+struct strip {
+    const struct layer *layer;
+    const char *in; /* The first tap of the first window. */
+    char *out;
+    ptrdiff_t pixels, in_step, out_step;
+    ptrdiff_t bytes; /* Of each pixel. */
+    ptrdiff_t rows, row_step, columns, column_step;
+};
+
+typedef void strip_function(const struct strip *strip);
+
+union bound {
+    int32_t code;
+    float real;
+};
+
+struct layer {
+    struct slide height, width;
+    ptrdiff_t bytes;
+    strip_function *pool;
+    /* NULL unless the bounds cut into the type's range. That is rare, so it is a second pass. */
+    strip_function *clamp;
+    union bound low, high;
+    int32_t zero_point; /* Ties to even count from here. */
+    bool skips_empty;   /* Whether a window with no input is passed over, or ends the walk. */
+};
+
+/* Pools one image, in memory order. Returns false if a window with no input ended it. */
+bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out);
+
+/* Averages divide by the taps inside the input, and round ties away from zero or to even. */
+strip_function nnpool_mcu_max_s8, nnpool_mcu_away_s8, nnpool_mcu_even_s8, nnpool_mcu_clamp_s8;
+strip_function nnpool_mcu_max_s16, nnpool_mcu_away_s16, nnpool_mcu_even_s16, nnpool_mcu_clamp_s16;
+
+/* These need Helium with floating point. */
+strip_function nnpool_mcu_max_f32, nnpool_mcu_average_f32, nnpool_mcu_clamp_f32;
+
+/* The most terms that a float sum may add in a chain: a window's height plus its width. */
+enum { LONGEST_FLOAT_CHAIN = 160 };
+
+/* Rows that follow each other in memory, as in global pooling, are one long row. */
+static inline void join_rows(struct strip *strip) {
+    if (strip->columns * strip->column_step == strip->row_step) {
+        strip->columns *= strip->rows;
+        strip->rows = 1;
+    }
+}
+
+#endif
