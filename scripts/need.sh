@@ -22,6 +22,9 @@ is_present() {
     libomp-19-dev) has_header omp.h clang-19 ;;
     libclang-rt-19-dev) has_header sanitizer/asan_interface.h clang-19 ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
+    gcc-aarch64-linux-gnu | gcc-arm-linux-gnueabihf) has_command "${1#gcc-}-gcc" ;;
+    libc6-dev-arm64-cross) has_header stdio.h aarch64-linux-gnu-gcc ;;
+    libc6-dev-armhf-cross) has_header stdio.h arm-linux-gnueabihf-gcc ;;
     qemu-user) has_command qemu-x86_64 ;;
     *) has_command "$1" ;;
     esac 2>/dev/null

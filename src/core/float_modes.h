@@ -10,6 +10,28 @@
 enum { FLOAT_MODE_BITS = 0xFFC0, DEFAULT_FLOAT_MODES = 0x1F80 };
 static inline uint32_t read_float_control(void) { return __builtin_ia32_stmxcsr(); }
 static inline void write_float_control(uint32_t bits) { __builtin_ia32_ldmxcsr(bits); }
+#elif defined(__aarch64__)
+/* FPCR: half format, default NaN, flushing, rounding, traps and the alternate behaviours. */
+enum { FLOAT_MODE_BITS = 0x07C89F07, DEFAULT_FLOAT_MODES = 0 };
+static inline uint32_t read_float_control(void) {
+    uint64_t bits;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(bits)::"memory");
+    return (uint32_t)bits;
+}
+static inline void write_float_control(uint32_t bits) {
+    __asm__ volatile("msr fpcr, %0" ::"r"((uint64_t)bits) : "memory");
+}
+#elif defined(__ARM_FP) && !defined(__SOFTFP__)
+/* FPSCR: the same modes. Its other bits, such as Helium's loop state, must stay as they are. */
+enum { FLOAT_MODE_BITS = 0x07C89F00, DEFAULT_FLOAT_MODES = 0 };
+static inline uint32_t read_float_control(void) {
+    uint32_t bits;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(bits)::"memory");
+    return bits;
+}
+static inline void write_float_control(uint32_t bits) {
+    __asm__ volatile("vmsr fpscr, %0" ::"r"(bits) : "memory");
+}
 #else
 enum { FLOAT_MODE_BITS = 0, DEFAULT_FLOAT_MODES = 0 };
 static inline uint32_t read_float_control(void) { return 0; }
@@ -19,7 +41,7 @@ static inline void write_float_control(uint32_t bits) { (void)bits; }
 static inline uint32_t enter_default_float_modes(void) {
     const uint32_t callers = read_float_control();
     if ((callers & FLOAT_MODE_BITS) != DEFAULT_FLOAT_MODES)
-        write_float_control(DEFAULT_FLOAT_MODES);
+        write_float_control((callers & ~(uint32_t)FLOAT_MODE_BITS) | DEFAULT_FLOAT_MODES);
     return callers;
 }
 

@@ -29,6 +29,30 @@ static struct cpu detect(void) {
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
     return (struct cpu){avx2 ? NNPOOL_ISA_AVX2 : NNPOOL_ISA_PORTABLE, max_flags_nan()};
 }
+#elif defined(__aarch64__)
+static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_NEON}; }
+#elif defined(__arm__) && defined(__linux__)
+#include <sys/auxv.h>
+
+#include "core/float_modes.h"
+
+/* NEON reports a flushed subnormal as the scalar unit does, unless an emulator leaves that out. */
+static bool flushing_raises_flag(void) {
+    enum { FLUSH_MODE = 1 << 24, FLUSHED_FLAG = 1 << 7 };
+    const uint32_t callers = read_float_control();
+    write_float_control(FLUSH_MODE);
+    volatile float value = 0x1p-140F;
+    value = value + 1;
+    const bool raised = read_float_control() & FLUSHED_FLAG;
+    write_float_control(callers);
+    return raised;
+}
+
+static struct cpu detect(void) {
+    enum { HAS_NEON = 1 << 12 }; /* Each C library has its own name for this. */
+    const bool neon = getauxval(AT_HWCAP) & HAS_NEON;
+    return (struct cpu){neon ? NNPOOL_ISA_NEON : NNPOOL_ISA_PORTABLE, flushing_raises_flag()};
+}
 #else
 static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_PORTABLE}; }
 #endif

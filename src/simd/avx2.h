@@ -4,7 +4,11 @@
 #define SIMD_NAME(name) name##_avx2
 #define SIMD_TEXT "avx2"
 #define SIMD_ISA NNPOOL_ISA_AVX2
-#define SIMD_MAX_DROPS_NAN 1
+#define SIMD_DOUBT_FLAGS 1 /* Invalid: a max met a NaN, and may have dropped it. */
+#define SIMD_FLUSHES 0
+#define SIMD_HAS_ONE_NAN 0
+#define SIMD_ONE_NAN_MODE 0
+#define SIMD_SHORT_BITS 16
 #define VECTOR_BYTES 32
 
 typedef __m256i vec;
@@ -60,7 +64,7 @@ ALWAYS_INLINE vec v_shift_left_32(vec v, int bits) { return _mm256_slli_epi32(v,
 ALWAYS_INLINE vec v_max_s32(vec a, vec b) { return _mm256_max_epi32(a, b); }
 ALWAYS_INLINE vec v_min_s32(vec a, vec b) { return _mm256_min_epi32(a, b); }
 ALWAYS_INLINE vec v_add_saturated_s16(vec a, vec b) { return _mm256_adds_epi16(a, b); }
-ALWAYS_INLINE vec v_mul_high_u16(vec a, vec b) { return _mm256_mulhi_epu16(a, b); }
+ALWAYS_INLINE vec v_mul_short(vec a, vec b) { return _mm256_mulhi_epu16(a, b); }
 
 ALWAYS_INLINE vec v_mul_q31(vec v, vec fraction, bool rounds) {
     const vec half = _mm256_set1_epi64x(rounds ? 1 << 30 : 0);
@@ -102,6 +106,14 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
     case NNPOOL_S16: return _mm256_min_epi16(a, b);
     default: return SI(_mm256_min_ps(PS(a), PS(b)));
     }
+}
+
+ALWAYS_INLINE vec v_extreme_f32(vec a, vec b, bool largest) {
+    return v_or(largest ? v_max(a, b, NNPOOL_F32) : v_min(a, b, NNPOOL_F32), v_either_nan(a, b));
+}
+
+ALWAYS_INLINE vec v_bound_f32(vec v, vec low, vec high) {
+    return v_min(high, v_max(low, v, NNPOOL_F32), NNPOOL_F32);
 }
 
 ALWAYS_INLINE vec v_zip(vec a, vec b, int half, int size) {

@@ -12,7 +12,8 @@
  *   v_store_indices                base + each unsigned 32-bit lane, as int64
  *   v_splat, v_splat_f32, v_and, v_or, v_xor, v_add, v_sub, v_mul_32, v_max_s32, v_min_s32
  *   v_shift_left_32, v_shift_right_u32, v_shift_right_s32    by 0 to 31 bits, not always constant
- *   v_add_saturated_s16, v_mul_high_u16
+ *   v_add_saturated_s16
+ *   v_mul_short                    floor(a * b / 2^SIMD_SHORT_BITS), of 16-bit lanes below that
  *   v_mul_q31(v, fraction, rounds) floor(v * fraction / 2^31 + rounds / 2); `fraction` is a
  *                                  splat, and not negative
  *   v_add_f32, v_sub_f32, v_mul_f32, v_div_f32, v_sqrt_f32, v_s32_to_f32    as IEEE 754 has them
@@ -20,8 +21,10 @@
  *   v_truncate_to_s32
  *   v_greater, v_greater_f32, v_either_nan    all ones where true; v_greater is signed
  *   v_select(mask, a, b)           a where the mask is set
- *   v_max, v_min                   a NaN in b always comes through; one in a comes through unless
- *                                  SIMD_MAX_DROPS_NAN, and then either raises the invalid flag
+ *   v_max, v_min                   a NaN in b always comes through; floats are exact unless one of
+ *                                  SIMD_DOUBT_FLAGS rises
+ *   v_extreme_f32(a, b, largest)   always exact, and with the same bits where those are
+ *   v_bound_f32(v, low, high)      keeps the very bits of a NaN or a zero that is not out of bounds
  *   v_sum_neighbours, v_odd_bytes  lanes 2i + (2i + 1), or just 2i + 1, at twice the width
  *   v_shift_in(before, v)          v moved up a lane, with the last of `before` first
  *   v_shift_out(v, after)          v moved down a lane, with the first of `after` last
@@ -33,12 +36,20 @@
  *   v_evens_and_odds               the even 32-bit lanes of a, then the odd ones of b
  *   v_halves_to_f32, v_f32_to_...  bf16 as v_widen and v_narrow order it, but f16 in memory order;
  *                                  narrowing rounds to even and keeps a NaN
- *   v_widen, v_widen_sum           one half's lanes of `size`, or those of a + b, at twice the
- * width v_narrow                       undoes v_widen, with saturation, giving lanes of `size`
+ *   v_widen, v_widen_sum           one half's lanes of `size`, or those of a + b, twice as wide
+ *   v_narrow                       undoes v_widen, with saturation, giving lanes of `size`
  *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order, or back
  *   v_sort_segments                puts v_unzip or v_narrow of a memory-order pair in memory order
  *
- * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says. */
+ * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says.
+ *
+ * The header also says how its floats behave:
+ *
+ *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
+ *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
+ *                                  if so, v_add_gradual and v_mul_gradual do not
+ *   SIMD_HAS_ONE_NAN               whether arithmetic, max and min give only one NaN, once the
+ *                                  control word has SIMD_ONE_NAN_MODE set */
 #ifndef NNPOOL_SIMD_H
 #define NNPOOL_SIMD_H
 

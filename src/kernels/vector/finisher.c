@@ -1,7 +1,10 @@
 #include "kernels/vector/finisher.h"
 
-/* ceil(2^16 / n), which divides by n as long as its excess times the dividend stays below 2^16. */
-static int32_t short_multiplier(int32_t divisor) { return (UINT16_MAX / divisor) + 1; }
+enum { SHORT_ONE = 1 << SIMD_SHORT_BITS };
+
+/* ceil(SHORT_ONE / n), which divides by n while its excess times the dividend is below SHORT_ONE.
+ */
+static int32_t short_multiplier(int32_t divisor) { return ((SHORT_ONE - 1) / divisor) + 1; }
 
 static bool is_power_of_two(int64_t n) { return !(n & (n - 1)); }
 
@@ -28,7 +31,7 @@ bool nnpool_is_short_sum(const struct problem *problem, struct tally tally) {
         return false;
     const int32_t divisor = (int32_t)tally.divisor;
     return divisor <= 16 ||
-           ((short_multiplier(divisor) * divisor) - 65536) * divisor * QUOTIENTS < 65536;
+           ((short_multiplier(divisor) * divisor) - SHORT_ONE) * divisor * QUOTIENTS < SHORT_ONE;
 }
 
 static void prepare_short_sum(struct finisher *f, const struct problem *problem,
@@ -41,7 +44,7 @@ static void prepare_short_sum(struct finisher *f, const struct problem *problem,
     const int32_t lift =
         ((centred ? finish->in.zero_point : 0) - lowest_code(problem->dtype) + 1) & ~1;
     const int32_t half = (divisor - (f->tie != TIE_UP)) / 2;
-    /* A multiplier of 2^16 does not fit; one less, on a dividend one more, does the same. */
+    /* A multiplier of SHORT_ONE does not fit; one less, on a dividend one more, does the same. */
     const bool by_one = divisor == 1;
     f->has_ties = divisor % 2 == 0 && f->tie != TIE_UP;
     f->divider = (struct divider){
@@ -131,7 +134,7 @@ ALWAYS_INLINE void finish_totals(const struct finishing *work, int kind) {
             v_store_first(work->out + at, outputs, bytes - at);
     }
 }
-#define AVERAGE_KINDS(X, loop) SUM_KINDS(X, loop) WORD_KINDS(X, loop, SUM)
+#define AVERAGE_KINDS(X, loop) SUM_KINDS(X, loop) WORD_SUM_KINDS(X, loop)
 SPECIALISE(finish_totals, AVERAGE_KINDS)
 
 void nnpool_finish_totals(const struct finisher *finisher, const void *totals, ptrdiff_t count,

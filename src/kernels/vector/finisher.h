@@ -50,9 +50,17 @@ ALWAYS_INLINE vec clamp(const struct finisher *f, vec outputs, int dtype) {
     return v_min(f->high, v_max(f->low, outputs, dtype), dtype);
 }
 
+/* The same for the lanes of a kind that is not keyed, keeping subnormals where it must. */
+ALWAYS_INLINE vec clamp_as(const struct finisher *f, vec outputs, int kind) {
+    if (is_gradual(kind) || (SIMD_FLUSHES && is_careful(kind)))
+        return v_extreme_f32(f->high, v_extreme_f32(f->low, outputs, true), false);
+    return clamp(f, outputs, is_float_sum(kind) ? NNPOOL_F32 : dtype_of(kind));
+}
+
 /* Which NaN a sum keeps depends on how the compiler ordered each add, so all become the same. */
-ALWAYS_INLINE vec divide_floats(const struct divider *d, vec sums) {
-    return v_or(v_mul_f32(sums, d->multiplier), v_either_nan(sums, sums));
+ALWAYS_INLINE vec divide_floats(const struct divider *d, vec sums, int kind) {
+    const vec means = multiply_floats(sums, d->multiplier, kind);
+    return SIMD_HAS_ONE_NAN ? means : v_or(means, v_either_nan(sums, sums));
 }
 
 /* Divides 16-bit sums exactly. The bias makes them positive and sends every tie down; those that
@@ -60,11 +68,11 @@ ALWAYS_INLINE vec divide_floats(const struct divider *d, vec sums) {
 ALWAYS_INLINE vec divide_short(const struct finisher *f, const struct divider *d, vec sums) {
     vec dividends = v_add(sums, d->bias, 2);
     if (f->has_ties) {
-        const vec up = f->tie == TIE_EVEN ? v_mul_high_u16(dividends, d->multiplier)
+        const vec up = f->tie == TIE_EVEN ? v_mul_short(dividends, d->multiplier)
                                           : v_greater(sums, d->negative, 2);
         dividends = v_add(dividends, v_and(up, d->ties), 2);
     }
-    return v_add(v_mul_high_u16(dividends, d->multiplier), d->offset, 2);
+    return v_add(v_mul_short(dividends, d->multiplier), d->offset, 2);
 }
 
 /* NaN keys lie beyond one of the bounds, and must stay there. */
@@ -79,9 +87,8 @@ ALWAYS_INLINE vec finish_floats(const struct finisher *f, struct state total, in
     const int parts = total_parts(kind);
     UNROLL
     for (int i = 0; i < parts; i++) {
-        const vec mean = divide_floats(&f->divider, total.part[i]);
-        total.part[i] =
-            clamp(f, fold_of(kind) == FOLD_SQUARES ? v_sqrt_f32(mean) : mean, NNPOOL_F32);
+        const vec mean = divide_floats(&f->divider, total.part[i], kind);
+        total.part[i] = clamp_as(f, fold_of(kind) == FOLD_SQUARES ? v_sqrt_f32(mean) : mean, kind);
     }
     return parts == 1 ? total.part[0]
                       : v_f32_to_halves(total.part[0], total.part[1], dtype_of(kind));
@@ -124,8 +131,7 @@ ALWAYS_INLINE vec finish_total(const struct finisher *f, const struct finisher *
     if (is_sum(kind))
         return is_float_sum(kind) ? finish_floats(f, total, kind)
                                   : finish_integers(f, original, total, kind);
-    return is_keyed(kind) ? finish_keys(f, total.part[0], kind)
-                          : clamp(f, total.part[0], dtype_of(kind));
+    return is_keyed(kind) ? finish_keys(f, total.part[0], kind) : clamp_as(f, total.part[0], kind);
 }
 
 ALWAYS_INLINE vec finish_partial(const struct finisher *f, const struct finisher *original,

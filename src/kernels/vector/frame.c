@@ -1,22 +1,30 @@
 /* Work that would slow every loop for the sake of a few calls, and so is done around them:
- * deciding what has a vector form, keeping NaNs, and requantising a max or min. */
+ * deciding what has a vector form, keeping NaNs and subnormals, and requantising a max or min. */
 #include "core/float_modes.h"
 #include "kernels/vector/vector.h"
 
-#if SIMD_MAX_DROPS_NAN
-/* Pools with the bare instruction, and says whether that was right: whether it met no NaN. */
+extern const struct kernel nnpool_portable;
+
+/* Pools, and says whether that is sure to be right: whether no flag of doubt rose. */
 static bool pool_hastily(const struct job *job, pool_function *pool, int kind) {
-    enum { INVALID_FLAG = 1 };
+    if (!job->flags_nan)
+        return false;
     const uint32_t before = read_float_control();
-    if (before & INVALID_FLAG)
-        write_float_control(before & ~(uint32_t)INVALID_FLAG);
-    pool(job, KIND(is_max(kind) ? FOLD_HASTY_MAX : FOLD_HASTY_MIN, NNPOOL_F32));
+    if (before & SIMD_DOUBT_FLAGS)
+        write_float_control(before & ~(uint32_t)SIMD_DOUBT_FLAGS);
+    pool(job, kind);
     const uint32_t after = read_float_control();
-    if ((before | after) & INVALID_FLAG)
+    if ((before | after) & SIMD_DOUBT_FLAGS)
         write_float_control(before);
-    return !(after & INVALID_FLAG);
+    return !(after & SIMD_DOUBT_FLAGS);
 }
-#endif
+
+static void pool_with_one_nan(const struct job *job, pool_function *pool, int kind) {
+    const uint32_t before = read_float_control();
+    write_float_control(before | SIMD_ONE_NAN_MODE);
+    pool(job, kind);
+    write_float_control(before);
+}
 
 struct codes {
     const struct finisher *finisher;
@@ -88,22 +96,44 @@ static bool sums_fit(const struct problem *p) {
     return offset > -(1 << 14) && offset < 1 << 14;
 }
 
+/* Whether vector arithmetic would take the input's scale for zero. */
+static bool flushes_scale(const struct problem *p) {
+    return SIMD_FLUSHES && is_integer(p->dtype) && p->finish.in.scale < 0x1p-126F;
+}
+
 bool nnpool_has_vector_form(const struct problem *p) {
     if (p->indices_bytes || sums_in_order(p) || p->dtype == NNPOOL_F64 || p->dtype == NNPOOL_U16 ||
-        (p->op == NNPOOL_LP && p->p != 2))
+        (p->op == NNPOOL_LP && p->p != 2) || flushes_scale(p))
         return false;
     return !is_integer(p->dtype) || is_extremum(p->op) || sums_fit(p);
+}
+
+/* Pools with the bare instructions, and again with care where they may have been wrong. */
+static void pool_floats(const struct job *job, pool_function *pool, int kind) {
+    const int hasty = KIND(is_max(kind) ? FOLD_HASTY_MAX : FOLD_HASTY_MIN, NNPOOL_F32);
+    if (SIMD_ONE_NAN_MODE) {
+        pool_with_one_nan(job, pool, kind);
+    } else if (SIMD_FLUSHES && is_sum(kind) && dtype_of(kind) != NNPOOL_F16) {
+        if (!pool_hastily(job, pool, kind))
+            pool(job, kind | KIND(GRADUAL, 0));
+    } else if (!SIMD_DOUBT_FLAGS || is_sum(kind) || !pool_hastily(job, pool, hasty)) {
+        pool(job, kind);
+    }
 }
 
 void nnpool_run_vectors(const struct job *job, pool_function *pool) {
     const struct problem *p = job->problem;
     const int kind = general_kind(p);
-#if SIMD_MAX_DROPS_NAN
-    if (!is_sum(kind) && p->dtype == NNPOOL_F32 && !p->indices_bytes && job->flags_nan &&
-        pool_hastily(job, pool, kind))
+    const bool in_order = p->indices_bytes || sums_in_order(p);
+    if (!in_order && (p->dtype == NNPOOL_F32 || is_float_sum(kind))) {
+        pool_floats(job, pool, kind);
+    } else if (!in_order || !SIMD_FLUSHES) {
+        pool(job, kind);
+    } else if (flushes_scale(p) || !pool_hastily(job, pool, kind)) {
+        /* These have the same bits on every kernel, so the portable one can step in. */
+        nnpool_portable.run(job, NULL);
         return;
-#endif
-    pool(job, kind);
+    }
     if (!is_sum(kind) && p->finish.requantises)
         requantise(job);
 }

@@ -65,7 +65,7 @@ ALWAYS_INLINE vec finish_lanes(vec value, const struct constants *k, int kind) {
     }
     if (!integer)
         value = v_or(value, v_either_nan(value, value));
-    return v_min(k->high, v_max(k->low, value, NNPOOL_F32), NNPOOL_F32);
+    return v_bound_f32(value, k->low, k->high);
 }
 
 /* All of a large window's taps but the first. */

@@ -6,21 +6,28 @@
 #include "kernels/vector/reduction.h"
 
 // clang-format off
-#if SIMD_MAX_DROPS_NAN
+#if SIMD_DOUBT_FLAGS
 #define F32_KINDS(X, loop, fold) X(loop, HASTY_##fold, F32) X(loop, fold, F32)
 #else
 #define F32_KINDS(X, loop, fold) X(loop, fold, F32)
 #endif
+#if SIMD_FLUSHES
+#define FLOAT_SUM_KINDS(X, loop, fold, dtype) X(loop, fold, dtype) X(loop, GRADUAL_##fold, dtype)
+#else
+#define FLOAT_SUM_KINDS(X, loop, fold, dtype) X(loop, fold, dtype)
+#endif
 #define BYTE_KINDS(X, loop, fold) X(loop, fold, S8) X(loop, fold, U8)
-#define HALF_KINDS(X, loop, fold) X(loop, fold, F16) X(loop, fold, BF16)
-#define WORD_KINDS(X, loop, fold) X(loop, fold, S16) HALF_KINDS(X, loop, fold)
+#define WORD_KINDS(X, loop, fold) X(loop, fold, S16) X(loop, fold, F16) X(loop, fold, BF16)
+#define HALF_SUM_KINDS(X, loop, fold) X(loop, fold, F16) FLOAT_SUM_KINDS(X, loop, fold, BF16)
+#define WORD_SUM_KINDS(X, loop) X(loop, SUM, S16) HALF_SUM_KINDS(X, loop, SUM)
 
 #define INTEGER_SUM_KINDS(X, loop) BYTE_KINDS(X, loop, SUM) X(loop, SUM, S16)
-#define SUM_KINDS(X, loop) X(loop, SUM, F32) BYTE_KINDS(X, loop, SUM)
+#define SUM_KINDS(X, loop) FLOAT_SUM_KINDS(X, loop, SUM, F32) BYTE_KINDS(X, loop, SUM)
 
 /* For the loops of particular windows. */
 #define COMMON_KINDS(X, loop) \
-    F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) X(loop, SUM, F32) BYTE_KINDS(X, loop, SHORT_SUM)
+    F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) \
+    FLOAT_SUM_KINDS(X, loop, SUM, F32) BYTE_KINDS(X, loop, SHORT_SUM)
 
 /* Max, min and average of f32 and of bytes. */
 #define BASIC_KINDS(X, loop) \
@@ -29,8 +36,8 @@
 
 /* One for every problem that has a vector form. */
 #define GENERAL_KINDS(X, loop) \
-    BASIC_KINDS(X, loop) WORD_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MIN) WORD_KINDS(X, loop, SUM) \
-    X(loop, SQUARES, F32) HALF_KINDS(X, loop, SQUARES)
+    BASIC_KINDS(X, loop) WORD_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MIN) WORD_SUM_KINDS(X, loop) \
+    FLOAT_SUM_KINDS(X, loop, SQUARES, F32) HALF_SUM_KINDS(X, loop, SQUARES)
 
 #define INDEXED_KINDS(X, loop) \
     X(loop, MAX, F32) BYTE_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MAX) \

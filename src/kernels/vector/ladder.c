@@ -40,7 +40,7 @@ ALWAYS_INLINE struct state gather_vectors(const struct finisher *f, const char *
         lanes = merge_vectors(lanes, from + offsets[i], count, kind);
     UNROLL
     for (int v = 0; v < count; v++)
-        lanes.part[v] = is_sum(kind) ? lanes.part[v] : clamp(f, lanes.part[v], dtype_of(kind));
+        lanes.part[v] = is_sum(kind) ? lanes.part[v] : clamp_as(f, lanes.part[v], kind);
     return lanes;
 }
 

@@ -22,7 +22,7 @@ ALWAYS_INLINE vec lanes_of(vec taps, int kind) {
     if (is_integer(dtype_of(kind)))
         return v_sum_neighbours(taps, size_of(kind), dtype_of(kind));
     const struct state halves = partial_of(taps, kind);
-    return v_add_f32(halves.part[0], halves.part[1]);
+    return add_floats(halves.part[0], halves.part[1], kind);
 }
 
 ALWAYS_INLINE vec add_vector(vec partial, const char *at, int kind) {
@@ -128,13 +128,13 @@ ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
         }
     }
 }
-#define PLANE_KINDS(X, loop) BASIC_KINDS(X, loop) WORD_KINDS(X, loop, SUM)
+#define PLANE_KINDS(X, loop) BASIC_KINDS(X, loop) WORD_SUM_KINDS(X, loop)
 SPECIALISE(reduce_planes, PLANE_KINDS)
 
 static void finish_extrema(const struct finisher *finisher, vec *totals, ptrdiff_t count,
-                           int dtype) {
+                           int kind) {
     for (ptrdiff_t i = 0; i < divide_up(count, LANES); i++)
-        totals[i] = clamp(finisher, totals[i], dtype);
+        totals[i] = clamp_as(finisher, totals[i], kind);
 }
 
 static void scatter(char *out, ptrdiff_t out_step, const char *from, ptrdiff_t from_step,
@@ -168,7 +168,7 @@ static void pool_block(const struct block *b, void *context) {
 
         char *out = b->out + (first * b->planes.out_step);
         if (!is_sum(kind)) {
-            finish_extrema(&finisher, totals, stack.planes, p->dtype);
+            finish_extrema(&finisher, totals, stack.planes, kind);
             scatter(out, b->planes.out_step, (const char *)totals, 4, stack.planes, size);
         } else if (b->planes.out_step == size) {
             nnpool_finish_totals(&finisher, totals, stack.planes, out, kind);

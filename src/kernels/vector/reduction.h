@@ -12,16 +12,21 @@
 enum fold {
     FOLD_MAX,
     FOLD_MIN,
-    FOLD_HASTY_MAX, /* May lose a NaN, but then raises the invalid flag. */
+    FOLD_HASTY_MAX, /* May lose a NaN or a subnormal, but then raises a flag. */
     FOLD_HASTY_MIN,
     FOLD_SUM,
     FOLD_SQUARES,
     FOLD_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
+    /* Where vectors flush subnormals: the same sums in the same order, but keeping them. */
+    GRADUAL = 8,
+    FOLD_GRADUAL_SUM = GRADUAL | FOLD_SUM,
+    FOLD_GRADUAL_SQUARES = GRADUAL | FOLD_SQUARES,
 };
 
 #define KIND(fold, dtype) (((fold) << 4) | (dtype))
 
-ALWAYS_INLINE enum fold fold_of(int kind) { return (enum fold)(kind >> 4); }
+ALWAYS_INLINE enum fold fold_of(int kind) { return (enum fold)((kind >> 4) & ~GRADUAL); }
+ALWAYS_INLINE bool is_gradual(int kind) { return SIMD_FLUSHES && ((kind >> 4) & GRADUAL); }
 ALWAYS_INLINE int dtype_of(int kind) { return kind & 15; }
 ALWAYS_INLINE int size_of(int kind) { return dtype_bytes(dtype_of(kind)); }
 ALWAYS_INLINE bool is_sum(int kind) { return fold_of(kind) >= FOLD_SUM; }
@@ -30,6 +35,28 @@ ALWAYS_INLINE bool is_float_sum(int kind) { return is_sum(kind) && !is_integer(d
 
 ALWAYS_INLINE bool is_max(int kind) {
     return fold_of(kind) == FOLD_MAX || fold_of(kind) == FOLD_HASTY_MAX;
+}
+
+ALWAYS_INLINE bool is_careful(int kind) {
+    return dtype_of(kind) == NNPOOL_F32 && fold_of(kind) < FOLD_HASTY_MAX;
+}
+
+ALWAYS_INLINE vec add_floats(vec a, vec b, int kind) {
+#if SIMD_FLUSHES
+    if (is_gradual(kind))
+        return v_add_gradual(a, b);
+#endif
+    (void)kind;
+    return v_add_f32(a, b);
+}
+
+ALWAYS_INLINE vec multiply_floats(vec a, vec b, int kind) {
+#if SIMD_FLUSHES
+    if (is_gradual(kind))
+        return v_mul_gradual(a, b);
+#endif
+    (void)kind;
+    return v_mul_f32(a, b);
 }
 
 /* The state of a reduction over one vector of input. Where its lanes are wider than the elements,
@@ -91,13 +118,10 @@ ALWAYS_INLINE struct state empty_state(int kind) {
 ALWAYS_INLINE vec merge_lanes(vec a, vec b, int lane, int kind) {
     const int dtype = lane_dtype(kind);
     if (is_sum(kind))
-        return is_integer(dtype) ? v_add(a, b, lane) : v_add_f32(a, b);
-    const vec best = is_max(kind) ? v_max(a, b, dtype) : v_min(a, b, dtype);
-#if SIMD_MAX_DROPS_NAN
-    if (!is_integer(dtype) && fold_of(kind) < FOLD_HASTY_MAX)
-        return v_or(best, v_either_nan(a, b));
-#endif
-    return best;
+        return is_integer(dtype) ? v_add(a, b, lane) : add_floats(a, b, kind);
+    if (is_careful(kind))
+        return v_extreme_f32(a, b, is_max(kind));
+    return is_max(kind) ? v_max(a, b, dtype) : v_min(a, b, dtype);
 }
 
 ALWAYS_INLINE struct state merge_states(struct state a, struct state b, int lane, int kind) {
@@ -127,7 +151,7 @@ ALWAYS_INLINE struct state partial_of(vec taps, int kind) {
         else if (is_integer(dtype))
             state.part[i] = v_widen(taps, i, size_of(kind), dtype);
         if (fold_of(kind) == FOLD_SQUARES)
-            state.part[i] = v_mul_f32(state.part[i], state.part[i]);
+            state.part[i] = multiply_floats(state.part[i], state.part[i], kind);
     }
     return state;
 }

@@ -113,7 +113,8 @@ ALWAYS_INLINE vec finish_windows(const struct shape *s, const struct finisher *f
                                  const struct divider d[2], struct state windows, int kind) {
     const int dtype = dtype_of(kind);
     if (!is_byte_sum(kind))
-        return clamp(f, is_sum(kind) ? divide_floats(d, windows.part[0]) : windows.part[0], dtype);
+        return clamp_as(f, is_sum(kind) ? divide_floats(d, windows.part[0], kind) : windows.part[0],
+                        kind);
     const vec a = divide_short(f, &d[0], windows.part[0]);
     const vec b = divide_short(f, &d[1], windows.part[1]);
     return clamp(f,

@@ -1,0 +1,79 @@
+/* Runs each channels-last case once between the instruction counter's markers, on nnpool and on
+ * XNNPACK, and names each run on stderr, after the counter's own line. report.py reads both. */
+#include "judge.h"
+#include "layers.h"
+#include "memory.h"
+
+#include <nnpool/text.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void count_begin(void);
+void count_end(void);
+__attribute__((noinline)) void count_begin(void) { __asm__ volatile("nop"); }
+__attribute__((noinline)) void count_end(void) { __asm__ volatile("nop\nnop"); }
+
+/* The naive reference takes minutes when emulated. It need only judge the outputs that differ from
+ * the portable kernel's, which the tests hold to it. */
+static judge quick_judge(const problem *task) {
+    const nnpool_options options = {.struct_size = sizeof options, .isa = NNPOOL_ISA_PORTABLE};
+    judge referee = {.task = task, .expected = memory_take(task->geometry.output_bytes)};
+    problem portable = *task;
+    portable.options = &options;
+    portable.output = referee.expected;
+    step call; /* Preparing makes the first call. */
+    if (reference_resolve(&task->desc, &referee.reference) ||
+        !nnpool_contender.prepare(&portable, 0, &call)) {
+        fprintf(stderr, "the portable kernel refused a layer\n");
+        exit(EXIT_FAILURE);
+    }
+    return referee;
+}
+
+static void count_variants(const contender *who, const layer *row, const problem *task,
+                           const judge *referee) {
+    for (int variant = 0; variant < who->variants; variant++) {
+        step call;
+        if (!who->prepare(task, variant, &call))
+            continue;
+        if (who->role == ROLE_PEER)
+            call.run(call.state); /* The first call binds symbols. */
+        judge_spoil_output(referee);
+        count_begin();
+        call.run(call.state);
+        count_end();
+        reference_mismatch mismatch;
+        fprintf(stderr, "run\t%s\t%s\t%s\t%s\t%s\n", row->name,
+                nnpool_name(NNPOOL_NAME_DTYPE, task->desc.dtype), who->name, call.method,
+                judge_fault(referee, who->role, &mismatch) ? "wrong" : "right");
+        if (call.release)
+            call.release(call.state);
+    }
+}
+
+static void count_case(const layer *row, int32_t dtype) {
+    nnpool_desc desc = row->desc;
+    desc.dtype = dtype;
+    problem task = problem_describe(&desc, NNPOOL_CHANNELS_LAST);
+    problem_allocate(&task);
+    const judge referee = quick_judge(&task);
+    count_variants(&nnpool_contender, row, &task, &referee);
+    problem windowed = task;
+    if (problem_to_windows(&windowed))
+        count_variants(&xnnpack_contender, row, &windowed, &referee);
+    memory_release_all();
+}
+
+int main(int argc, char **argv) {
+    static layer layers[MAX_LAYERS];
+    if (argc != 2) {
+        fprintf(stderr, "usage: %s LAYERS.tsv\n", argv[0]);
+        return 2;
+    }
+    const int count = layers_read(argv[1], layers);
+    for (int32_t dtype = 1; dtype <= LAST_DTYPE; dtype++)
+        for (const layer *row = layers; row < layers + count; row++)
+            if (row->in_dtype[dtype])
+                count_case(row, dtype);
+    return count ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,65 @@
+# The NEON checks and benchmark, included by the Makefile. They run under qemu-user.
+
+NEON_CHECKS := check-aarch64 check-armv7 check-neon-tidy
+CHECKS += $(NEON_CHECKS)
+.PHONY: $(NEON_CHECKS) bench-neon
+
+AARCH64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross cmake python3 qemu-user
+ARMV7_PACKAGES := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross cmake python3 qemu-user
+FOREIGN := $(abspath $(PEERS))/debian
+NEON_TESTS := kernels|recorded|threads|float_modes|half_floats
+NEON_TEST_PROGRAMS := kernel_runner recorded_runner test_threads test_float_modes test_half_floats
+
+# $(call cross_build,TOOLCHAIN,DEBIAN_ARCHITECTURE,TARGETS)
+cross_build = $(call build,$(TREES)/$1,--toolchain $(CURDIR)/cmake/toolchains/$1-linux.cmake $(STRICT) \
+	-DNNPOOL_CLI=OFF -DNNPOOL_SHARED=OFF -DCMAKE_PREFIX_PATH=$(FOREIGN)/$2/usr) --target $3
+# $(call lists_kernel,COMMAND,LINE): whether the runner passed or skipped a NEON kernel, as expected
+lists_kernel = $1 --count 20 > $(TREES)/$@.log && grep '^$2 neon-direct' $(TREES)/$@.log
+
+check-aarch64: $(FOREIGN)/arm64/cmocka ## The kernel, golden and thread tests on an emulated Cortex-A53
+	@scripts/need.sh $(AARCH64_PACKAGES)
+	$(call cross_build,aarch64,arm64,$(NEON_TEST_PROGRAMS))
+	$(call lists_kernel,qemu-aarch64 -L /usr/aarch64-linux-gnu $(TREES)/aarch64/tests/runner/kernel_runner,passed)
+	$(call run_ctest,$(TREES)/aarch64) --tests-regex '^($(NEON_TESTS))$$'
+
+ARMV7_RUNNER = -L /usr/arm-linux-gnueabihf $(TREES)/armv7/tests/runner/kernel_runner
+check-armv7: $(FOREIGN)/armhf/cmocka ## The same on a Cortex-A8, and the same binary without NEON
+	@scripts/need.sh $(ARMV7_PACKAGES)
+	$(call cross_build,armv7,armhf,$(NEON_TEST_PROGRAMS))
+	$(call lists_kernel,qemu-arm -cpu cortex-a9 $(ARMV7_RUNNER),passed)
+	$(call lists_kernel,qemu-arm -cpu cortex-a9$(COMMA)neon=off $(ARMV7_RUNNER),skipped)
+	$(call run_ctest,$(TREES)/armv7) --tests-regex '^($(NEON_TESTS))$$'
+COMMA := ,
+
+# $(call tidy_neon,FLAGS)
+tidy_neon = clang-tidy-19 --quiet src/kernels/vector/frame.c src/host/cpu.c -- $1 -std=c11 -Wall -Wextra \
+	-fno-caret-diagnostics -Isrc -Iinclude -DNNPOOL_HOSTED=1 '-DNNPOOL_SIMD_HEADER="simd/neon.h"'
+check-neon-tidy: ## clang-tidy on the NEON wrappers
+	@scripts/need.sh $(AARCH64_PACKAGES) $(ARMV7_PACKAGES) clang-tidy-19
+	$(call tidy_neon,--target=aarch64-linux-gnu)
+	$(call tidy_neon,--target=arm-linux-gnueabihf -march=armv7-a -mfpu=neon)
+
+NEON_BENCH := $(TREES)/aarch64/bench-neon
+XNNPACK_ARM64 := $(FOREIGN)/arm64/usr/lib/aarch64-linux-gnu
+bench-neon: $(FOREIGN)/arm64/cmocka $(FOREIGN)/arm64/xnnpack ## Count AArch64 instructions on the layer list, or LAYERS=file, beside XNNPACK
+	@scripts/need.sh gcc libc6-dev $(AARCH64_PACKAGES)
+	$(call cross_build,aarch64,arm64,nnpool nnpool_reference)
+	@mkdir -p $(NEON_BENCH) $(BUILD)/bench
+	$(CC) -O2 -shared -fPIC bench/count/plugin.c -o $(NEON_BENCH)/count.so
+	aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -Iinclude -Ibench -Itests/reference \
+		-isystem $(FOREIGN)/arm64/usr/include bench/neon/main.c \
+		$(addprefix bench/,judge.c layers.c memory.c problem.c contenders/nnpool.c contenders/xnnpack.c) \
+		$(TREES)/aarch64/tests/reference/libnnpool_reference.a $(TREES)/aarch64/libnnpool.a \
+		-L$(XNNPACK_ARM64) -lXNNPACK -Wl,--disable-new-dtags,-rpath,$(XNNPACK_ARM64) -lm \
+		-o $(NEON_BENCH)/count
+	python3 bench/neon/report.py --tsv $(BUILD)/bench/neon.tsv -- qemu-aarch64 -cpu cortex-a53 \
+		-L /usr/aarch64-linux-gnu -plugin $(NEON_BENCH)/count.so $(NEON_BENCH)/count \
+		"$(or $(LAYERS),bench/layers.tsv)"
+
+$(FOREIGN)/%/cmocka:
+	scripts/need-foreign.sh $* $(@D) libcmocka0 libcmocka-dev
+	@touch $@
+
+$(FOREIGN)/%/xnnpack:
+	scripts/need-foreign.sh $* $(@D) libxnnpack0 libxnnpack-dev libpthreadpool0 libpthreadpool-dev libcpuinfo0
+	@touch $@
