@@ -1,6 +1,8 @@
 #include "report.h"
 #include "request.h"
 
+#include <signal.h>
+
 static bool perform(const request *asked, failure *why) {
     if (asked->help)
         print_help(asked->command);
@@ -12,6 +14,8 @@ static bool perform(const request *asked, failure *why) {
 }
 
 int main(int argc, char **argv) {
+    /* A file size limit then fails like a full disk. LLVM's OpenMP writes a file before we do. */
+    signal(SIGXFSZ, SIG_IGN);
     request asked;
     failure why;
     if (parse_arguments(argc - 1, (const char *const *)argv + 1, &asked, &why) &&

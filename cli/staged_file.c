@@ -29,7 +29,6 @@ static void catch_signals(void) {
         action.sa_handler = remove_temporaries;
         sigaction(endings[i], &action, NULL);
     }
-    signal(SIGXFSZ, SIG_IGN); /* A file size limit then fails like a full disk. */
 }
 
 static bool system_failure(failure *why) { return FAIL(why, STATUS_FAILED, "%s", strerror(errno)); }

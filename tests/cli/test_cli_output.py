@@ -25,7 +25,9 @@ def x(nnpool, noise):
 @pytest.mark.parametrize("name", ["out.npy", "out.png"])
 @pytest.mark.parametrize("exists", [False, True])
 @pytest.mark.parametrize("room", [10, 50_000, 90_000])
-def test_no_room_to_write(nnpool, name, exists, room):
+def test_no_room_to_write(nnpool, name, exists, room, monkeypatch):
+    monkeypatch.setenv("KMP_WARNINGS", "off")  # LLVM's OpenMP reports the limit too.
+
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
