@@ -54,7 +54,9 @@ bench: peers ## Time both layer lists, or LAYERS=file, beside the peers and the 
 		$(if $(LAYERS),"$(LAYERS)",bench/layers.tsv bench/operators.tsv)
 
 include scripts/checks.mk
+include scripts/mcu-bench.mk
 include scripts/neon.mk
+include scripts/mcu.mk
 
 check: $(CHECKS) ## The rest of what CI runs: the check-* parts at the end
 

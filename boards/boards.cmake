@@ -3,7 +3,7 @@
 # The emulator of every executable that follows, so that add_test() boots it.
 set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_CURRENT_LIST_DIR}/run.sh ${NNPOOL_BOARD})
 
-# Builds NAME.elf from sources that define `int main(void)` and may call printf.
+# Builds NAME.elf from sources that define main() and may call printf.
 function(nnpool_add_firmware name)
   set(boards ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   add_executable(${name} ${ARGN} ${boards}/startup.c)

@@ -23,7 +23,7 @@ echo "$symbols" | awk -v rule="$rule" -v library="$library" '
     END {
         if (!("nnpool_pool" in defined)) fault("lacks nnpool_pool")
         for (name in needed)
-            if (rule == "freestanding" && !(name in defined) && name !~ /^mem(cpy|set|move|cmp)$/)
+            if (rule == "freestanding" && !(name in defined) && name !~ /^(mem(cpy|set|move|cmp)$|__aeabi_|__gnu_thumb1_case_|__(clz|ctz)[sd]i2$)/)
                 fault("needs " name)
         exit failed
     }'

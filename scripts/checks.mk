@@ -5,7 +5,7 @@ CHECKS := check-format check-scripts check-tidy check-gcc check-exports check-no
 .PHONY: $(CHECKS) coverage
 
 TREES := $(BUILD)/check
-C_FILES = $(shell find include src cli tests bench examples -name '*.[ch]')
+C_FILES = $(shell find include src cli compat boards tests bench examples -name '*.[ch]')
 STRICT := -DNNPOOL_WERROR=ON -DNNPOOL_TESTS=ON
 GCC := -DCMAKE_C_COMPILER=gcc
 CLANG := -DCMAKE_C_COMPILER=clang-19
@@ -26,12 +26,12 @@ check-scripts: $(VENV)/installed ## ruff on Python, and shellcheck
 	@scripts/need.sh shellcheck
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
-	shellcheck scripts/*.sh .ci/run
+	shellcheck scripts/*.sh boards/*.sh tests/firmware/*.sh .ci/run
 
 check-tidy: peers ## clang-tidy on all C
 	@scripts/need.sh $(CLANG_PACKAGES) clang-tidy-19
 	$(call configure,$(TREES)/tidy,$(CLANG) $(STRICT) $(WITH_BENCH) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
-	@echo clang-tidy-19 && printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) \
+	@echo clang-tidy-19 && printf '%s\n' $(filter-out $(CROSS_ONLY),$(filter %.c,$(C_FILES))) | xargs -n 1 -P $(JOBS) \
 		clang-tidy-19 -p $(TREES)/tidy --quiet --extra-arg=-fno-caret-diagnostics
 
 check-gcc: peers ## Everything builds with gcc, warnings as errors

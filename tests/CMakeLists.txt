@@ -1,6 +1,23 @@
-find_package(Threads REQUIRED)
-find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
-find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+# A program that needs no more than printf, and so also runs on an emulated board.
+function(add_plain_test test program)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" BOARD_ARGUMENTS "SOURCES;LIBRARIES")
+  set(options)
+  if(NNPOOL_BOARD)
+    nnpool_add_firmware(${program} ${arg_SOURCES})
+    if(arg_BOARD_ARGUMENTS)
+      list(APPEND options -append ${arg_BOARD_ARGUMENTS})
+    endif()
+  else()
+    add_executable(${program} ${arg_SOURCES})
+  endif()
+  # The tests' buffers outgrow a real micro:bit.
+  if(NNPOOL_BOARD STREQUAL microbit)
+    target_link_options(${program} BEFORE PRIVATE LINKER:--defsym=board_ram_bytes=262144)
+    list(APPEND options -global nrf51-soc.sram-size=262144)
+  endif()
+  target_link_libraries(${program} PRIVATE ${arg_LIBRARIES})
+  add_test(NAME ${test} COMMAND ${program} ${options})
+endfunction()
 
 add_compile_definitions(_DEFAULT_SOURCE) # mmap, sigaction and fork under strict C11
 if(NOT TARGET nnpool_reference)
@@ -8,13 +25,23 @@ if(NOT TARGET nnpool_reference)
 endif()
 add_subdirectory(runner)
 add_subdirectory(recorded)
+add_plain_test(st test_st SOURCES test_st.c LIBRARIES nnpool_st)
+
+if(NNPOOL_BOARD)
+  add_subdirectory(firmware)
+  return()
+endif()
+
+find_package(Threads REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
 add_library(nnpool_test_support STATIC support.c)
 target_include_directories(nnpool_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(nnpool_test_support PUBLIC nnpool_trials ${CMOCKA_LIBRARY} Threads::Threads)
 
 foreach(name abi buffers compare descriptors every_sum extremes float_modes half_floats huge
-             peer_defects planted_bugs plans threads)
+             in_place peer_defects planted_bugs plans threads)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})

@@ -88,7 +88,8 @@ static void misaligned_tensors(void **state) {
 static void overlapping_tensors(void **state) {
     (void)state;
     for (unsigned char *out = memory + 4; out < output; out += 4)
-        assert_tensors_refused(input, INPUT_BYTES, out, OUTPUT_BYTES, "output");
+        if (out != input)
+            assert_tensors_refused(input, INPUT_BYTES, out, OUTPUT_BYTES, "output");
 }
 
 static void tensors_may_touch_or_overlap_where_unused(void **state) {

@@ -12,7 +12,10 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   VERBATIM)
 
-add_executable(recorded_runner main.c records.c)
-target_include_directories(recorded_runner PRIVATE .)
-target_link_libraries(recorded_runner PRIVATE nnpool_trials)
-add_test(NAME recorded COMMAND recorded_runner)
+add_library(nnpool_records STATIC records.c)
+target_include_directories(nnpool_records PUBLIC .)
+target_link_libraries(nnpool_records PUBLIC nnpool_trials)
+
+add_plain_test(recorded recorded_runner SOURCES main.c LIBRARIES nnpool_records)
+add_plain_test(recorded_drop_in recorded_drop_in SOURCES cmsis_nn.c
+               LIBRARIES nnpool_cmsis_nn nnpool_records)

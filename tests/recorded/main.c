@@ -11,9 +11,8 @@
 
 enum { GARBAGE = 0xA5 };
 
-/* The last `bytes` of a region, so that an overrun meets the guard. */
 static void *garbage_buffer(int region, size_t bytes) {
-    return memset(platform_region(region) + platform_region_bytes() - bytes, GARBAGE, bytes);
+    return memset(region_end(region, bytes), GARBAGE, bytes);
 }
 
 static nnpool_buffers prepare(const record *r, const reference_problem *problem,

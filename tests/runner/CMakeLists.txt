@@ -1,5 +1,6 @@
-add_library(nnpool_trials STATIC draw_geometry.c draw_input.c draw_problem.c trial.c platform_posix.c)
-target_include_directories(nnpool_trials PUBLIC .)
+add_library(nnpool_trials STATIC draw_geometry.c draw_input.c draw_problem.c trial.c
+            trial_in_place.c platform_$<IF:$<BOOL:${NNPOOL_BOARD}>,cortex_m,posix>.c)
+target_include_directories(nnpool_trials PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/boards)
 target_link_libraries(nnpool_trials PUBLIC nnpool nnpool_reference)
 
 # For a library that was built with only some of them.
@@ -11,6 +12,5 @@ target_compile_definitions(nnpool_trials PRIVATE
                            "$<$<BOOL:${dtypes}>:DRAWN_DTYPES=$<JOIN:${dtypes},$<COMMA>>>"
                            "$<$<BOOL:${dialects}>:DRAWN_DIALECTS=$<JOIN:${dialects},$<COMMA>>>")
 
-add_executable(kernel_runner main.c)
-target_link_libraries(kernel_runner PRIVATE nnpool_trials)
-add_test(NAME kernels COMMAND kernel_runner)
+add_plain_test(kernels kernel_runner SOURCES main.c LIBRARIES nnpool_trials
+               BOARD_ARGUMENTS "--count 300")

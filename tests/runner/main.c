@@ -31,6 +31,7 @@ static const char *const placement_texts[] = {
     [UNALIGNED] = "unaligned",
     [AT_START] = "right after a guard page",
     [AT_END] = "right before a guard page",
+    [IN_PLACE] = "in place",
 };
 
 static void print_list(const char *label, const int64_t *values, int rank) {

@@ -21,6 +21,11 @@ size_t platform_region_bytes(void);
 /* Where the machine can arrange it, touching the byte before or after a region faults. */
 unsigned char *platform_region(int region);
 
+/* The last `bytes` of a region, so that an overrun meets the guard. */
+static inline unsigned char *region_end(int region, size_t bytes) {
+    return platform_region(region) + platform_region_bytes() - bytes;
+}
+
 /* Calls body(argument); false if it faulted. */
 bool platform_survives(void (*body)(void *), void *argument);
 

@@ -11,6 +11,13 @@ enum {
     DRAWS_PER_PROBLEM = 1000,
 };
 
+/* Such a build refuses some valid problems. A test of its own checks which. */
+#if defined(NNPOOL_OPS) || defined(NNPOOL_DTYPES) || defined(NNPOOL_DIALECTS)
+#define LEAVES_THINGS_OUT true
+#else
+#define LEAVES_THINGS_OUT false
+#endif
+
 nnpool_status run_library(const trial *t, int32_t part, int32_t parts) {
     return parts == 1 ? nnpool_run(&t->plan, &t->buffers, NULL)
                       : nnpool_run_part(&t->plan, &t->buffers, part, parts, NULL);
@@ -48,7 +55,8 @@ static verdict resolve(trial *t) {
     if (reference_resolve(&t->desc, &t->problem))
         return accepted ? WRONGLY_ACCEPTED : NOT_APPLICABLE;
     if (!accepted)
-        return WRONGLY_REFUSED;
+        return LEAVES_THINGS_OUT && t->error.status == NNPOOL_UNSUPPORTED ? NOT_APPLICABLE
+                                                                          : WRONGLY_REFUSED;
     if (!same_geometry(&t->problem, &geometry))
         return WRONG_GEOMETRY;
     return fits(&t->problem) ? PASSED : NOT_APPLICABLE;
@@ -256,7 +264,7 @@ static verdict check_unpooled(trial *t) {
     return PASSED;
 }
 
-static verdict check_pooled(trial *t) {
+verdict check_pooled(trial *t) {
     const nnpool_buffers *b = &t->buffers;
     if (!reference_check(&t->problem, b->input, b->output, &t->mismatch))
         return WRONG_VALUE;
@@ -324,7 +332,9 @@ static verdict judge(trial *t) {
         placement where = between(&t->random, UNALIGNED, AT_END);
         result = run_again(t, where, draw_parts(t));
     }
-    return result == PASSED ? run_parts_alone(t) : result;
+    if (result == PASSED)
+        result = run_parts_alone(t);
+    return result == PASSED ? run_in_place(t) : result;
 }
 
 /* ---- Many trials ---- */

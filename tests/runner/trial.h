@@ -19,7 +19,7 @@ typedef enum verdict {
     PARTS_OVERLAP,
 } verdict;
 
-typedef enum placement { UNALIGNED, AT_START, AT_END } placement;
+typedef enum placement { UNALIGNED, AT_START, AT_END, IN_PLACE } placement;
 
 typedef struct trial trial;
 
@@ -51,6 +51,10 @@ trial_subject run_library;
 /* Tries `t->seed` and the seeds that follow from it, until `count` problems have passed, one has
  * failed, or too few apply. Returns how many passed. */
 int32_t run_trials(trial *t, int32_t count);
+
+/* Steps of a trial. The first compares the buffers with the reference. */
+verdict check_pooled(trial *t);
+verdict run_in_place(trial *t);
 
 static inline bool trial_failed(const trial *t) { return t->verdict > NOT_APPLICABLE; }
 

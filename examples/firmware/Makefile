@@ -1,0 +1,36 @@
+# `make run` builds the example and boots it under QEMU. CORE is m0, m4 or m55.
+CORE ?= m4
+OUT ?= build/$(CORE)
+NNPOOL := ../..
+
+CPU_m0 := -mcpu=cortex-m0
+CPU_m4 := -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16
+CPU_m55 := -mcpu=cortex-m55 -mfloat-abi=hard
+BOARD_m0 := microbit
+BOARD_m4 := mps2-an386
+BOARD_m55 := mps3-an547
+BOARD := $(or $(BOARD_$(CORE)),$(error CORE must be m0, m4 or m55))
+
+CC := arm-none-eabi-gcc
+CFLAGS := $(CPU_$(CORE)) -mthumb -Os -Wall -ffunction-sections -fdata-sections -I$(NNPOOL)/include
+LDFLAGS := -Wl,--gc-sections -nostartfiles --specs=nano.specs --specs=rdimon.specs \
+	-L$(NNPOOL)/boards -T$(BOARD).ld
+
+# All that nnpool needs of a Makefile.
+NNPOOL_SOURCES := $(wildcard $(addprefix $(NNPOOL)/src/,core/*.c kernels/*.c kernels/mcu/*.c))
+NNPOOL_OBJECTS := $(NNPOOL_SOURCES:$(NNPOOL)/src/%.c=$(OUT)/nnpool/%.o)
+NNPOOL_FLAGS := -I$(NNPOOL)/src -fno-strict-aliasing -ffp-contract=off -fno-math-errno
+NNPOOL_SWITCHES ?= -DNNPOOL_OPS=AVG -DNNPOOL_DTYPES=S8 -DNNPOOL_DIALECTS=TFLITE
+
+$(OUT)/keyword_spotting.elf: main.c $(NNPOOL)/boards/startup.c $(NNPOOL_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+$(OUT)/nnpool/%.o: $(NNPOOL)/src/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(NNPOOL_FLAGS) $(NNPOOL_SWITCHES) -MMD -MP -c $< -o $@
+
+-include $(NNPOOL_OBJECTS:.o=.d)
+
+.PHONY: run
+run: $(OUT)/keyword_spotting.elf
+	$(NNPOOL)/boards/run.sh $(BOARD) $<

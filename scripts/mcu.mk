@@ -1,0 +1,60 @@
+# The Cortex-M checks, included by the Makefile. They run bare metal under qemu-system-arm.
+
+CORES := m0 m4 m55
+MCU_CHECKS := check-cortex-m check-switches check-firmware check-mcu-tidy
+CORE_CHECKS := $(foreach core,$(CORES),check-$(core)-gcc check-$(core)-clang)
+CHECKS += $(MCU_CHECKS)
+.PHONY: $(MCU_CHECKS) $(CORE_CHECKS) mcu-tools
+
+# The host's clang-tidy cannot parse these.
+CORTEX_M_ONLY := $(wildcard boards/*.c tests/firmware/*.c examples/firmware/*.c bench/mcu/*.c) \
+	tests/runner/platform_cortex_m.c
+CROSS_ONLY += $(CORTEX_M_ONLY) $(wildcard src/kernels/mcu/*.c)
+
+toolchain = --toolchain $(CURDIR)/cmake/toolchains/cortex-$1.cmake
+MCU_TESTS := $(STRICT) -DNNPOOL_TEST_RECORDS=cmsis_nn
+MCU_gcc :=
+MCU_clang := -DNNPOOL_CLANG=clang-19
+INT8_ONLY := -DNNPOOL_OPS=MAX,AVG -DNNPOOL_DTYPES=S8 -DNNPOOL_DIALECTS=TFLITE -DNNPOOL_ERROR_TEXTS=0
+
+mcu-tools:
+	@scripts/need.sh gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm cmake python3 clang-19
+
+check-cortex-m: $(CORE_CHECKS) ## Kernel and CMSIS-NN tests on M0, M4 and M55, by gcc and clang; one is check-m4-gcc
+
+$(CORE_CHECKS): check-%: mcu-tools
+	$(call build,$(TREES)/$*,$(call toolchain,$(firstword $(subst -, ,$*))) \
+		$(MCU_$(lastword $(subst -, ,$*))) $(MCU_TESTS))
+	scripts/check-symbols.sh freestanding $(TREES)/$*/libnnpool.a
+	$(call run_ctest,$(TREES)/$*)
+
+check-switches: mcu-tools ## An int8-only build passes, refuses the rest, and links no floats to run
+	$(call build,$(TREES)/int8,$(call toolchain,m0) $(MCU_TESTS) $(INT8_ONLY) \
+		-DCMAKE_BUILD_TYPE=MinSizeRel) --target kernel_runner test_switches
+	$(call run_ctest,$(TREES)/int8) --tests-regex '^(kernels|switches)$$'
+	arm-none-eabi-gcc -mcpu=cortex-m0 -nostartfiles -Wl,--gc-sections,-e,nnpool_run,-u,nnpool_kernels \
+		$(TREES)/int8/libnnpool.a -o $(TREES)/int8/run-only.elf
+	arm-none-eabi-nm $(TREES)/int8/run-only.elf > $(TREES)/int8/run-only.txt
+	grep -q nnpool_scale_sum $(TREES)/int8/run-only.txt
+	! grep -E '__aeabi_(c?[df][a-z2]|u?[il]2[df])' $(TREES)/int8/run-only.txt
+
+check-firmware: mcu-tools ## examples/firmware boots, built by its Makefile and by CMake
+	for core in $(CORES); do \
+		MAKEFLAGS=-s $(MAKE) -C examples/firmware -j $(JOBS) run CORE=$$core \
+			OUT=$(abspath $(TREES))/example-$$core || exit; \
+	done
+	cmake -S examples/firmware -B $(TREES)/example --log-level=WARNING $(call toolchain,m4) \
+		-DCMAKE_BUILD_TYPE=MinSizeRel
+	MAKEFLAGS=-s cmake --build $(TREES)/example --parallel $(JOBS)
+	boards/run.sh mps2-an386 $(TREES)/example/keyword_spotting.elf
+
+# $(call tidy_mcu,CPU FLAGS,FILES)
+tidy_mcu = printf '%s\n' $2 | xargs -I {} -P $(JOBS) clang-tidy-19 --quiet {} -- --target=arm-none-eabi \
+	$1 -std=c11 -Wall -Wextra -fno-caret-diagnostics -isystem /usr/include/newlib -Isrc -Iinclude \
+	-Iboards -Icompat/cmsis-nn/include -Itests/reference
+MCU_KERNELS := $(wildcard src/kernels/mcu/*.c) tests/runner/platform_cortex_m.c
+check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
+	@scripts/need.sh clang-tidy-19
+	@$(call tidy_mcu,-mcpu=cortex-m0,$(MCU_KERNELS))
+	@$(call tidy_mcu,-mcpu=cortex-m4 -mfloat-abi=hard,$(sort $(MCU_KERNELS) $(CORTEX_M_ONLY)))
+	@$(call tidy_mcu,-mcpu=cortex-m55 -mfloat-abi=hard,$(MCU_KERNELS))

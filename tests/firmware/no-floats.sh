@@ -1,0 +1,20 @@
+#!/bin/sh
+# Usage: no-floats.sh IMAGE
+# A Cortex-M0 does floating point by calling routines. This traces an image and fails if nnpool_run
+# calls one. Planning does call them, which shows that the trace would tell.
+set -eu
+trace=$1.trace
+"$(dirname "$0")/../../boards/run.sh" microbit "$1" -d exec,nochain -D "$trace"
+
+# Each line ends with the name of the function that ran.
+awk '
+    $NF == "nnpool_run" && !running { running = 1; runs++ }
+    $NF == "main" { running = 0 }
+    $NF ~ /^__(aeabi_(c?[df][a-z2]|u?[il]2[df])|[a-z]+[sd]f)/ {
+        if (running) faults[$NF]; else planned++
+    }
+    END {
+        for (name in faults) { print "nnpool_run calls " name; failed = 1 }
+        print runs + 0 " runs; " planned + 0 " blocks of floating point outside them"
+        exit failed || !runs || !planned
+    }' "$trace"
