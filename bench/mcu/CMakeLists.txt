@@ -9,3 +9,7 @@ add_executable(mcu_flash flash.c)
 target_link_libraries(mcu_flash PRIVATE nnpool_cmsis_nn)
 target_link_options(mcu_flash PRIVATE -nostartfiles -Wl,--gc-sections,--entry=entries)
 set_target_properties(mcu_flash PROPERTIES SUFFIX .elf)
+
+# What each of the script's modes needs.
+add_custom_target(mcu_count DEPENDS mcu_layers)
+add_custom_target(mcu_limits DEPENDS mcu_shapes mcu_flash)

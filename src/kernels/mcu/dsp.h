@@ -75,16 +75,24 @@ ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int 
     if (dtype == NNPOOL_S16)
         return (struct sums){s.even + (uint32_t)(int16_t)v, s.odd + (uint32_t)((int32_t)v >> 16)};
     struct sums next;
-    __asm__("sxtab16 %0, %1, %2" : "=r"(next.even) : "r"(s.even), "r"(v));
-    __asm__("sxtab16 %0, %1, %2, ror #8" : "=r"(next.odd) : "r"(s.odd), "r"(v));
+    __asm__("sxtab16 %0, %2, %4\n\tsxtab16 %1, %3, %4, ror #8"
+            : "=&r"(next.even), "=r"(next.odd)
+            : "r"(s.even), "r"(s.odd), "r"(v));
     return next;
 }
 
-ALWAYS_INLINE void spill(int32_t *lanes, struct sums s, int dtype) {
-    lanes[0] = dtype == NNPOOL_S8 ? (int16_t)s.even : (int32_t)s.even;
-    lanes[1] = dtype == NNPOOL_S8 ? (int16_t)s.odd : (int32_t)s.odd;
-    lanes[2] = (int32_t)s.even >> 16;
-    lanes[3] = (int32_t)s.odd >> 16;
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
+    totals[0] += dtype == NNPOOL_S8 ? (int16_t)s.even : (int32_t)s.even;
+    totals[1] += dtype == NNPOOL_S8 ? (int16_t)s.odd : (int32_t)s.odd;
+    if (dtype == NNPOOL_S8) {
+        totals[2] += (int32_t)s.even >> 16;
+        totals[3] += (int32_t)s.odd >> 16;
+    }
+}
+
+ALWAYS_INLINE int lane_of(int channel, int dtype) {
+    (void)dtype;
+    return channel;
 }
 
 ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {

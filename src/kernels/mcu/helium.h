@@ -74,17 +74,22 @@ ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int 
                          add_half(s.high, tap, part, 8, dtype)};
 }
 
-ALWAYS_INLINE void spill(int32_t *lanes, struct sums s, int dtype) {
-    if (dtype == NNPOOL_S16) {
-        vstrwq_s32(lanes, (int32x4_t)s.low);
-        vstrwq_s32(lanes + 4, (int32x4_t)s.high);
-        return;
+ALWAYS_INLINE void add_words(int32_t *totals, int32x4_t words) {
+    vstrwq_s32(totals, vaddq_s32(vldrwq_s32(totals), words));
+}
+
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
+    add_words(totals, dtype == NNPOOL_S8 ? vmovlbq_s16(s.low) : (int32x4_t)s.low);
+    add_words(totals + 4, dtype == NNPOOL_S8 ? vmovlbq_s16(s.high) : (int32x4_t)s.high);
+    if (dtype == NNPOOL_S8) {
+        add_words(totals + 8, vmovltq_s16(s.low));
+        add_words(totals + 12, vmovltq_s16(s.high));
     }
-    UNROLL
-    for (int i = 0; i < 8; i++) {
-        lanes[i] = s.low[i];
-        lanes[i + 8] = s.high[i];
-    }
+}
+
+/* Widening puts the even channels first. */
+ALWAYS_INLINE int lane_of(int channel, int dtype) {
+    return dtype == NNPOOL_S8 ? (channel >> 1) + (8 * (channel & 1)) : channel;
 }
 
 /* 15 bits, which fit the lanes of s8 sums, are exact for up to 11 taps. */

@@ -3,17 +3,14 @@
 #include "kernels/mcu/lanes.h"
 #include "kernels/mcu/long_average.h"
 
-#ifndef NNPOOL_SIZE_FIRST
-#define NNPOOL_SIZE_FIRST 0
-#endif
-
 enum fold { FOLD_MAX, FOLD_AWAY, FOLD_EVEN };
 
 /* What a loop is compiled for. */
 struct kind {
     enum fold fold;
     int dtype;
-    int side; /* Of a square window that is unrolled, or 0 for any window. */
+    int side;       /* Of a square window that is unrolled, or 0 for any window. */
+    bool long_rows; /* Whether to take four taps a turn. */
 };
 
 /* An average of n taps that is not a tie lies at least 1/2n from one. A reciprocal that is off by
@@ -67,6 +64,12 @@ ALWAYS_INLINE void fold_window(struct total *total, const struct strip *s, const
     do {
         const char *tap = row;
         ptrdiff_t columns = s->columns;
+        for (; k.long_rows && !part && columns > 4; columns -= 4) {
+            UNROLL
+            for (int x = 0; x < 4; x++, tap += s->column_step)
+                fold_tap(total, tap, false, part, k);
+            tap = opaque(tap);
+        }
         do {
             fold_tap(total, tap, false, part, k);
             tap += s->column_step;
@@ -114,17 +117,19 @@ ALWAYS_INLINE void pool_strip(const struct strip *strip, struct kind k) {
 }
 
 ALWAYS_INLINE void pool(const struct strip *s, enum fold fold, int dtype) {
-    const ptrdiff_t side = !NNPOOL_SIZE_FIRST && s->rows == s->columns ? s->rows : 0;
-    if (side == 2)
-        pool_strip(s, (struct kind){fold, dtype, 2});
-    else if (side == 3)
-        pool_strip(s, (struct kind){fold, dtype, 3});
-    else if (fold == FOLD_MAX || s->rows * s->columns <= MOST_TAPS_BY_RECIPROCAL)
-        pool_strip(s, (struct kind){fold, dtype, 0});
-    else if (dtype == NNPOOL_S8)
-        nnpool_mcu_long_average_s8(s, fold == FOLD_EVEN);
+    const bool unrolls = !NNPOOL_SIZE_FIRST;
+    const ptrdiff_t taps = s->rows * s->columns;
+    if (unrolls && s->rows == 2 && s->columns == 2)
+        pool_strip(s, (struct kind){fold, dtype, .side = 2});
+    else if (unrolls && s->rows == 3 && s->columns == 3)
+        pool_strip(s, (struct kind){fold, dtype, .side = 3});
+    else if (fold != FOLD_MAX && taps > MOST_TAPS_BY_RECIPROCAL)
+        (dtype == NNPOOL_S8 ? nnpool_mcu_long_average_s8
+                            : nnpool_mcu_long_average_s16)(s, fold == FOLD_EVEN);
+    else if (unrolls && s->columns > 4)
+        pool_strip(s, (struct kind){fold, dtype, .long_rows = true});
     else
-        nnpool_mcu_long_average_s16(s, fold == FOLD_EVEN);
+        pool_strip(s, (struct kind){fold, dtype, .side = 0});
 }
 
 ALWAYS_INLINE void clamp_vector(char *at, vector low, vector high, int part, int dtype) {

@@ -5,16 +5,20 @@
  *
  *   vector_bytes, vector, splat, load, store, larger, smaller
  *   struct sums, no_sums, add_tap   a vector's sums, in lanes twice as wide as its own
- *   spill                           the sums as an array, in channel order
+ *   add_lanes, lane_of              add sums to 32-bit totals; where a channel's total is
  *   reciprocal_bits, scale          floor(sum * reciprocal / 2^bits + 1/2), as `quotients`
- *   even_of                         the first quotient if it is even from a zero point, or the
- * second store_quotients
+ *   even_of                         the first quotient if even from a zero point, else the second
+ *   store_quotients
  */
 #ifndef NNPOOL_MCU_LANES_H
 #define NNPOOL_MCU_LANES_H
 
 #include "core/cpu.h"
 #include "core/dtype.h"
+
+#ifndef NNPOOL_SIZE_FIRST
+#define NNPOOL_SIZE_FIRST 0
+#endif
 
 enum { WHOLE = 0 };
 

@@ -1,10 +1,13 @@
-/* Vector sums of a few taps at a time go into 64-bit totals, so no window overflows. */
+/* Vector sums of a few taps at a time go into wider totals, so no window overflows. */
 #include "kernels/mcu/long_average.h"
 
 #include "kernels/element.h"
 #include "kernels/mcu/lanes.h"
 
-enum { TAPS_PER_SPILL = 256 }; /* What a 16-bit lane holds of s8. */
+enum {
+    TAPS_PER_SPILL = 256,   /* What a 16-bit lane holds of s8. */
+    TAPS_PER_TOTAL = 65536, /* What 32 bits hold of s16. */
+};
 
 /* For a quotient below 2^16. The compiler's 64-bit division would cost 700 bytes of flash. */
 static uint32_t short_quotient(uint64_t dividend, uint32_t divisor) {
@@ -25,46 +28,56 @@ static int32_t rounded_average(int64_t sum, uint32_t taps, bool to_even, int32_t
     return sum < 0 ? -(int32_t)away : (int32_t)away;
 }
 
-ALWAYS_INLINE void add_window(int64_t *totals, const struct strip *s, const char *in, int part,
-                              int dtype) {
-    const ptrdiff_t step = s->column_step;
-    ptrdiff_t y = 0, x = 0;
-    while (y < s->rows) {
+ALWAYS_INLINE void add_row(int32_t *totals, const char *tap, ptrdiff_t taps, ptrdiff_t step,
+                           int part, int dtype) {
+    for (; taps > 0; taps -= TAPS_PER_SPILL) {
         struct sums sums = no_sums();
-        for (ptrdiff_t room = TAPS_PER_SPILL; room && y < s->rows;) {
-            const char *tap = in + (y * s->row_step) + (x * step);
-            const ptrdiff_t taps = lesser(room, s->columns - x);
-            for (ptrdiff_t left = taps; left; left--, tap += step)
-                sums = add_tap(sums, tap, part, dtype);
-            room -= taps;
-            x += taps;
-            if (x == s->columns)
-                x = 0, y++;
-        }
-        int32_t lanes[MOST_LANES];
-        spill(lanes, sums, dtype);
-        for (int i = 0; i < vector_bytes(dtype) / dtype_bytes(dtype); i++)
-            totals[i] += lanes[i];
+        for (ptrdiff_t left = lesser(taps, TAPS_PER_SPILL); left; left--, tap += step)
+            sums = add_tap(sums, tap, part, dtype);
+        add_lanes(totals, sums, dtype);
     }
 }
 
-ALWAYS_INLINE void long_average(const struct strip *strip, bool to_even, int dtype) {
+ALWAYS_INLINE void add_window(int32_t *totals, const struct strip *strip, const char *in, int part,
+                              int dtype) {
     struct strip s = *strip;
     join_rows(&s);
-    const uint32_t taps = (uint32_t)(s.rows * s.columns);
+    for (; s.rows; s.rows--, in += s.row_step)
+        add_row(totals, in, s.columns, s.column_step, part, dtype);
+}
+
+ALWAYS_INLINE int64_t channel_sum(const struct strip *s, const char *in, int dtype) {
+    int64_t sum = 0;
+    for (ptrdiff_t y = 0; y < s->rows; y++)
+        for (ptrdiff_t x = 0; x < s->columns; x++)
+            sum += load_code(in + (y * s->row_step) + (x * s->column_step), dtype);
+    return sum;
+}
+
+ALWAYS_INLINE void average_vector(const struct strip *s, const char *in, char *out, int bytes,
+                                  bool to_even, int dtype) {
+    const uint32_t taps = (uint32_t)(s->rows * s->columns);
+    const bool by_lanes = !NNPOOL_SIZE_FIRST && taps <= TAPS_PER_TOTAL;
     const int size = dtype_bytes(dtype);
-    for (; s.pixels; s.pixels--, s.in += s.in_step, s.out += s.out_step)
-        for (ptrdiff_t at = 0; at < s.bytes; at += vector_bytes(dtype)) {
-            const int bytes = (int)lesser(s.bytes - at, vector_bytes(dtype));
-            int64_t totals[MOST_LANES] = {0};
-            if (bytes == vector_bytes(dtype))
-                add_window(totals, &s, s.in + at, WHOLE, dtype);
-            else if (bytes > 0)
-                add_window(totals, &s, s.in + at, bytes, dtype);
-            for (ptrdiff_t i = 0; i < bytes / size; i++)
-                store_code(s.out + at + (i * size),
-                           rounded_average(totals[i], taps, to_even, s.layer->zero_point), dtype);
-        }
+    int32_t totals[MOST_LANES];
+    for (int i = 0; i < vector_bytes(dtype) / size; i++)
+        totals[i] = 0;
+    if (by_lanes && bytes == vector_bytes(dtype))
+        add_window(totals, s, in, WHOLE, dtype);
+    else if (by_lanes && bytes > 0)
+        add_window(totals, s, in, bytes, dtype);
+    for (int at = 0; at < bytes; at += size) {
+        const int64_t sum =
+            by_lanes ? totals[lane_of(at / size, dtype)] : channel_sum(s, in + at, dtype);
+        store_code(out + at, rounded_average(sum, taps, to_even, s->layer->zero_point), dtype);
+    }
+}
+
+ALWAYS_INLINE void long_average(const struct strip *s, bool to_even, int dtype) {
+    for (ptrdiff_t x = 0; x < s->pixels; x++)
+        for (ptrdiff_t at = 0; at < s->bytes; at += vector_bytes(dtype))
+            average_vector(s, s->in + (x * s->in_step) + at, s->out + (x * s->out_step) + at,
+                           (int)lesser(s->bytes - at, vector_bytes(dtype)), to_even, dtype);
 }
 
 void nnpool_mcu_long_average_s8(const struct strip *strip, bool to_even) {

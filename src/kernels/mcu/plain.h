@@ -49,9 +49,14 @@ ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int 
     return (struct sums){s.only + load(tap, part, dtype)};
 }
 
-ALWAYS_INLINE void spill(int32_t *lanes, struct sums s, int dtype) {
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
     (void)dtype;
-    lanes[0] = s.only;
+    totals[0] += s.only;
+}
+
+ALWAYS_INLINE int lane_of(int channel, int dtype) {
+    (void)dtype;
+    return channel;
 }
 
 ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
