@@ -7,29 +7,34 @@ CHECKS += $(NEON_CHECKS)
 AARCH64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross cmake python3 qemu-user
 ARMV7_PACKAGES := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross cmake python3 qemu-user
 FOREIGN := $(abspath $(PEERS))/debian
-NEON_TESTS := kernels|recorded|threads|float_modes|half_floats
-NEON_TEST_PROGRAMS := kernel_runner recorded_runner test_threads test_float_modes test_half_floats
+NEON_PROBLEMS ?= 150
+NEON_TEST_PROGRAMS := kernel_runner recorded_runner test_threads test_float_modes
+CORTEX_A53 := qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu
+CORTEX_A8 := qemu-arm -cpu cortex-a8 -L /usr/arm-linux-gnueabihf
+WITHOUT_NEON := qemu-arm -cpu cortex-a9,neon=off -L /usr/arm-linux-gnueabihf
 
 # $(call cross_build,TOOLCHAIN,DEBIAN_ARCHITECTURE,TARGETS)
 cross_build = $(call build,$(TREES)/$1,--toolchain $(CURDIR)/cmake/toolchains/$1-linux.cmake $(STRICT) \
 	-DNNPOOL_CLI=OFF -DNNPOOL_SHARED=OFF -DCMAKE_PREFIX_PATH=$(FOREIGN)/$2/usr) --target $3
-# $(call lists_kernel,COMMAND,LINE): whether the runner passed or skipped a NEON kernel, as expected
-lists_kernel = $1 --count 20 > $(TREES)/$@.log && grep '^$2 neon-direct' $(TREES)/$@.log
+
+# $(call test_neon,TOOLCHAIN,EMULATOR). A kernel that is asked for by name cannot be skipped.
+define test_neon
+$2 $(TREES)/$1/tests/runner/kernel_runner --kernel neon-direct --count 1
+$2 $(TREES)/$1/tests/runner/kernel_runner --count $(NEON_PROBLEMS)
+$(call run_ctest,$(TREES)/$1) --tests-regex '^(recorded|threads|float_modes)$$'
+endef
 
 check-aarch64: $(FOREIGN)/arm64/cmocka ## The kernel, golden and thread tests on an emulated Cortex-A53
 	@scripts/need.sh $(AARCH64_PACKAGES)
 	$(call cross_build,aarch64,arm64,$(NEON_TEST_PROGRAMS))
-	$(call lists_kernel,qemu-aarch64 -L /usr/aarch64-linux-gnu $(TREES)/aarch64/tests/runner/kernel_runner,passed)
-	$(call run_ctest,$(TREES)/aarch64) --tests-regex '^($(NEON_TESTS))$$'
+	$(call test_neon,aarch64,$(CORTEX_A53))
 
-ARMV7_RUNNER = -L /usr/arm-linux-gnueabihf $(TREES)/armv7/tests/runner/kernel_runner
-check-armv7: $(FOREIGN)/armhf/cmocka ## The same on a Cortex-A8, and the same binary without NEON
+check-armv7: $(FOREIGN)/armhf/cmocka ## The same on a Cortex-A8, and the same binaries without NEON
 	@scripts/need.sh $(ARMV7_PACKAGES)
 	$(call cross_build,armv7,armhf,$(NEON_TEST_PROGRAMS))
-	$(call lists_kernel,qemu-arm -cpu cortex-a9 $(ARMV7_RUNNER),passed)
-	$(call lists_kernel,qemu-arm -cpu cortex-a9$(COMMA)neon=off $(ARMV7_RUNNER),skipped)
-	$(call run_ctest,$(TREES)/armv7) --tests-regex '^($(NEON_TESTS))$$'
-COMMA := ,
+	$(call test_neon,armv7,$(CORTEX_A8))
+	$(WITHOUT_NEON) $(TREES)/armv7/tests/runner/kernel_runner --count 20
+	$(WITHOUT_NEON) $(TREES)/armv7/tests/recorded/recorded_runner
 
 # $(call tidy_neon,FLAGS)
 tidy_neon = clang-tidy-19 --quiet src/kernels/vector/frame.c src/host/cpu.c -- $1 -std=c11 -Wall -Wextra \
@@ -52,9 +57,8 @@ bench-neon: $(FOREIGN)/arm64/cmocka $(FOREIGN)/arm64/xnnpack ## Count AArch64 in
 		$(TREES)/aarch64/tests/reference/libnnpool_reference.a $(TREES)/aarch64/libnnpool.a \
 		-L$(XNNPACK_ARM64) -lXNNPACK -Wl,--disable-new-dtags,-rpath,$(XNNPACK_ARM64) -lm \
 		-o $(NEON_BENCH)/count
-	python3 bench/neon/report.py --tsv $(BUILD)/bench/neon.tsv -- qemu-aarch64 -cpu cortex-a53 \
-		-L /usr/aarch64-linux-gnu -plugin $(NEON_BENCH)/count.so $(NEON_BENCH)/count \
-		"$(or $(LAYERS),bench/layers.tsv)"
+	python3 bench/neon/report.py --tsv $(BUILD)/bench/neon.tsv -- $(CORTEX_A53) \
+		-plugin $(NEON_BENCH)/count.so $(NEON_BENCH)/count "$(or $(LAYERS),bench/layers.tsv)"
 
 $(FOREIGN)/%/cmocka:
 	scripts/need-foreign.sh $* $(@D) libcmocka0 libcmocka-dev

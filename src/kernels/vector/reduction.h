@@ -17,7 +17,10 @@ enum fold {
     FOLD_SUM,
     FOLD_SQUARES,
     FOLD_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
-    /* Where vectors flush subnormals: the same sums in the same order, but keeping them. */
+};
+
+/* Where vectors flush subnormals: the same sums in the same order, but keeping them. */
+enum {
     GRADUAL = 8,
     FOLD_GRADUAL_SUM = GRADUAL | FOLD_SUM,
     FOLD_GRADUAL_SQUARES = GRADUAL | FOLD_SQUARES,
@@ -198,7 +201,7 @@ ALWAYS_INLINE void store_state(void *to, struct state state, int parts) {
 /* A total, from segment order to memory order. */
 ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
     const int parts = total_parts(kind);
-    if (SEGMENTS == 1 || parts == 1 || dtype_of(kind) == NNPOOL_F16)
+    if (parts == 1 || SEGMENTS == 1 || dtype_of(kind) == NNPOOL_F16)
         return state;
     struct state sorted = state;
     UNROLL
@@ -210,7 +213,7 @@ ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
 
 ALWAYS_INLINE struct state in_segment_order(struct state state, int kind) {
     const int parts = total_parts(kind);
-    if (SEGMENTS == 1 || parts == 1 || dtype_of(kind) == NNPOOL_F16)
+    if (parts == 1 || SEGMENTS == 1 || dtype_of(kind) == NNPOOL_F16)
         return state;
     struct state split = state;
     UNROLL
