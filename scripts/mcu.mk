@@ -58,3 +58,14 @@ check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 	@$(call tidy_mcu,-mcpu=cortex-m0,$(MCU_KERNELS))
 	@$(call tidy_mcu,-mcpu=cortex-m4 -mfloat-abi=hard,$(sort $(MCU_KERNELS) $(CORTEX_M_ONLY)))
 	@$(call tidy_mcu,-mcpu=cortex-m55 -mfloat-abi=hard,$(MCU_KERNELS))
+
+# $(call flash_bytes,CORE,SWITCHES)
+flash_bytes = MAKEFLAGS=-s $(MAKE) -B -C examples/firmware -j $(JOBS) flash CORE=$1 \
+	OUT=$(abspath $(TREES))/flash NNPOOL_SWITCHES='$2'
+ONE_TYPE := -DNNPOOL_OPS=MAX,AVG -DNNPOOL_DTYPES=S8
+.PHONY: flash-sizes
+flash-sizes: mcu-tools ## The flash that planning and running take, as in docs/firmware.md
+	@for switches in '' -DNNPOOL_OPS=MAX,AVG '$(ONE_TYPE)' '$(ONE_TYPE) -DNNPOOL_DIALECTS=TFLITE' '$(INT8_ONLY)'; do \
+		echo "$${switches:-everything}"; \
+		for core in $(CORES); do $(call flash_bytes,$$core,'"$$switches"') || exit; done; \
+	done

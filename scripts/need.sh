@@ -25,6 +25,8 @@ is_present() {
     gcc-aarch64-linux-gnu | gcc-arm-linux-gnueabihf) has_command "${1#gcc-}-gcc" ;;
     libc6-dev-arm64-cross) has_header stdio.h aarch64-linux-gnu-gcc ;;
     libc6-dev-armhf-cross) has_header stdio.h arm-linux-gnueabihf-gcc ;;
+    gcc-arm-none-eabi) has_command arm-none-eabi-gcc ;;
+    libnewlib-arm-none-eabi) has_header newlib.h arm-none-eabi-gcc ;;
     qemu-user) has_command qemu-x86_64 ;;
     *) has_command "$1" ;;
     esac 2>/dev/null

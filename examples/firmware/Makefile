@@ -31,6 +31,12 @@ $(OUT)/nnpool/%.o: $(NNPOOL)/src/%.c Makefile
 
 -include $(NNPOOL_OBJECTS:.o=.d)
 
-.PHONY: run
+.PHONY: run flash
 run: $(OUT)/keyword_spotting.elf
 	$(NNPOOL)/boards/run.sh $(BOARD) $<
+
+# The flash of planning and running alone, with all that they call.
+flash: $(NNPOOL_OBJECTS)
+	$(CC) $(CFLAGS) -nostartfiles --specs=nano.specs \
+		-Wl,--gc-sections,-e,nnpool_run,-u,nnpool_plan_init $^ -o $(OUT)/nnpool.elf
+	arm-none-eabi-size $(OUT)/nnpool.elf | awk 'NR == 2 { print "  $(CORE): " $$1 + $$2 " bytes" }'

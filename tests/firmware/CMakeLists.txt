@@ -1,3 +1,8 @@
+foreach(side before after)
+  add_plain_test(fence_${side} test_fence_${side} SOURCES fences.c LIBRARIES nnpool_trials
+                 BOARD_ARGUMENTS ${side})
+endforeach()
+
 # These keep the board's true RAM.
 nnpool_add_firmware(test_stack stack.c)
 target_link_libraries(test_stack PRIVATE nnpool)
@@ -14,4 +19,12 @@ if(NNPOOL_BOARD STREQUAL microbit)
   target_link_libraries(test_no_floats PRIVATE nnpool)
   add_test(NAME no_floats
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/no-floats.sh $<TARGET_FILE:test_no_floats>)
+endif()
+
+# Fails if the compiler's flags have quietly turned the core's extension off.
+set(kernel_on_mps2-an386 dsp-direct)
+set(kernel_on_mps3-an547 helium-direct)
+if(kernel_on_${NNPOOL_BOARD})
+  add_test(NAME tuned_kernel COMMAND kernel_runner
+           -append "--kernel ${kernel_on_${NNPOOL_BOARD}} --seed 2 --count 200")
 endif()

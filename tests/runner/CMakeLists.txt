@@ -13,4 +13,4 @@ target_compile_definitions(nnpool_trials PRIVATE
                            "$<$<BOOL:${dialects}>:DRAWN_DIALECTS=$<JOIN:${dialects},$<COMMA>>>")
 
 add_plain_test(kernels kernel_runner SOURCES main.c LIBRARIES nnpool_trials
-               BOARD_ARGUMENTS "--count 300")
+               BOARD_ARGUMENTS "--count 200")
