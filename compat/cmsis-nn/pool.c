@@ -34,14 +34,14 @@ static bool set_geometry(struct layer *layer, const cmsis_nn_pool_params *params
     return true;
 }
 
-ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds, int op, int dtype) {
+ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds, enum fold fold,
+                             int dtype) {
     const int32_t lowest = lowest_code(dtype);
     const int32_t highest = highest_code(dtype);
-    if (dtype == NNPOOL_S8)
-        layer->pool = op == NNPOOL_MAX ? nnpool_mcu_max_s8 : nnpool_mcu_away_s8;
-    else
-        layer->pool = op == NNPOOL_MAX ? nnpool_mcu_max_s16 : nnpool_mcu_away_s16;
-    layer->skips_empty = op == NNPOOL_MAX;
+    const ptrdiff_t taps = lesser(layer->height.window, layer->height.in) *
+                           lesser(layer->width.window, layer->width.in);
+    layer->fold = fold;
+    layer->pool = integer_loop(fold, dtype, taps);
     layer->zero_point = 0;
     layer->clamp = NULL;
     if (bounds.min > lowest || bounds.max < highest) {
@@ -54,11 +54,11 @@ ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds, in
 ALWAYS_INLINE arm_cmsis_nn_status pool(const cmsis_nn_pool_params *params,
                                        const cmsis_nn_dims *in_dims, const char *in,
                                        const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
-                                       char *out, int op, int dtype) {
+                                       char *out, enum fold fold, int dtype) {
     struct layer layer;
     if (!set_geometry(&layer, params, in_dims, window, out_dims, dtype_bytes(dtype)))
         return ARM_CMSIS_NN_ARG_ERROR;
-    set_loops(&layer, params->activation, op, dtype);
+    set_loops(&layer, params->activation, fold, dtype);
     for (int32_t images = in_dims->n; images; images--) {
         if (!nnpool_mcu_pool(&layer, in, out))
             return ARM_CMSIS_NN_ARG_ERROR;
@@ -74,7 +74,7 @@ arm_cmsis_nn_status arm_max_pool_s8(const cmsis_nn_context *context,
                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                     int8_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_MAX,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_MAX,
                 NNPOOL_S8);
 }
 
@@ -84,7 +84,7 @@ arm_cmsis_nn_status arm_max_pool_s16(const cmsis_nn_context *context,
                                      const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                      int16_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_MAX,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_MAX,
                 NNPOOL_S16);
 }
 
@@ -93,7 +93,7 @@ arm_cmsis_nn_status arm_avgpool_s8(const cmsis_nn_context *context,
                                    const int8_t *in, const cmsis_nn_dims *window,
                                    const cmsis_nn_dims *out_dims, int8_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_AVG,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_AWAY,
                 NNPOOL_S8);
 }
 
@@ -103,6 +103,6 @@ arm_cmsis_nn_status arm_avgpool_s16(const cmsis_nn_context *context,
                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                     int16_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, NNPOOL_AVG,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_AWAY,
                 NNPOOL_S16);
 }

@@ -20,22 +20,26 @@ ALWAYS_INLINE bool has(const struct problem *p, int op, int dtype) {
     return has_op(op) && has_dtype(dtype) && p->op == op && p->dtype == dtype;
 }
 
-static strip_function *integer_loop(const struct problem *p) {
+static enum fold fold_of(const struct problem *p) {
+    if (p->op == NNPOOL_MAX)
+        return FOLD_MAX;
+    return p->finish.formula.tie == TIE_AWAY ? FOLD_AWAY : FOLD_EVEN;
+}
+
+ALWAYS_INLINE strip_function *code_loop(const struct problem *p, int dtype) {
     const struct formula formula = p->finish.formula;
+    const ptrdiff_t taps = (ptrdiff_t)most_taps(p);
     if (p->finish.requantises)
         return NULL;
-    if (has(p, NNPOOL_MAX, NNPOOL_S8))
-        return nnpool_mcu_max_s8;
-    if (has(p, NNPOOL_MAX, NNPOOL_S16))
-        return nnpool_mcu_max_s16;
-    if (formula.core != CORE_DIVIDE || !divides_by_taps(p))
+    if (has(p, NNPOOL_MAX, dtype))
+        return integer_loop(FOLD_MAX, dtype, taps);
+    if (!has(p, NNPOOL_AVG, dtype) || formula.core != CORE_DIVIDE || !divides_by_taps(p))
         return NULL;
-    const bool away = formula.tie == TIE_AWAY && formula.zero == ZERO_RAW;
-    const bool even = formula.tie == TIE_EVEN && formula.zero == ZERO_AFTER;
-    if (has(p, NNPOOL_AVG, NNPOOL_S8) && (away || even))
-        return away ? nnpool_mcu_away_s8 : nnpool_mcu_even_s8;
-    if (has(p, NNPOOL_AVG, NNPOOL_S16) && (away || even))
-        return away ? nnpool_mcu_away_s16 : nnpool_mcu_even_s16;
+    if (formula.tie == TIE_AWAY && formula.zero == ZERO_RAW)
+        return integer_loop(FOLD_AWAY, dtype, taps);
+    if (has_dialect(NNPOOL_DIALECT_DEFAULT) && formula.tie == TIE_EVEN &&
+        formula.zero == ZERO_AFTER)
+        return integer_loop(FOLD_EVEN, dtype, taps);
     return NULL;
 }
 
@@ -47,7 +51,7 @@ static strip_function *loop_for(const struct problem *p) {
         most_inside(&p->axis[HEIGHT]) + most_inside(&p->axis[WIDTH]) <= LONGEST_FLOAT_CHAIN)
         return nnpool_mcu_average_f32;
 #endif
-    return is_integer(p->dtype) ? integer_loop(p) : NULL;
+    return p->dtype == NNPOOL_S8 ? code_loop(p, NNPOOL_S8) : code_loop(p, NNPOOL_S16);
 }
 
 static void set_clamp(struct layer *layer, const struct problem *p) {
@@ -90,6 +94,7 @@ static void run(const struct job *job, pool_function *pool) {
                           .width = slide_over(&p->axis[WIDTH], r->axis[WIDTH]),
                           .bytes = length(r->bytes),
                           .pool = loop_for(p),
+                          .fold = fold_of(p),
                           .zero_point = p->finish.in.zero_point};
     set_clamp(&layer, p);
     const ptrdiff_t corner = (r->axis[HEIGHT].begin * layer.height.out_step) +

@@ -1,9 +1,7 @@
 /* s8 and s16 max and average. A vector of channels stays in registers from a window's first tap
  * to its one store, so nothing needs a workspace. */
 #include "kernels/mcu/lanes.h"
-#include "kernels/mcu/long_average.h"
-
-enum fold { FOLD_MAX, FOLD_AWAY, FOLD_EVEN };
+#include "kernels/mcu/layer.h"
 
 /* What a loop is compiled for. */
 struct kind {
@@ -16,8 +14,6 @@ struct kind {
 /* An average of n taps that is not a tie lies at least 1/2n from one. A reciprocal that is off by
  * at most 2^-bits moves it by less while n * n * 2^(bits of the type) < 2^bits. Ties it does move:
  * away from zero if it is too large, and towards zero if it is too small. */
-enum { MOST_TAPS_BY_RECIPROCAL = 181 };
-
 struct divider {
     int bits;
     int32_t above, below;
@@ -118,14 +114,10 @@ ALWAYS_INLINE void pool_strip(const struct strip *strip, struct kind k) {
 
 ALWAYS_INLINE void pool(const struct strip *s, enum fold fold, int dtype) {
     const bool unrolls = !NNPOOL_SIZE_FIRST;
-    const ptrdiff_t taps = s->rows * s->columns;
     if (unrolls && s->rows == 2 && s->columns == 2)
         pool_strip(s, (struct kind){fold, dtype, .side = 2});
     else if (unrolls && s->rows == 3 && s->columns == 3)
         pool_strip(s, (struct kind){fold, dtype, .side = 3});
-    else if (fold != FOLD_MAX && taps > MOST_TAPS_BY_RECIPROCAL)
-        (dtype == NNPOOL_S8 ? nnpool_mcu_long_average_s8
-                            : nnpool_mcu_long_average_s16)(s, fold == FOLD_EVEN);
     else if (unrolls && s->columns > 4)
         pool_strip(s, (struct kind){fold, dtype, .long_rows = true});
     else

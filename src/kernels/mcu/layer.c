@@ -37,7 +37,7 @@ bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out) {
                 strip.in = in + (rows.first * height->in_step) + (columns.first * width->in_step);
                 strip.pixels = alike(width, x, columns);
                 layer->pool(&strip);
-            } else if (!layer->skips_empty) {
+            } else if (layer->fold != FOLD_MAX) {
                 return false;
             }
             if (layer->clamp)

@@ -23,6 +23,9 @@ struct strip {
     ptrdiff_t rows, row_step, columns, column_step;
 };
 
+/* Averages divide by the taps inside the input, and round ties away from zero or to even. */
+enum fold { FOLD_MAX, FOLD_AWAY, FOLD_EVEN };
+
 typedef void strip_function(const struct strip *strip);
 
 union bound {
@@ -38,21 +41,37 @@ struct layer {
     strip_function *clamp;
     union bound low, high;
     int32_t zero_point; /* Ties to even count from here. */
-    bool skips_empty;   /* Whether a window with no input is passed over, or ends the walk. */
+    enum fold fold;
 };
 
-/* Pools one image, in memory order. Returns false if a window with no input ended it. */
+/* Pools one image, in memory order. A max passes over a window with no input, and an average stops
+ * there and returns false. */
 bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out);
 
-/* Averages divide by the taps inside the input, and round ties away from zero or to even. */
 strip_function nnpool_mcu_max_s8, nnpool_mcu_away_s8, nnpool_mcu_even_s8, nnpool_mcu_clamp_s8;
 strip_function nnpool_mcu_max_s16, nnpool_mcu_away_s16, nnpool_mcu_even_s16, nnpool_mcu_clamp_s16;
+strip_function nnpool_mcu_long_average_s8, nnpool_mcu_long_average_s16;
 
 /* These need Helium with floating point. */
 strip_function nnpool_mcu_max_f32, nnpool_mcu_average_f32, nnpool_mcu_clamp_f32;
 
 /* The most terms that a float sum may add in a chain: a window's height plus its width. */
 enum { LONGEST_FLOAT_CHAIN = 160 };
+
+/* The most taps that a reciprocal divides exactly: see integer.c. */
+enum { MOST_TAPS_BY_RECIPROCAL = 181 };
+
+/* With a constant fold and type, only the loops that it can return are linked. */
+ALWAYS_INLINE strip_function *integer_loop(enum fold fold, int dtype, ptrdiff_t most_taps) {
+    const bool s8 = dtype == NNPOOL_S8;
+    if (fold == FOLD_MAX)
+        return s8 ? nnpool_mcu_max_s8 : nnpool_mcu_max_s16;
+    if (most_taps > MOST_TAPS_BY_RECIPROCAL)
+        return s8 ? nnpool_mcu_long_average_s8 : nnpool_mcu_long_average_s16;
+    if (fold == FOLD_AWAY)
+        return s8 ? nnpool_mcu_away_s8 : nnpool_mcu_away_s16;
+    return s8 ? nnpool_mcu_even_s8 : nnpool_mcu_even_s16;
+}
 
 /* Rows that follow each other in memory, as in global pooling, are one long row. */
 static inline void join_rows(struct strip *strip) {

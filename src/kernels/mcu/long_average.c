@@ -1,8 +1,7 @@
 /* Vector sums of a few taps at a time go into wider totals, so no window overflows. */
-#include "kernels/mcu/long_average.h"
-
 #include "kernels/element.h"
 #include "kernels/mcu/lanes.h"
+#include "kernels/mcu/layer.h"
 
 enum {
     TAPS_PER_SPILL = 256,   /* What a 16-bit lane holds of s8. */
@@ -20,11 +19,11 @@ static uint32_t short_quotient(uint64_t dividend, uint32_t divisor) {
     return quotient;
 }
 
-static int32_t rounded_average(int64_t sum, uint32_t taps, bool to_even, int32_t zero_point) {
+static int32_t rounded_average(int64_t sum, uint32_t taps, const struct layer *layer) {
     const uint64_t raised = (uint64_t)(sum < 0 ? -sum : sum) + (taps / 2);
     uint32_t away = short_quotient(raised, taps);
-    if (to_even && taps % 2 == 0 && away * taps == (uint32_t)raised)
-        away -= (away ^ (uint32_t)zero_point) & 1;
+    if (layer->fold == FOLD_EVEN && taps % 2 == 0 && away * taps == (uint32_t)raised)
+        away -= (away ^ (uint32_t)layer->zero_point) & 1;
     return sum < 0 ? -(int32_t)away : (int32_t)away;
 }
 
@@ -55,7 +54,7 @@ ALWAYS_INLINE int64_t channel_sum(const struct strip *s, const char *in, int dty
 }
 
 ALWAYS_INLINE void average_vector(const struct strip *s, const char *in, char *out, int bytes,
-                                  bool to_even, int dtype) {
+                                  int dtype) {
     const uint32_t taps = (uint32_t)(s->rows * s->columns);
     const bool by_lanes = !NNPOOL_SIZE_FIRST && taps <= TAPS_PER_TOTAL;
     const int size = dtype_bytes(dtype);
@@ -69,21 +68,17 @@ ALWAYS_INLINE void average_vector(const struct strip *s, const char *in, char *o
     for (int at = 0; at < bytes; at += size) {
         const int64_t sum =
             by_lanes ? totals[lane_of(at / size, dtype)] : channel_sum(s, in + at, dtype);
-        store_code(out + at, rounded_average(sum, taps, to_even, s->layer->zero_point), dtype);
+        store_code(out + at, rounded_average(sum, taps, s->layer), dtype);
     }
 }
 
-ALWAYS_INLINE void long_average(const struct strip *s, bool to_even, int dtype) {
+ALWAYS_INLINE void long_average(const struct strip *s, int dtype) {
     for (ptrdiff_t x = 0; x < s->pixels; x++)
         for (ptrdiff_t at = 0; at < s->bytes; at += vector_bytes(dtype))
             average_vector(s, s->in + (x * s->in_step) + at, s->out + (x * s->out_step) + at,
-                           (int)lesser(s->bytes - at, vector_bytes(dtype)), to_even, dtype);
+                           (int)lesser(s->bytes - at, vector_bytes(dtype)), dtype);
 }
 
-void nnpool_mcu_long_average_s8(const struct strip *strip, bool to_even) {
-    long_average(strip, to_even, NNPOOL_S8);
-}
+void nnpool_mcu_long_average_s8(const struct strip *strip) { long_average(strip, NNPOOL_S8); }
 
-void nnpool_mcu_long_average_s16(const struct strip *strip, bool to_even) {
-    long_average(strip, to_even, NNPOOL_S16);
-}
+void nnpool_mcu_long_average_s16(const struct strip *strip) { long_average(strip, NNPOOL_S16); }
