@@ -41,7 +41,7 @@ check-switches: mcu-tools ## An int8-only build passes, refuses the rest, and li
 check-firmware: mcu-tools ## examples/firmware boots, built by its Makefile and by CMake
 	for core in $(CORES); do \
 		MAKEFLAGS=-s $(MAKE) -C examples/firmware -j $(JOBS) run CORE=$$core \
-			OUT=$(abspath $(TREES))/example-$$core || exit; \
+			WARNINGS='-Wall -Wextra -Werror' OUT=$(abspath $(TREES))/example-$$core || exit; \
 	done
 	cmake -S examples/firmware -B $(TREES)/example --log-level=WARNING $(call toolchain,m4) \
 		-DCMAKE_BUILD_TYPE=MinSizeRel
@@ -51,7 +51,7 @@ check-firmware: mcu-tools ## examples/firmware boots, built by its Makefile and 
 # $(call tidy_mcu,CPU FLAGS,FILES)
 tidy_mcu = printf '%s\n' $2 | xargs -I {} -P $(JOBS) clang-tidy-19 --quiet {} -- --target=arm-none-eabi \
 	$1 -std=c11 -Wall -Wextra -fno-caret-diagnostics -isystem /usr/include/newlib -Isrc -Iinclude \
-	-Iboards -Icompat/cmsis-nn/include -Itests/reference
+	-Iboards -Icompat/cmsis-nn/include -Itests/reference -Itests/runner
 MCU_KERNELS := $(wildcard src/kernels/mcu/*.c) tests/runner/platform_cortex_m.c
 check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 	@scripts/need.sh clang-tidy-19

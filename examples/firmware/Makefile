@@ -12,7 +12,8 @@ BOARD_m55 := mps3-an547
 BOARD := $(or $(BOARD_$(CORE)),$(error CORE must be m0, m4 or m55))
 
 CC := arm-none-eabi-gcc
-CFLAGS := $(CPU_$(CORE)) -mthumb -Os -Wall -ffunction-sections -fdata-sections -I$(NNPOOL)/include
+WARNINGS := -Wall -Wextra
+CFLAGS := $(CPU_$(CORE)) -mthumb -Os $(WARNINGS) -ffunction-sections -fdata-sections -I$(NNPOOL)/include
 LDFLAGS := -Wl,--gc-sections -nostartfiles --specs=nano.specs --specs=rdimon.specs \
 	-L$(NNPOOL)/boards -T$(BOARD).ld
 

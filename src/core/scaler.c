@@ -7,11 +7,11 @@
 #include "core/switches.h"
 
 /* An infinite multiplier would turn a sum of 0 into NaN. */
-static float finite(float multiplier) { return multiplier < FLT_MAX ? multiplier : FLT_MAX; }
+static float capped(float multiplier) { return multiplier < FLT_MAX ? multiplier : FLT_MAX; }
 
 static float float_ratio(const struct finish *finish, struct tally tally) {
     switch (finish->formula.ratio) {
-    case RATIO_SCALES: return finite(finish->in.scale / (finish->out.scale * (float)tally.divisor));
+    case RATIO_SCALES: return capped(finish->in.scale / (finish->out.scale * (float)tally.divisor));
     case RATIO_EACH_AXIS: {
         const int64_t width = tally.divisor / tally.depth / tally.height;
         return 1 / (float)tally.depth / (float)tally.height / (float)width;
@@ -63,7 +63,7 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
     if (has_mean_dialect() && formula.zero == ZERO_FOLDED)
         scaler->offset = nnpool_folded_offset(finish);
     if (has_mindspore_dialect() && formula.then == THEN_MINDSPORE) {
-        scaler->multiplier = finite(finish->in.scale / finish->out.scale);
+        scaler->multiplier = capped(finish->in.scale / finish->out.scale);
         scaler->fixed = split(scaler->multiplier);
     }
 }

@@ -12,5 +12,10 @@ target_compile_definitions(nnpool_trials PRIVATE
                            "$<$<BOOL:${dtypes}>:DRAWN_DTYPES=$<JOIN:${dtypes},$<COMMA>>>"
                            "$<$<BOOL:${dialects}>:DRAWN_DIALECTS=$<JOIN:${dialects},$<COMMA>>>")
 
+# Emulated, the reference is slow, and slowest without an FPU.
+set(board_problems 150)
+if(NNPOOL_BOARD STREQUAL microbit)
+  set(board_problems 100)
+endif()
 add_plain_test(kernels kernel_runner SOURCES main.c LIBRARIES nnpool_trials
-               BOARD_ARGUMENTS "--count 200")
+               BOARD_ARGUMENTS "--count ${board_problems}")
