@@ -45,12 +45,12 @@ count() {
 limits() {
     for core in cortex-m0 cortex-m4 cortex-m55; do
         for size_first in OFF ON; do
-            build $core $size_first "$@"
+            build $core "$size_first" "$@"
             boot "$images/mcu_shapes.elf"
             stack=$(sed -n 's/^stack //p' "$images/mcu_shapes.elf.out")
             flash=$(arm-none-eabi-size "$images/mcu_flash.elf" | awk 'NR == 2 { print $1 + $2 }')
             limit=$FLASH_LIMIT
-            [ $size_first = OFF ] || limit=$SIZE_FIRST_FLASH_LIMIT
+            [ "$size_first" = OFF ] || limit=$SIZE_FIRST_FLASH_LIMIT
             echo "$core, size-first $size_first: flash $flash of $limit, stack $stack of $STACK_LIMIT"
             [ "$flash" -le $limit ] && [ "$stack" -le $STACK_LIMIT ] && continue
             echo 'mcu-bench.sh: that is over a limit' >&2

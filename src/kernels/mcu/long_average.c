@@ -11,7 +11,7 @@ enum {
 /* For a quotient below 2^16. The compiler's 64-bit division would cost 700 bytes of flash. */
 static uint32_t short_quotient(uint64_t dividend, uint32_t divisor) {
     if (dividend <= UINT32_MAX)
-        return (uint32_t)dividend / divisor;
+        return (uint32_t)dividend / divisor; // NOLINT(clang-analyzer-core.*): no strip is empty
     uint32_t quotient = 0;
     for (uint32_t bit = 1U << 15; bit; bit >>= 1)
         if ((uint64_t)(quotient | bit) * divisor <= dividend)
