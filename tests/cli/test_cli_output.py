@@ -25,15 +25,15 @@ def x(nnpool, noise):
 @pytest.mark.parametrize("name", ["out.npy", "out.png"])
 @pytest.mark.parametrize("exists", [False, True])
 @pytest.mark.parametrize("room", [10, 50_000, 90_000])
-def test_no_room_to_write(nnpool, name, exists, room, monkeypatch):
-    monkeypatch.setenv("KMP_WARNINGS", "off")  # LLVM's OpenMP reports the limit too.
-
+def test_no_room_to_write(nnpool, name, exists, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     if exists:
         Path(name).write_text("precious")
-    nnpool.refuses(f"run in.npy {name} --window 1", 1, name, "too large", preexec_fn=limit)
+    # With threads, LLVM's OpenMP would report the limit on a file of its own as well.
+    command = f"run in.npy {name} --window 1 --threads 1"
+    nnpool.refuses(command, 1, name, "too large", preexec_fn=limit)
 
 
 def full_pipe():
