@@ -30,8 +30,8 @@ $(CORE_CHECKS): check-%: mcu-tools
 
 check-switches: mcu-tools ## An int8-only build passes, refuses the rest, and links no floats to run
 	$(call build,$(TREES)/int8,$(call toolchain,m0) $(MCU_TESTS) $(INT8_ONLY) \
-		-DCMAKE_BUILD_TYPE=MinSizeRel) --target kernel_runner test_switches
-	$(call run_ctest,$(TREES)/int8) --tests-regex '^(kernels|switches)$$'
+		-DCMAKE_BUILD_TYPE=MinSizeRel) --target kernel_runner test_switches test_stack
+	$(call run_ctest,$(TREES)/int8) --tests-regex '^(kernels|switches|stack)$$'
 	arm-none-eabi-gcc -mcpu=cortex-m0 -nostartfiles -Wl,--gc-sections,-e,nnpool_run,-u,nnpool_kernels \
 		$(TREES)/int8/libnnpool.a -o $(TREES)/int8/run-only.elf
 	arm-none-eabi-nm $(TREES)/int8/run-only.elf > $(TREES)/int8/run-only.txt
@@ -62,10 +62,10 @@ check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 # $(call flash_bytes,CORE,SWITCHES)
 flash_bytes = MAKEFLAGS=-s $(MAKE) -B -C examples/firmware -j $(JOBS) flash CORE=$1 \
 	OUT=$(abspath $(TREES))/flash NNPOOL_SWITCHES='$2'
-ONE_TYPE := -DNNPOOL_OPS=MAX,AVG -DNNPOOL_DTYPES=S8
+FLASH_ROWS := '' '$(filter-out %TEXTS=0,$(INT8_ONLY))' '$(INT8_ONLY)'
 .PHONY: flash-sizes
 flash-sizes: mcu-tools ## The flash that planning and running take, as in docs/firmware.md
-	@for switches in '' -DNNPOOL_OPS=MAX,AVG '$(ONE_TYPE)' '$(ONE_TYPE) -DNNPOOL_DIALECTS=TFLITE' '$(INT8_ONLY)'; do \
+	@for switches in $(FLASH_ROWS); do \
 		echo "$${switches:-everything}"; \
 		for core in $(CORES); do $(call flash_bytes,$$core,'"$$switches"') || exit; done; \
 	done

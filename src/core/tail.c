@@ -14,21 +14,17 @@ static void run_planes(struct job job, const struct kernel *kernel, struct range
 /* In place the input is gone after one pass, so each pixel's tail follows its other channels. */
 static void pool_pixel_by_pixel(const struct block *b, void *tail_job) {
     const ptrdiff_t start = b->job->problem->tail_start;
-    struct block head = *b;
-    head.planes.count = head.rows.count = head.pixels.count = 1;
-    head.bytes = start;
-    struct block tail = head;
-    tail.job = tail_job;
-    tail.bytes = b->bytes - start;
+    struct block pixel = *b;
+    pixel.planes.count = pixel.rows.count = pixel.pixels.count = 1;
     for (struct row row = first_row(b); row.in; next_row(b, &row))
-        for (ptrdiff_t x = 0; x < b->pixels.count; x++) {
-            head.in = row.in + (x * b->pixels.in_step);
-            head.out = row.out + (x * b->pixels.out_step);
-            tail.in = head.in + start;
-            tail.out = head.out + start;
-            nnpool_pool_block(&head, NULL);
-            nnpool_pool_block(&tail, NULL);
-        }
+        for (ptrdiff_t x = 0; x < b->pixels.count; x++)
+            for (ptrdiff_t first = 0; first < b->bytes; first += pixel.bytes) {
+                pixel.job = first ? tail_job : b->job;
+                pixel.bytes = first ? b->bytes - start : start;
+                pixel.in = row.in + (x * b->pixels.in_step) + first;
+                pixel.out = row.out + (x * b->pixels.out_step) + first;
+                nnpool_pool_block(&pixel, NULL);
+            }
 }
 
 /* The tail is narrower than the pixel that the plan's kernel was chosen for. */

@@ -9,6 +9,7 @@ target_link_libraries(test_stack PRIVATE nnpool)
 add_test(NAME stack COMMAND test_stack)
 
 if("${NNPOOL_OPS} ${NNPOOL_DTYPES} ${NNPOOL_DIALECTS}" STREQUAL "MAX,AVG S8 TFLITE")
+  target_compile_definitions(test_stack PRIVATE INT8_ONLY)
   nnpool_add_firmware(test_switches switches.c)
   target_link_libraries(test_switches PRIVATE nnpool)
   add_test(NAME switches COMMAND test_switches)
