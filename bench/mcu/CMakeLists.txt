@@ -13,3 +13,10 @@ set_target_properties(mcu_flash PROPERTIES SUFFIX .elf)
 # What each of the script's modes needs.
 add_custom_target(mcu_count DEPENDS mcu_layers)
 add_custom_target(mcu_limits DEPENDS mcu_shapes mcu_flash)
+
+if(NNPOOL_BOARD STREQUAL mps3-an547)
+  nnpool_add_firmware(mcu_subnormals subnormals.c)
+  target_link_libraries(mcu_subnormals PRIVATE nnpool)
+  add_custom_target(mcu_check_subnormals COMMAND mcu_subnormals 1>&2)
+  add_dependencies(mcu_limits mcu_check_subnormals)
+endif()

@@ -1,4 +1,5 @@
 /* f32 max and average on Helium. */
+#include "core/float_modes.h"
 #include "kernels/mcu/lanes.h"
 #include "kernels/mcu/layer.h"
 
@@ -48,12 +49,46 @@ ALWAYS_INLINE vector sum_of(const struct strip *s, const char *row, int part) {
     return (vector)sum;
 }
 
+/* Helium always flushes subnormals, and then raises one of these flags: FPSCR.IDC and UFC. */
+enum { FLUSH_FLAGS = 0x88 };
+
+static void set_flush_flags(uint32_t flags) {
+    write_float_control((read_float_control() & ~(uint32_t)FLUSH_FLAGS) | flags);
+}
+
+/* The same sums in the scalar unit, which keeps subnormals. A NaN stays as the vector unit made it,
+ * so that a channel's bits do not depend on its neighbours. */
+__attribute__((cold)) static vector gradual_average(struct strip s, vector flushed, ptrdiff_t at,
+                                                    int part) {
+    float32x4_t average = (float32x4_t)flushed;
+    for (int lane = 0; lane < (part ? part / (int)sizeof(float) : 4); lane++) {
+        float sum = 0;
+        for (ptrdiff_t y = 0; y < s.rows; y++) {
+            float partial = 0;
+            for (ptrdiff_t x = 0; x < s.columns; x++)
+                partial +=
+                    ((const float *)(s.in + at + (y * s.row_step) + (x * s.column_step)))[lane];
+            sum += partial;
+        }
+        if (!__builtin_isnan(sum))
+            average[lane] = sum * (1 / (float)(s.rows * s.columns));
+    }
+    __asm__ volatile("" : "+w"(average));
+    set_flush_flags(0);
+    return (vector)average;
+}
+
+/* The flags are read before each store, as in place the taps are gone after it. */
+ALWAYS_INLINE vector average_of(const struct strip *s, float reciprocal, ptrdiff_t at, int part) {
+    vector average = (vector)vmulq_n_f32((float32x4_t)sum_of(s, s->in + at, part), reciprocal);
+    __asm__ volatile("" : "+w"(average)); /* Orders the arithmetic before the read. */
+    return read_float_control() & FLUSH_FLAGS ? gradual_average(*s, average, at, part) : average;
+}
+
 ALWAYS_INLINE void pool_vector(const struct strip *s, float reciprocal, ptrdiff_t at, int part,
                                int op) {
     const vector result =
-        op == NNPOOL_MAX
-            ? max_of(s, s->in + at, part)
-            : (vector)vmulq_n_f32((float32x4_t)sum_of(s, s->in + at, part), reciprocal);
+        op == NNPOOL_MAX ? max_of(s, s->in + at, part) : average_of(s, reciprocal, at, part);
     store(s->out + at, result, part, NNPOOL_F32);
 }
 
@@ -73,7 +108,13 @@ ALWAYS_INLINE void pool(const struct strip *strip, int op) {
 }
 
 void nnpool_mcu_max_f32(const struct strip *strip) { pool(strip, NNPOOL_MAX); }
-void nnpool_mcu_average_f32(const struct strip *strip) { pool(strip, NNPOOL_AVG); }
+
+void nnpool_mcu_average_f32(const struct strip *strip) {
+    const uint32_t callers = read_float_control() & FLUSH_FLAGS;
+    set_flush_flags(0);
+    pool(strip, NNPOOL_AVG);
+    set_flush_flags(callers);
+}
 
 /* Scalar comparisons let a NaN through, and see subnormals. */
 void nnpool_mcu_clamp_f32(const struct strip *strip) {
