@@ -14,6 +14,21 @@ static void flush_denormals(void) { _mm_setcsr(_mm_getcsr() | FLUSH_AND_READ_DEN
 
 /* fegetround() may read only the x87 unit's mode. */
 static unsigned current_modes(void) { return _mm_getcsr() & ~(unsigned)EXCEPTION_FLAGS; }
+#elif defined(__aarch64__) || defined(__ARM_FP)
+#include <fpu_control.h>
+
+enum { FLUSH_AND_DEFAULT_NAN = 3 << 24, MODES = 0x07C00000 };
+
+static unsigned current_modes(void) {
+    fpu_control_t bits;
+    _FPU_GETCW(bits);
+    return bits & MODES;
+}
+
+static void flush_denormals(void) {
+    fpu_control_t bits = current_modes() | FLUSH_AND_DEFAULT_NAN;
+    _FPU_SETCW(bits);
+}
 #else
 static unsigned current_modes(void) { return (unsigned)fegetround(); }
 #endif
@@ -75,7 +90,7 @@ static void rounding_modes(void **state) {
 
 static void flush_to_zero(void **state) {
     (void)state;
-#ifdef __SSE2__
+#if defined(__SSE2__) || defined(__aarch64__) || defined(__ARM_FP)
     assert_mode_changes_nothing(flush_denormals);
 #else
     skip();
