@@ -44,6 +44,9 @@ enum {
     NNPOOL_INVALID = 1,     /* The request makes no sense. */
     NNPOOL_UNSUPPORTED = 2, /* It makes sense, but not to this build, CPU, kernel or dialect. */
     NNPOOL_NO_MEMORY = 3,   /* Only from functions that say they allocate. */
+    /* Only from opencl.h: no device, or its driver failed. Where an OpenCL function failed, the
+     * error's `field` is its name and `index` is its error code. */
+    NNPOOL_DEVICE_FAILED = 4,
 };
 
 /* Written by a call that fails; needs no initialising. The texts are static and never NULL,
