@@ -24,7 +24,7 @@ struct pass {
 
 struct launch {
     const char *kernel; /* The name that users see. */
-    char options[192];  /* For clBuildProgram. They hold no size, and are the key of the cache. */
+    char options[256];  /* For clBuildProgram. They hold no size, and are the key of the cache. */
     struct params params;
     int passes; /* Each must wait for the one before. 0 for an empty batch. */
     struct pass pass[2];

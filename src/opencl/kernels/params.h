@@ -2,12 +2,24 @@
 #ifndef NNPOOL_PARAMS_H
 #define NNPOOL_PARAMS_H
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 typedef long int64_t;
 typedef int int32_t;
+/* As in core/dialect.h and nnpool.h. The tests run every value of each. */
+enum { CORE_DIVIDE, CORE_MULTIPLY, CORE_FLOAT_DIVIDE, CORE_FIXED };
+enum { TIE_EVEN, TIE_AWAY, TIE_UP };
+enum { ZERO_RAW, ZERO_AFTER, ZERO_BEFORE, ZERO_FOLDED };
+enum { RATIO_NONE, RATIO_DIVISOR, RATIO_EACH_AXIS, RATIO_SCALES, RATIO_MEAN };
+enum { THEN_NOTHING, THEN_MINDSPORE, THEN_ACL };
+enum { DIVIDE_INSIDE, DIVIDE_PADDED, DIVIDE_WINDOW };
 #else
 #include <stdint.h>
 #endif
+
+enum {
+    GROUP = 64,     /* Work-items in a group, at most. */
+    NEIGHBOURS = 4, /* Outputs of one work-item, where they share input. */
+};
 
 /* Steps count elements. */
 struct params_axis {
@@ -21,8 +33,9 @@ struct params {
     int64_t in_elements; /* From the first to the last. */
     int64_t items;       /* Work-items from here on only fill up the last group. */
     int64_t first_pass_items, folded_offset;
-    int32_t batch, planes, channels, strips; /* Strips are vectors in a pixel, or in a planar row. */
-    int32_t team;                            /* Work-items that share one global window. */
+    int32_t batch, planes, channels,
+        strips;   /* Strips are vectors in a pixel, or in a planar row. */
+    int32_t team; /* Work-items that share one global window. */
     int32_t divisor_rule, divisor, indexes_planes, tail_start;
     int32_t core, tie, zero, ratio, then, requantises;
     int32_t in_zero, out_zero, low_code, high_code;
