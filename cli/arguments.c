@@ -197,6 +197,18 @@ static bool check_operator(const request *asked, failure *why) {
            FAIL(why, STATUS_INVALID, "--indices applies to max, min and unpool only");
 }
 
+static bool check_device(const request *asked, failure *why) {
+    static const char *const cpu_only[] = {"--threads", "--isa"};
+    if (!asked->opencl)
+        return true;
+    if (asked->command->groups & GROUP_COMPARISON)
+        return FAIL(why, STATUS_INVALID, "--device opencl does not apply to `nnpool compare`");
+    for (size_t i = 0; i < COUNT(cpu_only); i++)
+        if (given(asked, cpu_only[i]))
+            return FAIL(why, STATUS_INVALID, "%s does not apply to --device opencl", cpu_only[i]);
+    return true;
+}
+
 static bool check_complete(const request *asked, failure *why) {
     const command *chosen = asked->command;
     if (!chosen) {
@@ -210,7 +222,7 @@ static bool check_complete(const request *asked, failure *why) {
     if ((chosen->groups & GROUP_TENSOR) && !asked->desc.dtype)
         return missing("--dtype", chosen, why);
     return !(chosen->groups & GROUP_PROBLEM) ||
-           (check_windows(asked, why) && check_operator(asked, why));
+           (check_windows(asked, why) && check_operator(asked, why) && check_device(asked, why));
 }
 
 static bool apply_include_pad(request *asked, failure *why) {

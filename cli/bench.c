@@ -37,13 +37,14 @@ static void spread_indices(const job *work) {
             (int64_t)i * (outputs / (int64_t)count) % (per_plane ? outputs / planes : outputs);
 }
 
-/* Warms the caches and the threads, and finds how many calls make one sample. */
+/* Warms the caches and the threads, and finds how many calls make one sample.
+ * A device times each call by itself. */
 static bool calibrate(const job *work, const request *asked, int64_t *calls, failure *why) {
     double each = 0;
     if (!job_run(work, asked, 1, &each, why))
         return false;
     for (*calls = 1; job_run(work, asked, *calls, &each, why); *calls *= 2)
-        if (each * (double)*calls >= SAMPLE_US)
+        if (work->device_plan || each * (double)*calls >= SAMPLE_US)
             return true;
     return false;
 }
@@ -64,12 +65,10 @@ static bool measure(const job *work, const request *asked, failure *why) {
 
     double samples[MAX_SAMPLES];
     size_t count = 0;
-    double spent = 0;
-    while (count < MIN_SAMPLES || (count < MAX_SAMPLES && spent < TOTAL_US)) {
-        if (!job_run(work, asked, calls, &samples[count], why))
+    double deadline = clock_us() + TOTAL_US;
+    while (count < MIN_SAMPLES || (count < MAX_SAMPLES && clock_us() < deadline))
+        if (!job_run(work, asked, calls, &samples[count++], why))
             return false;
-        spent += samples[count++] * (double)calls;
-    }
     qsort(samples, count, sizeof *samples, ascending);
 
     report out = {.json = asked->json};

@@ -22,7 +22,10 @@ bool command_explain(const request *asked, failure *why) {
     report_bytes(&out, "input", geometry->input_bytes);
     report_bytes(&out, "output", geometry->output_bytes);
     report_bytes(&out, "indices", geometry->indices_bytes);
-    report_bytes(&out, "workspace", nnpool_plan_workspace(&work.plan));
+    report_bytes(&out, "workspace",
+                 work.device_plan ? nnpool_opencl_plan_workspace(work.device_plan)
+                                  : nnpool_plan_workspace(&work.plan));
     report_text(&out, "flags", text);
+    job_free(&work);
     return report_finish(&out, why);
 }

@@ -71,7 +71,9 @@ const flag flags[] = {
      AT(options.kernel), .fields = {"kernel"}},
     {"--workspace-limit", "BYTES", GROUP_EXECUTION, parse_workspace_limit,
      "The most workspace for each thread.", RANGE(0, INT64_MAX), .fields = {"workspace_limit"}},
-    {"--device", "NAME", GROUP_EXECUTION, parse_device, .help = "cpu."},
+    {"--device", "NAME", GROUP_EXECUTION, parse_device,
+     "cpu (default), opencl, or opencl:NAME with an index or part of a name.",
+     .fields = {"device"}},
 
     {"--json", NULL, GROUP_GENERAL, parse_switch, "Print one JSON object.", AT(json)},
     {"--help", NULL, GROUP_GENERAL, parse_switch, "Print this text.", AT(help)},

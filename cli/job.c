@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "device.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -115,6 +117,11 @@ static const char *axis_name(const nnpool_desc *desc, const nnpool_error *error)
 }
 
 bool job_refused(const job *work, const request *asked, const nnpool_error *error, failure *why) {
+    if (error->status == NNPOOL_DEVICE_FAILED) {
+        failure_set(why, STATUS_FAILED, "%s (%s gave %d)", error->reason, error->field,
+                    error->index);
+        return blame_field(asked, "device", why);
+    }
     failure_set(why, error->status == NNPOOL_NO_MEMORY ? STATUS_FAILED : STATUS_INVALID, "%s",
                 error->reason);
     const char *axis = axis_name(&work->desc, error);
@@ -127,6 +134,15 @@ bool job_refused(const job *work, const request *asked, const nnpool_error *erro
     return blame_field(asked, error->field, why);
 }
 
+static bool cpu_plan(job *work, const request *asked, failure *why) {
+    nnpool_error error;
+    if (nnpool_plan_init(&work->plan, &work->desc, &asked->options, &error) != NNPOOL_OK)
+        return job_refused(work, asked, &error, why);
+    work->threads =
+        nnpool_plan_parts(&work->plan, asked->threads ? asked->threads : nnpool_default_threads());
+    return true;
+}
+
 bool job_plan(job *work, const request *asked, failure *why) {
     if (!name_axes(&work->input, asked, why))
         return false;
@@ -137,8 +153,7 @@ bool job_plan(job *work, const request *asked, failure *why) {
 
     nnpool_error error;
     work->geometry.struct_size = sizeof work->geometry;
-    if (nnpool_resolve(&work->desc, &work->geometry, &error) != NNPOOL_OK ||
-        nnpool_plan_init(&work->plan, &work->desc, &asked->options, &error) != NNPOOL_OK)
+    if (nnpool_resolve(&work->desc, &work->geometry, &error) != NNPOOL_OK)
         return job_refused(work, asked, &error, why);
 
     const tensor *input = &work->input;
@@ -150,9 +165,7 @@ bool job_plan(job *work, const request *asked, failure *why) {
         work->indices = (tensor){.dtype = TYPE_S64, .rank = like->rank};
         memcpy(work->indices.shape, like->shape, sizeof like->shape);
     }
-    work->threads =
-        nnpool_plan_parts(&work->plan, asked->threads ? asked->threads : nnpool_default_threads());
-    return true;
+    return asked->opencl ? device_plan(work, asked, why) : cpu_plan(work, asked, why);
 }
 
 /* Touches every page, so that no page fault is timed. */
@@ -176,6 +189,12 @@ bool job_allocate(job *work, failure *why) {
            allocate_cleared(workspace, &work->workspace, &work->workspace_bytes, why);
 }
 
+double clock_us(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
 bool job_run(const job *work, const request *asked, int64_t calls, double *microseconds,
              failure *why) {
     nnpool_buffers buffers = {
@@ -190,15 +209,18 @@ bool job_run(const job *work, const request *asked, int64_t calls, double *micro
         .indices_bytes = work->indices.bytes,
     };
     nnpool_error error;
-    struct timespec start;
-    struct timespec end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    for (int64_t i = 0; i < calls; i++)
-        if (nnpool_run_threads(&work->plan, &buffers, work->threads, &error) != NNPOOL_OK)
+    uint64_t on_device = 0;
+    double start = clock_us();
+    for (int64_t i = 0; i < calls; i++) {
+        uint64_t nanoseconds = 0;
+        nnpool_status status =
+            work->device_plan ? nnpool_opencl_run(work->device_plan, &buffers, &nanoseconds, &error)
+                              : nnpool_run_threads(&work->plan, &buffers, work->threads, &error);
+        if (status != NNPOOL_OK)
             return job_refused(work, asked, &error, why);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    double elapsed =
-        (double)(end.tv_sec - start.tv_sec) * 1e6 + (double)(end.tv_nsec - start.tv_nsec) / 1e3;
+        on_device += nanoseconds;
+    }
+    double elapsed = work->device_plan ? (double)on_device / 1e3 : clock_us() - start;
     *microseconds = elapsed / (double)calls;
     return true;
 }
@@ -213,8 +235,13 @@ void job_report_problem(const job *work, report *out) {
 
 void job_report(const job *work, report *out) {
     job_report_problem(work, out);
-    report_text(out, "kernel", nnpool_plan_kernel(&work->plan));
-    report_count(out, "threads", (uint64_t)work->threads);
+    if (work->device_plan) {
+        report_text(out, "kernel", nnpool_opencl_plan_kernel(work->device_plan));
+        report_text(out, "device", work->device.name);
+    } else {
+        report_text(out, "kernel", nnpool_plan_kernel(&work->plan));
+        report_count(out, "threads", (uint64_t)work->threads);
+    }
 }
 
 void job_free(const job *work) {
@@ -222,4 +249,5 @@ void job_free(const job *work) {
     free(work->output.data);
     free(work->indices.data);
     free(work->workspace);
+    nnpool_opencl_plan_destroy(work->device_plan);
 }

@@ -6,6 +6,8 @@
 #include "request.h"
 #include "tensor.h"
 
+#include <nnpool/opencl.h>
+
 typedef struct {
     tensor input, output; /* In the user's axes, which may lack the batch or the channels. */
     tensor indices;       /* Of rank 0 if the problem has none. */
@@ -15,12 +17,15 @@ typedef struct {
     int32_t threads; /* As many as the plan will use. */
     void *workspace;
     size_t workspace_bytes;
+    nnpool_opencl_plan
+        *device_plan; /* Unless NULL, it stands for the plan, threads and workspace. */
+    nnpool_opencl_info device;
 } job;
 
 /* The input that --shape and --dtype describe, with no data. */
 tensor described_input(const request *asked);
 
-/* Fills in a job that is zero but for `input`. Allocates nothing. */
+/* Fills in a job that is zero but for `input`. Allocates no tensor. */
 bool job_plan(job *work, const request *asked, failure *why);
 
 /* Words a refusal by the library in terms of the flags. Returns false. */
@@ -29,7 +34,10 @@ bool job_refused(const job *work, const request *asked, const nnpool_error *erro
 /* Allocates the workspace and each tensor that has no data. */
 bool job_allocate(job *work, failure *why);
 
-/* Pools `calls` times, and writes how long each took on average. */
+/* Microseconds from some fixed moment. */
+double clock_us(void);
+
+/* Pools `calls` times, and writes how long each took on average: on a device, by its own clock. */
 bool job_run(const job *work, const request *asked, int64_t calls, double *microseconds,
              failure *why);
 

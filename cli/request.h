@@ -37,6 +37,7 @@ typedef struct {
 
     nnpool_options options;
     int32_t threads;
+    const char *opencl; /* The device's name, "" for the default, or NULL on the CPU. */
 } request;
 
 /* A command takes the flags of some of these groups. */

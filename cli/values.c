@@ -165,10 +165,17 @@ bool parse_layout(const flag *self, const char *text, request *asked, failure *w
 }
 
 bool parse_device(const flag *self, const char *text, request *asked, failure *why) {
-    (void)self, (void)asked;
-    if (strcasecmp(text, "opencl") == 0)
-        return FAIL(why, STATUS_FAILED, "OpenCL is not in this build; use --device cpu");
-    return strcasecmp(text, "cpu") == 0 || FAIL(why, STATUS_INVALID, "expected cpu or opencl");
+    (void)self;
+    const size_t prefix = strlen("opencl:");
+    if (strcasecmp(text, "cpu") == 0)
+        asked->opencl = NULL;
+    else if (strcasecmp(text, "opencl") == 0)
+        asked->opencl = "";
+    else if (strncasecmp(text, "opencl:", prefix) == 0 && text[prefix])
+        asked->opencl = text + prefix;
+    else
+        return FAIL(why, STATUS_INVALID, "expected cpu or opencl, or opencl:NAME");
+    return true;
 }
 
 bool parse_workspace_limit(const flag *self, const char *text, request *asked, failure *why) {

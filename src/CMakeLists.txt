@@ -85,6 +85,26 @@ if(NOT NNPOOL_FREESTANDING)
   endif()
 endif()
 
+if(NNPOOL_HAS_OPENCL)
+  # In the order in which the device compiles them.
+  set(device_sources params.h lanes.cl geometry.cl finish.cl windows.cl separable.cl global.cl)
+  list(TRANSFORM device_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels/)
+  add_custom_command(OUTPUT opencl_source.c VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${device_sources}" -DNAME=nnpool_opencl_source
+            -DOUTPUT=opencl_source.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${device_sources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  set(opencl_sources context.c devices.c enqueue.c launch.c plan.c programs.c reasons.c run.c)
+  list(TRANSFORM opencl_sources PREPEND opencl/)
+  add_objects(nnpool_opencl ${opencl_sources} ${CMAKE_CURRENT_BINARY_DIR}/opencl_source.c)
+  target_compile_definitions(nnpool_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120
+                             _POSIX_C_SOURCE=200809L)
+  find_package(Threads REQUIRED)
+  target_link_libraries(nnpool_opencl PRIVATE OpenCL::OpenCL Threads::Threads)
+  list(APPEND dependencies OpenCL::OpenCL Threads::Threads)
+elseif(NOT NNPOOL_FREESTANDING)
+  add_objects(nnpool_opencl opencl/absent.c)
+endif()
+
 function(add_nnpool_library name type)
   add_library(${name} ${type} ${objects})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

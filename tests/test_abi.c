@@ -158,6 +158,7 @@ static const int32_t pinned[][2] = {
     {NNPOOL_INVALID, 1},
     {NNPOOL_UNSUPPORTED, 2},
     {NNPOOL_NO_MEMORY, 3},
+    {NNPOOL_DEVICE_FAILED, 4},
     {NNPOOL_MAX, 1},
     {NNPOOL_MIN, 2},
     {NNPOOL_AVG, 3},

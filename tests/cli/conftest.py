@@ -58,7 +58,10 @@ def folder_contents():
 
 
 @pytest.fixture
-def nnpool(tmp_path, monkeypatch):
+def nnpool(tmp_path, tmp_path_factory, monkeypatch):
+    """On a machine with no OpenCL platform."""
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path_factory.mktemp("vendors")))
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
     monkeypatch.chdir(tmp_path)
     return Command()
 

@@ -209,7 +209,6 @@ def test_bad_values_name_their_flag(nnpool, flag, phrase):
 
 
 def test_what_the_machine_lacks(nnpool):
-    nnpool.refuses(f"bench {SMALL} --window 2 --device opencl", 1, "not in this build")
     nnpool.refuses("bench --shape 8000000x8000000 --dtype f32 --window 2", 1, "memory")
 
 

@@ -1,0 +1,86 @@
+/* What the files that call OpenCL share. */
+#ifndef NNPOOL_OPENCL_HOST_H
+#define NNPOOL_OPENCL_HOST_H
+
+#include <CL/cl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/error.h"
+#include "nnpool/opencl.h"
+#include "opencl/launch.h"
+
+struct program;
+
+struct nnpool_opencl {
+    atomic_int owners; /* The caller and each plan. */
+    cl_context context;
+    cl_device_id device;
+    cl_command_queue queue; /* NULL if attached. */
+    struct device_traits traits;
+    nnpool_opencl_info info;
+    const char *preamble; /* Compiled before the kernels. Only tests have one. */
+
+    pthread_mutex_t building; /* Guards the rest. */
+    struct program *programs;
+    int32_t programs_built;
+    char *failed_log;
+};
+
+/* In the order of the kernels' arguments. */
+enum { INPUT, OUTPUT, INDICES, WORKSPACE, TENSORS };
+enum { MAX_PASSES = sizeof((struct launch *)0)->pass / sizeof(struct pass) };
+
+struct nnpool_opencl_plan {
+    nnpool_opencl *opencl;
+    struct problem problem;
+    struct launch launch;
+    size_t bytes[TENSORS];
+
+    /* A cl_kernel holds its arguments, so only one thread may be between setting and enqueuing. */
+    pthread_mutex_t enqueuing;
+    cl_kernel kernels[MAX_PASSES];
+
+    /* The device's copies of host memory, from the first nnpool_opencl_run() on. */
+    pthread_mutex_t copying;
+    cl_mem copies[TENSORS];
+};
+
+/* Words an OpenCL error code. */
+const char *nnpool_opencl_reason(cl_int code);
+
+static inline nnpool_status device_failed(const char *field, int index, const char *reason,
+                                          nnpool_error *error) {
+    refuse(error, NNPOOL_DEVICE_FAILED, ERROR_TEXT(field), index, ERROR_TEXT(reason));
+    return NNPOOL_DEVICE_FAILED;
+}
+
+static inline nnpool_status checked(const char *function, cl_int code, nnpool_error *error) {
+    return code == CL_SUCCESS ? NNPOOL_OK
+                              : device_failed(function, code, nnpool_opencl_reason(code), error);
+}
+
+static inline nnpool_status no_memory(const char *field, nnpool_error *error) {
+    refuse(error, NNPOOL_NO_MEMORY, ERROR_TEXT(field), -1, ERROR_TEXT("could not be allocated"));
+    return NNPOOL_NO_MEMORY;
+}
+
+#define CHECKED(function, ...) checked(#function, function(__VA_ARGS__), error)
+/* Reads a property of fixed size into `target`. */
+#define QUERY(function, object, property, target)                                                  \
+    CHECKED(function, object, property, sizeof(__typeof__(target)), &(target), NULL)
+
+/* devices.c */
+nnpool_status nnpool_opencl_find(cl_device_id *device, const char *name, nnpool_error *error);
+nnpool_status nnpool_opencl_read_info(nnpool_opencl_info *info, cl_device_id device,
+                                      nnpool_error *error);
+
+/* programs.c: lends the program that is built with these options, until the device is closed. */
+nnpool_status nnpool_opencl_program(cl_program *program, nnpool_opencl *opencl, const char *options,
+                                    nnpool_error *error);
+void nnpool_opencl_release_programs(nnpool_opencl *opencl);
+
+/* The files of kernels/ as one text, which the build embeds. */
+extern const unsigned char nnpool_opencl_source[];
+
+#endif
