@@ -229,7 +229,8 @@ static void write_options(const struct choice *c) {
     const bool exact = c->device->exact_division;
     snprintf(
         c->launch->options, sizeof c->launch->options,
-        "-DELEMENT=%s -DIS_FLOAT=%d -DIS_HALF=%d -DLOWEST=%d -DHIGHEST=%d -DIS_MAX=%d -DIS_MIN=%d "
+        "-w -DELEMENT=%s -DIS_FLOAT=%d -DIS_HALF=%d -DLOWEST=%d -DHIGHEST=%d -DIS_MAX=%d "
+        "-DIS_MIN=%d "
         "-DIS_SQUARES=%d -DLANES=%d -DALONG_ROWS=%d -DIN_ORDER=%d -DWIDE=%d -DEXACT_DIVISION=%d%s",
         elements[p->dtype], !is_integer(p->dtype), p->dtype == NNPOOL_F16,
         (int)lowest_code(p->dtype), (int)highest_code(p->dtype), p->op == NNPOOL_MAX,
