@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <nnpool/compare.h>
+#include <nnpool/opencl.h>
 
 typedef struct field {
     const char *name;
@@ -147,6 +148,32 @@ static void finding_layout(void **state) {
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_finding));
 }
 
+static void opencl_layouts(void **state) {
+    (void)state;
+    const field info[] = {
+        FIELD(nnpool_opencl_info, struct_size, 0),  FIELD(nnpool_opencl_info, type, 4),
+        FIELD(nnpool_opencl_info, buffer_limit, 8), FIELD(nnpool_opencl_info, name, 16),
+        FIELD(nnpool_opencl_info, platform, 272),   FIELD(nnpool_opencl_info, version, 400),
+    };
+    assert_layout(info, COUNT_OF(info), sizeof(nnpool_opencl_info));
+    /* NOLINTBEGIN(bugprone-sizeof-expression): the size of the pointer is meant */
+    const field call[] = {
+        FIELD(nnpool_opencl_call, struct_size, 0),
+        FIELD(nnpool_opencl_call, wait_count, 4),
+        FIELD(nnpool_opencl_call, wait_list, 8),
+        FIELD(nnpool_opencl_call, queue, 8 + POINTERS(1)),
+        FIELD(nnpool_opencl_call, input.memory, 8 + POINTERS(2)),
+        FIELD(nnpool_opencl_call, input.offset, 8 + POINTERS(3)),
+        FIELD(nnpool_opencl_call, output, 8 + POINTERS(4)),
+        FIELD(nnpool_opencl_call, indices, 8 + POINTERS(6)),
+        FIELD(nnpool_opencl_call, workspace, 8 + POINTERS(8)),
+        FIELD(nnpool_opencl_call, event, 8 + POINTERS(10)),
+        FIELD(nnpool_opencl_call, first_event, 8 + POINTERS(11)),
+    };
+    /* NOLINTEND(bugprone-sizeof-expression) */
+    assert_layout(call, COUNT_OF(call), sizeof(nnpool_opencl_call));
+}
+
 static void plan_size(void **state) {
     (void)state;
     assert_int_equal(sizeof(nnpool_plan), NNPOOL_PLAN_BYTES);
@@ -159,6 +186,9 @@ static const int32_t pinned[][2] = {
     {NNPOOL_UNSUPPORTED, 2},
     {NNPOOL_NO_MEMORY, 3},
     {NNPOOL_DEVICE_FAILED, 4},
+    {NNPOOL_OPENCL_GPU, 1},
+    {NNPOOL_OPENCL_ACCELERATOR, 2},
+    {NNPOOL_OPENCL_CPU, 3},
     {NNPOOL_MAX, 1},
     {NNPOOL_MIN, 2},
     {NNPOOL_AVG, 3},
@@ -236,7 +266,7 @@ int main(void) {
         cmocka_unit_test(options_layout), cmocka_unit_test(buffers_layout),
         cmocka_unit_test(error_layout),   cmocka_unit_test(plan_size),
         cmocka_unit_test(constants),      cmocka_unit_test(compare_args_layout),
-        cmocka_unit_test(finding_layout),
+        cmocka_unit_test(finding_layout), cmocka_unit_test(opencl_layouts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
