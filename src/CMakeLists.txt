@@ -87,7 +87,7 @@ endif()
 
 if(NNPOOL_HAS_OPENCL)
   # In the order in which the device compiles them.
-  set(device_sources params.h lanes.cl geometry.cl finish.cl windows.cl separable.cl global.cl)
+  set(device_sources ../../core/formula.h params.h lanes.cl geometry.cl finish.cl windows.cl separable.cl global.cl)
   list(TRANSFORM device_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels/)
   add_custom_command(OUTPUT opencl_source.c VERBATIM
     COMMAND ${CMAKE_COMMAND} "-DFILES=${device_sources}" -DNAME=nnpool_opencl_source

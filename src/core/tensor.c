@@ -29,6 +29,21 @@ static nnpool_status too_large(const nnpool_desc *desc, int i, bool output, cons
     return INVALID_AT("output_size", (int)lesser(greater(axis, 0), desc->rank - 3), reason);
 }
 
+static nnpool_status check_strides(const nnpool_desc *desc, const int64_t *shape,
+                                   const int64_t *strides, bool strided, const char *field,
+                                   nnpool_error *error) {
+    for (int i = 0; i < NNPOOL_MAX_RANK; i++) {
+        const bool given = strided && i < desc->rank;
+        if (strides[i] && !given)
+            return INVALID_AT(field, i, "is set without its flag, or beyond the rank");
+        if (given && shape[i] > 1 && strides[i] < 0)
+            return INVALID_AT(field, i, "must not be negative");
+        if (given && shape[i] > 1 && i == desc->rank - 1 && strides[i] != 1)
+            return INVALID_AT(field, i, "the last axis must have stride 1");
+    }
+    return NNPOOL_OK;
+}
+
 nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
                                  const int64_t *shape, bool output, nnpool_error *error) {
     const bool strided =
@@ -37,9 +52,7 @@ nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
     const char *field = output ? "output_strides" : "input_strides";
     const ptrdiff_t element = dtype_bytes(desc->dtype);
 
-    for (int i = 0; i < NNPOOL_MAX_RANK; i++)
-        if (strides[i] && !(strided && i < desc->rank))
-            return INVALID_AT(field, i, "is set without its flag, or beyond the rank");
+    TRY(check_strides(desc, shape, strides, strided, field, error));
 
     int64_t elements = 1;
     ptrdiff_t bytes = element;
@@ -47,14 +60,8 @@ nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
         const int64_t size = shape[i] ? shape[i] : 1;
         ptrdiff_t step = bytes;
         ptrdiff_t reach = 0;
-        bool overflows = false;
-        if (strided && size > 1) {
-            if (strides[i] < 0)
-                return INVALID_AT(field, i, "must not be negative");
-            if (i == desc->rank - 1 && strides[i] != 1)
-                return INVALID_AT(field, i, "the last axis must have stride 1");
-            overflows = __builtin_mul_overflow(strides[i], element, &step);
-        }
+        const bool overflows =
+            strided && size > 1 && __builtin_mul_overflow(strides[i], element, &step);
         if (__builtin_mul_overflow(elements, size, &elements) || elements > MAX_ELEMENTS)
             return too_large(desc, i, output, "the size overflows the limit of 2^46 elements",
                              error);

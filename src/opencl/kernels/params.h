@@ -5,12 +5,7 @@
 #ifdef __OPENCL_C_VERSION__
 typedef long int64_t;
 typedef int int32_t;
-/* As in core/dialect.h and nnpool.h. The tests run every value of each. */
-enum { CORE_DIVIDE, CORE_MULTIPLY, CORE_FLOAT_DIVIDE, CORE_FIXED };
-enum { TIE_EVEN, TIE_AWAY, TIE_UP };
-enum { ZERO_RAW, ZERO_AFTER, ZERO_BEFORE, ZERO_FOLDED };
-enum { RATIO_NONE, RATIO_DIVISOR, RATIO_EACH_AXIS, RATIO_SCALES, RATIO_MEAN };
-enum { THEN_NOTHING, THEN_MINDSPORE, THEN_ACL };
+/* As in nnpool.h. */
 enum { DIVIDE_INSIDE, DIVIDE_PADDED, DIVIDE_WINDOW };
 #else
 #include <stdint.h>
