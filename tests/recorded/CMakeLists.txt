@@ -12,7 +12,7 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   VERBATIM)
 
-add_library(nnpool_records STATIC records.c)
+add_library(nnpool_records STATIC records.c replay.c)
 target_include_directories(nnpool_records PUBLIC .)
 target_link_libraries(nnpool_records PUBLIC nnpool_trials)
 

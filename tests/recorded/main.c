@@ -1,67 +1,20 @@
 /* Runs every recorded problem on every instruction set, and on every kernel that applies to it.
  * Like the kernel runner, it needs only platform.h and printf(). */
 #include "platform.h"
-#include "records.h"
-#include "reference.h"
+#include "replay.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { GARBAGE = 0xA5 };
-
-static void *garbage_buffer(int region, size_t bytes) {
-    return memset(region_end(region, bytes), GARBAGE, bytes);
-}
-
-static nnpool_buffers prepare(const record *r, const reference_problem *problem,
-                              size_t workspace_bytes) {
-    unsigned char *input = garbage_buffer(REGION_INPUT, problem->input.bytes);
-    for (size_t at = 0; at < problem->input.bytes; at += r->input.bytes)
-        memcpy(input + at, r->input.elements, r->input.bytes);
-    return (nnpool_buffers){
-        .struct_size = sizeof(nnpool_buffers),
-        .input = input,
-        .input_bytes = problem->input.bytes,
-        .output = garbage_buffer(REGION_OUTPUT, r->output.bytes),
-        .output_bytes = r->output.bytes,
-        .workspace = garbage_buffer(REGION_WORKSPACE, workspace_bytes),
-        .workspace_bytes = workspace_bytes,
-        .indices = garbage_buffer(REGION_INDICES, r->indices.bytes),
-        .indices_bytes = r->indices.bytes,
-    };
-}
-
 /* ---- Each of these returns NULL, or what is wrong ---- */
 
-/* A float average may round otherwise than the recording, so the contract's bound judges it. */
-static const char *compare(const record *r, const reference_problem *problem,
-                           const nnpool_buffers *buffers) {
-    int32_t dtype = r->desc.dtype;
-    reference_mismatch mismatch;
-    if (reference_is_float(dtype) && r->desc.op == NNPOOL_AVG) {
-        bool allowed = reference_check(problem, buffers->input, r->output.elements, &mismatch) &&
-                       reference_check(problem, buffers->input, buffers->output, &mismatch);
-        return allowed ? NULL : "an average is beyond the bound";
-    }
-    for (int64_t i = 0; i < problem->output.elements; i++) {
-        double expected = reference_load(dtype, r->output.elements, i);
-        double actual = reference_load(dtype, buffers->output, i);
-        if (isnan(expected) ? !isnan(actual) : actual != expected)
-            return "an output is wrong";
-    }
-    if (r->indices.bytes && memcmp(buffers->indices, r->indices.elements, r->indices.bytes) != 0)
-        return "an index is wrong";
-    return NULL;
-}
-
 static const char *try_reference(const record *r, const reference_problem *problem) {
-    nnpool_buffers buffers = prepare(r, problem, 0);
+    nnpool_buffers buffers = replay_buffers(r, problem, 0);
     reference_pool(problem, buffers.input, buffers.output);
     if (r->indices.bytes)
         reference_indices(problem, buffers.input, buffers.indices);
-    return compare(r, problem, &buffers);
+    return replay_fault(r, problem, &buffers);
 }
 
 /* A kernel that is named need not apply. */
@@ -74,9 +27,9 @@ static const char *try_library(const record *r, const reference_problem *problem
     nnpool_error error;
     if (nnpool_plan_init(&plan, &r->desc, &options, &error) != NNPOOL_OK)
         return options.kernel && error.status == NNPOOL_UNSUPPORTED ? NULL : error.reason;
-    nnpool_buffers buffers = prepare(r, problem, nnpool_plan_workspace(&plan));
+    nnpool_buffers buffers = replay_buffers(r, problem, nnpool_plan_workspace(&plan));
     ++*runs;
-    return nnpool_run(&plan, &buffers, &error) == NNPOOL_OK ? compare(r, problem, &buffers)
+    return nnpool_run(&plan, &buffers, &error) == NNPOOL_OK ? replay_fault(r, problem, &buffers)
                                                             : error.reason;
 }
 

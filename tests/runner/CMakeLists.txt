@@ -1,5 +1,6 @@
 add_library(nnpool_trials STATIC draw_geometry.c draw_input.c draw_problem.c trial.c
-            trial_in_place.c platform_$<IF:$<BOOL:${NNPOOL_BOARD}>,cortex_m,posix>.c)
+            trial_in_place.c trial_report.c
+            platform_$<IF:$<BOOL:${NNPOOL_BOARD}>,cortex_m,posix>.c)
 target_include_directories(nnpool_trials PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/boards)
 target_link_libraries(nnpool_trials PUBLIC nnpool nnpool_reference)
 

@@ -56,6 +56,13 @@ int32_t run_trials(trial *t, int32_t count);
 verdict check_pooled(trial *t);
 verdict run_in_place(trial *t);
 
+/* Puts `before` back where the outputs went, so that only a stray write can still differ. */
+bool wrote_only_outputs(const reference_problem *problem, const unsigned char *before,
+                        unsigned char *tensor, size_t bytes);
+
 static inline bool trial_failed(const trial *t) { return t->verdict > NOT_APPLICABLE; }
+
+/* Prints the verdict, the problem, and the first element at fault. */
+void print_failure(const trial *t);
 
 #endif

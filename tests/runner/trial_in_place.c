@@ -5,16 +5,15 @@
 
 #include <string.h>
 
-/* Puts the input back where the outputs went, so that only a stray write can still differ. */
-static bool wrote_only_outputs(const reference_problem *problem, const unsigned char *input,
-                               unsigned char *tensor) {
+bool wrote_only_outputs(const reference_problem *problem, const unsigned char *before,
+                        unsigned char *tensor, size_t bytes) {
     int64_t length = row_length(problem, &problem->output);
     for (int64_t element = 0; element < problem->output.elements; element += length) {
         size_t at =
             (size_t)element_offset(problem, &problem->output, element) * problem->element_bytes;
-        memcpy(tensor + at, input + at, (size_t)length * problem->element_bytes);
+        memcpy(tensor + at, before + at, (size_t)length * problem->element_bytes);
     }
-    return memcmp(tensor, input, problem->input.bytes) == 0;
+    return memcmp(tensor, before, bytes) == 0;
 }
 
 verdict run_in_place(trial *t) {
@@ -42,5 +41,5 @@ verdict run_in_place(trial *t) {
     verdict result = check_pooled(t);
     if (result != PASSED)
         return result;
-    return wrote_only_outputs(problem, input, tensor) ? PASSED : STRAY_WRITE;
+    return wrote_only_outputs(problem, input, tensor, problem->input.bytes) ? PASSED : STRAY_WRITE;
 }
