@@ -74,7 +74,7 @@ NNPOOL_API struct _cl_context *nnpool_opencl_context(const nnpool_opencl *opencl
 NNPOOL_API struct _cl_device_id *nnpool_opencl_device(const nnpool_opencl *opencl);
 NNPOOL_API struct _cl_command_queue *nnpool_opencl_queue(const nnpool_opencl *opencl);
 
-/* How many programs have been built. Plans that differ only in their sizes share one. */
+/* How many programs have been built. Sizes are not compiled in, so most new ones build none. */
 NNPOOL_API int32_t nnpool_opencl_programs_built(nnpool_opencl *opencl);
 
 /* The compiler's log of the latest build that failed, or "". Writes and returns as snprintf(). */

@@ -71,7 +71,7 @@ static nnpool_status check_buffer(struct extent *extent, const nnpool_opencl_pla
     if (buffer.offset > size || size - buffer.offset < extent->bytes)
         return INVALID(field, "the buffer is too short");
     TRY(locate(extent, buffer, flags, error));
-    if (extent->start % alignment_of(plan, tensor))
+    if ((extent->start | buffer.offset) % alignment_of(plan, tensor))
         return INVALID(field, "is not aligned to its element");
     return NNPOOL_OK;
 }

@@ -49,6 +49,9 @@ static nnpool_status check_support(const struct problem *p, const struct device_
             return UNSUPPORTED("window",
                                "on OpenCL an axis with its pads and window is at most 2^30 long");
     }
+    if (p->finish.formula.then == THEN_MINDSPORE && p->divisor &&
+        most_taps(p) / p->divisor >= 1 << (28 - (8 * dtype_bytes(p->dtype))))
+        return UNSUPPORTED("divisor", "is so small that MindSpore's product would need doubles");
     if (device->keeps_subnormals)
         return NNPOOL_OK;
     if (p->ordered)

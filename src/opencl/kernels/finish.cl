@@ -34,7 +34,7 @@ struct tally {
     int depth, height;
 };
 
-static struct tally tally_of(const struct params *p, struct span d, struct span h, struct span w) {
+INLINE struct tally tally_of(const struct params *p, struct span d, struct span h, struct span w) {
     const long inside = (long)d.inside * h.inside * w.inside;
     if (p->divisor)
         return (struct tally){inside, p->divisor, 1, 1};
@@ -61,7 +61,7 @@ static long round_quotient(long dividend, long divisor, int tie) {
     return below + (twice_rest == divisor ? tie_goes_up(below, tie) : twice_rest > divisor);
 }
 
-static float float_ratio(const struct params *p, struct tally t) {
+INLINE float float_ratio(const struct params *p, struct tally t) {
     const bool by_axis = p->ratio == RATIO_EACH_AXIS;
     const float last = by_axis ? (float)(t.divisor / t.depth / t.height) : (float)t.divisor;
     if (p->ratio == RATIO_SCALES)
@@ -69,7 +69,7 @@ static float float_ratio(const struct params *p, struct tally t) {
     return divide(by_axis ? divide(divide(1, (float)t.depth), (float)t.height) : 1, last);
 }
 
-static long multiply_fixed(const struct params *p, long x, struct tally t, int tie) {
+INLINE long multiply_fixed(const struct params *p, long x, struct tally t, int tie) {
     long fraction = p->fraction;
     int exponent = p->exponent;
     if (p->ratio == RATIO_MEAN) {
@@ -90,14 +90,14 @@ static long multiply_fixed(const struct params *p, long x, struct tally t, int t
 }
 
 /* MindSpore's product is exact in double, and so it is in integers. */
-static long multiply_exactly(const struct params *p, long x) {
+INLINE long multiply_exactly(const struct params *p, long x) {
     const long product = (long)min(abs(x), 1UL << 38) * (p->fraction >> 7);
     const int shift = 24 - p->exponent;
     const long magnitude = shift > 0 ? ((product >> (shift - 1)) + 1) >> 1 : min(product, 1L << 30);
     return x < 0 ? -magnitude : magnitude;
 }
 
-static long scale_sum(const struct params *p, long sum, struct tally t, int channel) {
+INLINE long scale_sum(const struct params *p, long sum, struct tally t, int channel) {
     const bool raw = p->zero == ZERO_RAW || p->zero == ZERO_FOLDED;
     const long x = sum + (((raw ? t.divisor : 0) - t.inside) * p->in_zero);
     const int tie = p->tail_start && channel >= p->tail_start ? TIE_AWAY : p->tie;
@@ -127,13 +127,13 @@ struct windows {
     int x, channel;
 };
 
-static struct tally lane_tally(const struct params *p, struct windows w, int lane) {
+INLINE struct tally lane_tally(const struct params *p, struct windows w, int lane) {
     const int x = ALONG_ROWS ? min(w.x + lane, p->axis[WIDTH].out - 1) : w.x;
     return tally_of(p, w.d, w.h, span_at(p, WIDTH, x));
 }
 
 /* The formulas that have no vector form, a lane at a time. */
-static elements finish_each(const struct params *p, lanes reduced, struct windows w) {
+INLINE elements finish_each(const struct params *p, lanes reduced, struct windows w) {
     LANE values[LANES];
     element outputs[LANES];
     STORE(reduced, values);
@@ -157,7 +157,7 @@ static elements finish_each(const struct params *p, lanes reduced, struct window
 }
 
 /* The taps that lanes have along the width, within `limit` of the input's start. */
-static ints lane_taps(const struct params_axis *a, int x, int from, int limit) {
+INLINE ints lane_taps(const struct params_axis *a, int x, int from, int limit) {
     const ints start = (min(x + lane_numbers(), a->out - 1) * a->stride) - a->pad_before;
     const ints before = max(from - start, 0);
     const ints until = limit - start;
@@ -168,7 +168,7 @@ static ints lane_taps(const struct params_axis *a, int x, int from, int limit) {
 }
 
 /* Only for tallies that fit 32 bits. */
-static void lane_tallies(ints *inside, ints *divisor, const struct params *p, struct windows w) {
+INLINE void lane_tallies(ints *inside, ints *divisor, const struct params *p, struct windows w) {
     if (!ALONG_ROWS) {
         const struct tally t = lane_tally(p, w, 0);
         *inside = (int)t.inside;
@@ -186,7 +186,7 @@ static void lane_tallies(ints *inside, ints *divisor, const struct params *p, st
 
 #if IS_SUM && !IS_FLOAT && !IN_ORDER && !WIDE
 /* However the device divides, its estimate is off by one at most; the remainder says which way. */
-static ints divide_codes(const struct params *p, ints sums, struct windows w) {
+INLINE ints divide_codes(const struct params *p, ints sums, struct windows w) {
     ints inside;
     ints divisor;
     lane_tallies(&inside, &divisor, p, w);
@@ -202,9 +202,19 @@ static ints divide_codes(const struct params *p, ints sums, struct windows w) {
         twice_rest + up > divisor ? (ints)1 : (down - twice_rest > divisor ? (ints)-1 : (ints)0);
     return guess + step + (p->zero == ZERO_AFTER ? p->out_zero : 0);
 }
+
+/* Channels share their window, and so one multiplier. */
+INLINE ints multiply_codes(const struct params *p, ints sums, struct windows w) {
+    const struct tally t = lane_tally(p, w, 0);
+    const ints x = sums + (int)(((p->zero == ZERO_RAW ? t.divisor : 0) - t.inside) * p->in_zero);
+    const floats product = AS(float, AS(int, CONVERT(float, x) * float_ratio(p, t)) ^ p->nought);
+    const floats code = product + (p->zero == ZERO_BEFORE ? (float)p->out_zero : 0);
+    return CONVERT(int, rint(clamp(code, -0x1p20f, 0x1p20f))) +
+           (p->zero == ZERO_AFTER ? p->out_zero : 0);
+}
 #endif
 
-static elements finish(const struct params *p, lanes reduced, struct windows w) {
+INLINE elements finish(const struct params *p, lanes reduced, struct windows w) {
 #if IS_FLOAT && !IS_SUM
     const ints infinity = to_key((floats)(IS_MAX ? INFINITY : -INFINITY));
     const ints clamped = min(max(reduced, to_key((floats)p->low)), to_key((floats)p->high));
@@ -230,6 +240,8 @@ static elements finish(const struct params *p, lanes reduced, struct windows w) 
 #if !IN_ORDER && !WIDE
     if (p->core == CORE_DIVIDE && p->then == THEN_NOTHING)
         return CONVERT(ELEMENT, clamp(divide_codes(p, reduced, w), p->low_code, p->high_code));
+    if (!ALONG_ROWS && p->core == CORE_MULTIPLY && p->tie == TIE_EVEN)
+        return CONVERT(ELEMENT, clamp(multiply_codes(p, reduced, w), p->low_code, p->high_code));
 #endif
     return finish_each(p, reduced, w);
 #endif
@@ -247,11 +259,11 @@ static void store_lanes(global ELEMENT *to, elements outputs, int first, int end
         STORE_ELEMENT(each[i], to + i);
 }
 
-static int lanes_in_row(const struct params *p, int x) {
+INLINE int lanes_in_row(const struct params *p, int x) {
     return ALONG_ROWS ? min(LANES, p->axis[WIDTH].out - x) : LANES;
 }
 
-static void put_outputs(global ELEMENT *out, const struct params *p, const struct place *at, int y,
+INLINE void put_outputs(global ELEMENT *out, const struct params *p, const struct place *at, int y,
                         int x, lanes reduced) {
     const struct windows w = {span_at(p, DEPTH, at->z), span_at(p, HEIGHT, y), x,
                               p->channels == 1 ? at->plane : at->channel};

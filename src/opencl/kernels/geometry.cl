@@ -10,11 +10,11 @@ enum { DEPTH, HEIGHT, WIDTH };
 #define INPUT ((global const ELEMENT *)(input + input_offset))
 #define OUTPUT ((global ELEMENT *)(output + output_offset))
 
-static int window_start(const struct params_axis *a, int o) {
+INLINE int window_start(const struct params_axis *a, int o) {
     return a->uneven ? (int)((long)o * a->in / a->out) : (o * a->stride) - a->pad_before;
 }
 
-static int taps_within(const struct params_axis *a, int distance) {
+INLINE int taps_within(const struct params_axis *a, int distance) {
     if (distance <= 0)
         return 0;
     return min(a->window, a->dilation == 1 ? distance : ((distance - 1) / a->dilation) + 1);
@@ -25,7 +25,7 @@ struct span {
     int first, inside, counted;
 };
 
-static struct span span_at(const struct params *p, int axis, int o) {
+INLINE struct span span_at(const struct params *p, int axis, int o) {
     const struct params_axis *a = &p->axis[axis];
     const int start = window_start(a, o);
     if (a->uneven) {
@@ -61,7 +61,7 @@ struct place {
 };
 
 /* A work-item has one of `columns` in a row, and one of `rows` in a slice. */
-static struct place place_of(const struct params *p, ulong number, int columns, int rows) {
+INLINE struct place place_of(const struct params *p, ulong number, int columns, int rows) {
     struct place at;
     const int strip = ALONG_ROWS ? 0 : peel(&number, p->strips) * LANES;
     at.channel = ALONG_ROWS ? 0 : min(strip, p->channels - LANES);
@@ -81,7 +81,7 @@ static int divide_up(int n, int d) { return (n + d - 1) / d; }
 
 /* Every `stride`th element of a planar row from position `x`, which may lie in the padding.
  * Whole vectors are loaded wherever they stay inside the tensor. */
-static lanes load_along(global const ELEMENT *in, long row, int x, int stride,
+INLINE lanes load_along(global const ELEMENT *in, long row, int x, int stride,
                         const struct params *p) {
     const int width = p->axis[WIDTH].in;
     const long at = row + x;
@@ -104,7 +104,7 @@ static lanes load_along(global const ELEMENT *in, long row, int x, int stride,
 }
 
 /* The positions along the width at which some lane has a tap: `inside` of them, from `first`. */
-static struct span lanes_span(const struct params *p, int x) {
+INLINE struct span lanes_span(const struct params *p, int x) {
     if (!ALONG_ROWS)
         return span_at(p, WIDTH, x);
     const struct params_axis *a = &p->axis[WIDTH];
@@ -114,12 +114,12 @@ static struct span lanes_span(const struct params *p, int x) {
                          0};
 }
 
-static lanes load_tap(global const ELEMENT *in, long row, int x, const struct params *p) {
+INLINE lanes load_tap(global const ELEMENT *in, long row, int x, const struct params *p) {
     if (ALONG_ROWS)
         return load_along(in, row, x, p->axis[WIDTH].stride, p);
     return lanes_of(LOAD_ELEMENTS(in + row + (x * p->axis[WIDTH].in_step)), p);
 }
 
-static long row_at(const struct params *p, const struct place *at, int z, int y) {
+INLINE long row_at(const struct params *p, const struct place *at, int z, int y) {
     return at->in + (z * p->axis[DEPTH].in_step) + (y * p->axis[HEIGHT].in_step);
 }

@@ -2,7 +2,7 @@
  * merges its members' results in local memory. Along a row, lanes are taps of the one window. */
 #if !IN_ORDER
 
-static lanes reduce_share(global const ELEMENT *in, const struct params *p, long first,
+INLINE lanes reduce_share(global const ELEMENT *in, const struct params *p, long first,
                           int member) {
     const struct params_axis *a = p->axis;
     const long taps = (long)a[DEPTH].in * a[HEIGHT].in * a[WIDTH].in;
@@ -32,7 +32,7 @@ static lanes fold_lanes(lanes value) {
     return value;
 }
 
-static void put_window(global ELEMENT *out, const struct params *p, const struct place *at,
+INLINE void put_window(global ELEMENT *out, const struct params *p, const struct place *at,
                        lanes reduced) {
     put_outputs(out, p, at, 0, 0, ALONG_ROWS ? fold_lanes(reduced) : reduced);
 }

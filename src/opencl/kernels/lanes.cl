@@ -9,6 +9,9 @@
  *   EXACT_DIVISION   the device's float division is correctly rounded */
 #pragma OPENCL FP_CONTRACT OFF
 
+/* A helper left out of line would make every work-item copy the params to memory. */
+#define INLINE static inline __attribute__((always_inline))
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #if LANES == 1
@@ -58,8 +61,11 @@ typedef VECTOR(ELEMENT) elements;
 #define LOAD_ELEMENT(at) vload_half(0, at)
 #define STORE_ELEMENT(value, at) vstore_half_rte(value, 0, at)
 #else
-#define LOAD_ELEMENTS(at) LOAD(at)
-#define STORE_ELEMENTS(value, at) STORE(value, at)
+/* Some GPUs split a vector access unless they know that it is aligned. */
+#define IS_ALIGNED(at) ((size_t)(at) % sizeof(elements) == 0)
+#define LOAD_ELEMENTS(at) (IS_ALIGNED(at) ? *(global const elements *)(at) : LOAD(at))
+#define STORE_ELEMENTS(value, at)                                                                  \
+    (IS_ALIGNED(at) ? (void)(*(global elements *)(at) = (value)) : (void)STORE(value, at))
 #define LOAD_ELEMENT(at) (*(at))
 #define STORE_ELEMENT(value, at) (*(at) = (value))
 #endif
@@ -76,13 +82,14 @@ static ints lane_numbers(void) {
 }
 
 /* A product that no compiler can fuse into the sum that follows. */
-static float unfused(float product, const struct params *p) {
+INLINE float unfused(float product, const struct params *p) {
     return as_float(as_int(product) ^ p->nought);
 }
 
 #if IS_FLOAT && !IS_SUM
-/* Keys are in the order of their values, and turned so that every NaN wins. */
-#define KEY_TURN (IS_MAX ? -0x7FFFFF : 0x7FFFFF)
+/* Keys are in the order of their values, and turned so that every NaN wins. With indices NaNs
+ * have a key of their own instead, so that even an infinity beats neutral(). */
+#define KEY_TURN (HAS_INDICES ? 0 : IS_MAX ? -0x7FFFFF : 0x7FFFFF)
 #define NAN_KEY (IS_MAX ? INT_MAX : INT_MIN)
 
 static ints flip_negatives(ints bits) { return bits ^ ((bits >> 31) & INT_MAX); }
@@ -91,7 +98,7 @@ static ints to_key(floats value) { return turned(flip_negatives(AS(int, value)),
 static floats from_key(ints key) { return AS(float, flip_negatives(turned(key, -KEY_TURN))); }
 #endif
 
-static lanes lanes_of(elements taps, const struct params *p) {
+INLINE lanes lanes_of(elements taps, const struct params *p) {
 #if IS_FLOAT && HAS_INDICES
     /* For an index the two zeros are equal, and so are all NaNs. */
     const ints magnitude = AS(int, taps) & INT_MAX;

@@ -2,7 +2,7 @@
  * A row there holds whole vectors of lanes, and the workspace has one spare vector at each end. */
 #if !IN_ORDER && !WIDE
 
-static global LANE *workspace_row(global char *workspace, const struct params *p,
+INLINE global LANE *workspace_row(global char *workspace, const struct params *p,
                                   const struct place *at, int y) {
     const struct params_axis *a = p->axis;
     const long vectors = ALONG_ROWS ? divide_up(a[WIDTH].in, LANES) : (long)a[WIDTH].in * p->strips;

@@ -8,7 +8,7 @@ typedef ints positions;
 #endif
 
 /* `where` is each lane's position in its plane. */
-static void put_indices(global long *indices, const struct params *p, const struct place *at,
+INLINE void put_indices(global long *indices, const struct params *p, const struct place *at,
                         positions where) {
     const struct params_axis *a = p->axis;
     const long pixel =
@@ -79,7 +79,7 @@ struct neighbours {
     lanes windows[NEIGHBOURS];
 };
 
-static struct neighbours neighbours_at(const struct params_axis *a, int group) {
+INLINE struct neighbours neighbours_at(const struct params_axis *a, int group) {
     struct neighbours n;
     n.first = group * NEIGHBOURS;
     n.count = min(NEIGHBOURS, a->out - n.first);
@@ -93,7 +93,7 @@ static struct neighbours neighbours_at(const struct params_axis *a, int group) {
 }
 
 /* Gives what lies at `position` to each window that holds it. */
-static void share(struct neighbours *n, const struct params_axis *a, int position, lanes taps) {
+INLINE void share(struct neighbours *n, const struct params_axis *a, int position, lanes taps) {
 #pragma unroll
     for (int i = 0; i < NEIGHBOURS; i++)
         if ((uint)(position - n->start - (i * a->stride)) < (uint)a->window)
