@@ -76,16 +76,18 @@ static void copy_output(char *to, const char *from, const struct problem *p) {
     ptrdiff_t run = p->pixel_bytes;
     while (outer && (loops[outer - 1].count == 1 || loops[outer - 1].out_step == run))
         run *= loops[--outer].count;
-    for (ptrdiff_t n = 0;; n++) {
-        ptrdiff_t rest = n;
-        ptrdiff_t offset = 0;
-        for (int i = outer - 1; i >= 0; i--) {
-            offset += rest % loops[i].count * loops[i].out_step;
-            rest /= loops[i].count;
-        }
-        if (rest)
-            return;
+    ptrdiff_t at[2 + AXES] = {0};
+    ptrdiff_t offset = 0;
+    for (;;) {
         memcpy(to + offset, from + offset, (size_t)run);
+        int i = outer - 1;
+        for (; i >= 0 && ++at[i] == loops[i].count; i--) {
+            offset -= (at[i] - 1) * loops[i].out_step;
+            at[i] = 0;
+        }
+        if (i < 0)
+            return;
+        offset += loops[i].out_step;
     }
 }
 
