@@ -113,7 +113,8 @@ nnpool_status nnpool_opencl_find(cl_device_id *device, const char *name, nnpool_
     int32_t best = INT32_MAX;
     for (cl_uint i = 0; i < devices.count; i++) {
         nnpool_opencl_info info;
-        TRY(nnpool_opencl_read_info(&info, devices.at[i], error));
+        if (nnpool_opencl_read_info(&info, devices.at[i], NULL) != NNPOOL_OK)
+            continue; /* One broken device must not hide the others. */
         if (info.type < best && matches(name ? name : "", &info, i)) {
             best = info.type;
             *device = devices.at[i];
