@@ -12,7 +12,8 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 
 BUILD_PACKAGES := gcc libc6-dev cmake libpng-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3
+OPENCL_PACKAGES := ocl-icd-opencl-dev pocl-opencl-icd
+TEST_PACKAGES := $(BUILD_PACKAGES) $(OPENCL_PACKAGES) libcmocka-dev python3
 CLANG_PACKAGES := $(TEST_PACKAGES) clang-19 libomp-19-dev
 ONEDNN_VERSION := 3.13.4
 ONEDNN := $(abspath $(PEERS))/onednn-$(ONEDNN_VERSION)
@@ -27,7 +28,7 @@ build = $(configure) && MAKEFLAGS=-s cmake --build $1 --parallel $(JOBS)
 # $(call run_ctest,TREE) and $(call run_pytest,TREE[,WHAT])
 run_ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
 run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool NNPOOL_LIBRARY=$(abspath $1)/libnnpool.so \
-	$(VENV)/bin/pytest -q $(or $2,tests)
+	POCL_CACHE_DIR=$(abspath $1)/pocl-cache $(VENV)/bin/pytest -q $(or $2,tests)
 run_peers = NNPOOL_LIBRARY=$(abspath $(BUILD))/libnnpool.so ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so \
 	PYTHONPATH=tests OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
 
@@ -57,6 +58,7 @@ include scripts/checks.mk
 include scripts/mcu-bench.mk
 include scripts/neon.mk
 include scripts/mcu.mk
+include scripts/opencl.mk
 
 check: $(CHECKS) ## The rest of what CI runs: the check-* parts at the end
 
@@ -66,7 +68,7 @@ check-peers: all peers $(RUNTIMES)/complete ## Not in CI: compare with the live 
 record-peers: all peers $(RUNTIMES)/complete ## The same, and renew the samples that `make test` replays
 	$(run_peers) --record $(PEER_FLAGS)
 
-check-full: test check check-peers coverage ## Before a release: test, check, check-peers and coverage
+check-full: test check check-peers check-opencl-programs coverage ## Before a release: test, check, coverage and the checks that CI leaves out
 
 format: $(VENV)/installed ## Format all C and Python in place
 	@scripts/need.sh clang-format-19

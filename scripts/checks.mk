@@ -5,7 +5,7 @@ CHECKS := check-format check-scripts check-tidy check-gcc check-exports check-no
 .PHONY: $(CHECKS) coverage
 
 TREES := $(BUILD)/check
-C_FILES = $(shell find include src cli compat boards tests bench examples -name '*.[ch]')
+C_FILES = $(shell find include src cli compat boards tests bench examples -name '*.[ch]' -o -name '*.cl')
 STRICT := -DNNPOOL_WERROR=ON -DNNPOOL_TESTS=ON
 GCC := -DCMAKE_C_COMPILER=gcc
 CLANG := -DCMAKE_C_COMPILER=clang-19
@@ -18,7 +18,7 @@ ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD=$(shell clang-19 -print-file-name=libclang_rt.asan-$(shell uname -m).so)
 WITHOUT_AVX2 := qemu-x86_64 -cpu Nehalem
 
-check-format: ## clang-format on all C
+check-format: ## clang-format on all C and OpenCL C
 	@scripts/need.sh clang-format-19
 	@echo clang-format-19 && clang-format-19 --dry-run --Werror $(C_FILES)
 
@@ -36,7 +36,7 @@ check-tidy: peers ## clang-tidy on all C
 
 check-gcc: peers ## Everything builds with gcc, warnings as errors
 	@scripts/need.sh $(TEST_PACKAGES)
-	$(call build,$(TREES)/gcc,$(GCC) $(STRICT) $(WITH_BENCH))
+	$(call build,$(TREES)/gcc,$(GCC) $(STRICT) $(WITH_BENCH)) --target all nnpool_bench_opencl
 
 check-exports: check-gcc ## The libraries define only nnpool_ symbols
 	scripts/check-symbols.sh exports $(TREES)/gcc/libnnpool.so
@@ -56,10 +56,11 @@ endif
 check-bench: check-gcc $(VENV)/installed ## The benchmark's own tests, which judge no timing
 	NNPOOL_BENCH=$(abspath $(TREES))/gcc/bench/nnpool_bench $(VENV)/bin/pytest -q bench
 
-# This tree has no OpenMP. Clang compiles the OpenMP code in the sanitizers' tree.
+# This tree has neither OpenMP nor OpenCL. Clang compiles their code in the sanitizers' tree.
 check-clang: peers ## Everything builds with clang, warnings as errors
 	@scripts/need.sh $(CLANG_PACKAGES)
-	$(call build,$(TREES)/clang,$(CLANG) $(STRICT) $(WITH_BENCH) -DNNPOOL_OPENMP=OFF)
+	$(call build,$(TREES)/clang,$(CLANG) $(STRICT) $(WITH_BENCH) -DNNPOOL_OPENMP=OFF \
+		-DNNPOOL_OPENCL=OFF)
 
 check-no-openmp: check-clang ## The C tests pass in a build without OpenMP
 	! nm --dynamic --undefined-only $(TREES)/clang/libnnpool.so | grep -E ' (omp_|GOMP_|__kmpc_)'
@@ -75,7 +76,7 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='$(SANITIZE)')
-	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers)
+	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl
 	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests $(IN_PROCESS:%=--ignore=%))
 	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS))
 

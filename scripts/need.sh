@@ -19,6 +19,9 @@ is_present() {
     libcmocka-dev) has_header cmocka.h ;;
     libxnnpack-dev) has_header xnnpack.h ;;
     libpthreadpool-dev) has_header pthreadpool.h ;;
+    ocl-icd-opencl-dev) has_header CL/cl.h ;;
+    # Any driver will do.
+    pocl-opencl-icd) [ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}" ] || ls /etc/OpenCL/vendors/*.icd >/dev/null ;;
     libomp-19-dev) has_header omp.h clang-19 ;;
     libclang-rt-19-dev) has_header sanitizer/asan_interface.h clang-19 ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;

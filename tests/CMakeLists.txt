@@ -48,3 +48,7 @@ foreach(name abi buffers compare descriptors every_sum extremes float_modes half
 endforeach()
 set_tests_properties(threads PROPERTIES ENVIRONMENT
                      "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp'")
+
+if(NNPOOL_HAS_OPENCL)
+  add_subdirectory(opencl)
+endif()

@@ -101,7 +101,7 @@ static void print_means(const race *begin, const race *end, const char *title, r
     printf(" %9s\n", "all");
     for (const race *at = begin; at < end; at++) {
         const race *first = begin;
-        while (!in_group(first, at->row->group))
+        while (strcmp(first->row->group, at->row->group) != 0)
             first++;
         if (first == at)
             print_group(begin, end, at->row->group, of);

@@ -1,0 +1,93 @@
+#include "device_trial.h"
+
+#include "draw.h"
+#include "platform.h"
+#include "usual_programs.h"
+
+#include <string.h>
+
+enum { CANARY = 0xA5 };
+
+bool runs_on_opencl(const nnpool_desc *desc) {
+    return desc->dtype != NNPOOL_F64 && desc->dtype != NNPOOL_U16 && desc->dtype != NNPOOL_BF16 &&
+           desc->op != NNPOOL_LP && desc->op != NNPOOL_UNPOOL;
+}
+
+static bool is_wanted(const trial_rules *rules, const trial *t) {
+    const reference_problem *problem = &t->problem;
+    size_t most = platform_region_bytes();
+    return (rules->every_program ||
+            usual_program(rules->device.opencl, &t->desc, &t->options) != UNUSUAL) &&
+           problem->input.bytes <= most && problem->output.bytes <= most &&
+           problem->indices_bytes <= most && reference_cost(problem) <= rules->most_taps;
+}
+
+/* ---- Buffers ---- */
+
+/* Outputs start wrong in every bit, so a missing write cannot pass for a right one. */
+static void prepare_buffers(trial *t) {
+    const reference_problem *problem = &t->problem;
+    unsigned char *output = memset(platform_region(REGION_OUTPUT), CANARY, problem->output.bytes);
+    draw_input(&t->random, problem, platform_region(REGION_INPUT));
+    reference_pool(problem, platform_region(REGION_INPUT), output);
+    for (size_t i = 0; i < problem->output.bytes; i++)
+        output[i] = (unsigned char)~output[i];
+    memcpy(platform_region(REGION_FIRST_RESULT), output, problem->output.bytes);
+    t->buffers = (nnpool_buffers){
+        .struct_size = sizeof t->buffers,
+        .input = platform_region(REGION_INPUT),
+        .input_bytes = problem->input.bytes,
+        .output = output,
+        .output_bytes = problem->output.bytes,
+        .indices = memset(platform_region(REGION_INDICES), -1, problem->indices_bytes),
+        .indices_bytes = problem->indices_bytes,
+    };
+}
+
+static verdict run(const trial_rules *rules, trial *t, nnpool_opencl_plan *plan) {
+    prepare_buffers(t);
+    verdict result =
+        run_fenced(&rules->device, plan, t->desc.dtype, &t->buffers, &t->random, &t->error);
+    if (result == PASSED)
+        result = check_pooled(t);
+    if (result == PASSED && !wrote_only_outputs(&t->problem, platform_region(REGION_FIRST_RESULT),
+                                                t->buffers.output, t->buffers.output_bytes))
+        return STRAY_WRITE;
+    return result;
+}
+
+/* ---- Plans ---- */
+
+static nnpool_status make_plan(const trial_rules *rules, trial *t, nnpool_opencl_plan **plan) {
+    return nnpool_opencl_plan_create(plan, rules->device.opencl, &t->desc, &t->options, &t->error);
+}
+
+static verdict expect_refusal(const trial_rules *rules, trial *t, bool valid) {
+    nnpool_opencl_plan *plan = NULL;
+    nnpool_status status = make_plan(rules, t, &plan);
+    nnpool_opencl_plan_destroy(plan);
+    bool right = valid ? status == NNPOOL_UNSUPPORTED : status != NNPOOL_OK;
+    return right && *t->error.reason ? NOT_APPLICABLE : WRONGLY_ACCEPTED;
+}
+
+verdict try_on_device(const trial_rules *rules, trial *t) {
+    t->random.state = t->seed;
+    t->desc = draw_problem(&t->random);
+    t->options = (nnpool_options){.struct_size = sizeof t->options, .kernel = t->kernel};
+    if (one_in(&t->random, 8))
+        t->options.flags = NNPOOL_HAS_WORKSPACE_LIMIT;
+    bool valid = !reference_resolve(&t->desc, &t->problem);
+    if (!valid || !runs_on_opencl(&t->desc))
+        return expect_refusal(rules, t, valid);
+    if (!is_wanted(rules, t))
+        return NOT_APPLICABLE;
+
+    nnpool_opencl_plan *plan = NULL;
+    nnpool_status status = make_plan(rules, t, &plan);
+    if (status != NNPOOL_OK)
+        return status == NNPOOL_UNSUPPORTED && t->kernel ? NOT_APPLICABLE : WRONGLY_REFUSED;
+    bool over_limit = t->options.flags && nnpool_opencl_plan_workspace(plan) > 0;
+    verdict result = over_limit ? WRONGLY_ACCEPTED : run(rules, t, plan);
+    nnpool_opencl_plan_destroy(plan);
+    return result;
+}

@@ -1,0 +1,68 @@
+/* Runs every recorded problem on a plan's own choice of OpenCL kernel, and on each other that
+ * applies and needs only a usual program. The one argument, if given, names the device. */
+#include "device_trial.h"
+#include "platform.h"
+#include "replay.h"
+#include "usual_programs.h"
+
+typedef struct attempt {
+    fenced_device device;
+    rng random;
+    const char *kernel; /* NULL for the plan's own choice. */
+    long runs;
+} attempt;
+
+/* Returns NULL, or what is wrong. */
+static const char *try_kernel(attempt *a, const record *r) {
+    nnpool_options options = {.struct_size = sizeof options, .kernel = a->kernel};
+    if (a->kernel && usual_program(a->device.opencl, &r->desc, &options) == UNUSUAL)
+        return NULL;
+    nnpool_opencl_plan *plan = NULL;
+    nnpool_error error;
+    nnpool_status status =
+        nnpool_opencl_plan_create(&plan, a->device.opencl, &r->desc, &options, &error);
+    reference_problem problem;
+    if (!r->output.bytes || reference_resolve(&r->desc, &problem)) {
+        nnpool_opencl_plan_destroy(plan);
+        return status == NNPOOL_INVALID && !r->output.bytes ? NULL : "it must be refused";
+    }
+    if (status == NNPOOL_UNSUPPORTED && (a->kernel || !runs_on_opencl(&r->desc)))
+        return NULL;
+    if (status != NNPOOL_OK)
+        return error.reason;
+
+    nnpool_buffers buffers = replay_buffers(r, &problem, 0);
+    verdict result = run_fenced(&a->device, plan, r->desc.dtype, &buffers, &a->random, &error);
+    nnpool_opencl_plan_destroy(plan);
+    a->runs++;
+    if (result != PASSED)
+        return result == STRAY_WRITE ? "it wrote to the input or beside a tensor" : error.reason;
+    return replay_fault(r, &problem, &buffers);
+}
+
+static bool try_record(attempt *a, const record *r) {
+    for (int32_t i = 0; i == 0 || a->kernel; i++) {
+        a->kernel = nnpool_opencl_kernel_name(i);
+        const char *fault = try_kernel(a, r);
+        if (fault) {
+            printf("FAILED %s on %s: %s\n  problem: ", r->name,
+                   a->kernel ? a->kernel : "a plan's own choice of kernel", fault);
+            platform_print_problem(&r->desc);
+            return false;
+        }
+    }
+    return true;
+}
+
+int main(int argc, char **argv) {
+    nnpool_opencl_info info;
+    attempt a = {.device.opencl = open_device(argc > 1 ? argv[1] : NULL, &info)};
+    int32_t passed = 0;
+    for (int32_t i = 0; i < record_count; i++)
+        passed += try_record(&a, &records[i]);
+    printf("passed %d of %d recorded problems, in %ld runs of %d programs on %s\n", passed,
+           record_count, a.runs, nnpool_opencl_programs_built(a.device.opencl), info.name);
+    print_build_log(a.device.opencl);
+    nnpool_opencl_close(a.device.opencl);
+    return passed == record_count ? EXIT_SUCCESS : EXIT_FAILURE;
+}
