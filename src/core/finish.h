@@ -12,6 +12,7 @@ struct finish {
     nnpool_quant in, out;
     struct formula formula;
     bool requantises;
+    uint8_t folded_shift;
 };
 
 /* Sets all but the formula. */
@@ -40,6 +41,10 @@ struct scaler {
 };
 
 void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, struct tally tally);
+
+/* With a ratio over 2^35, ZERO_FOLDED's product and offset either cancel exactly or saturate the
+ * output. Both are divided by 2 to this power, which changes neither outcome and fits 64 bits. */
+uint8_t nnpool_folded_shift(const struct finish *finish, struct tally largest);
 
 /* The offset of ZERO_FOLDED, the only one that can be large. */
 int64_t nnpool_folded_offset(const struct finish *finish);

@@ -39,14 +39,19 @@ static struct fixed mean_ratio(const struct finish *finish, int64_t divisor) {
                           scales.exponent - shift};
 }
 
-/* Beyond any quotient that a fixed-point product can give, and exact in both types. */
-#define HUGE_OFFSET 0x1p60F
+/* Beyond any quotient that a fixed-point product can give. */
+#define HUGE_OFFSET 0x1p61
+
+uint8_t nnpool_folded_shift(const struct finish *finish, struct tally largest) {
+    return (uint8_t)greater(split(float_ratio(finish, largest)).exponent - 35, 0);
+}
 
 int64_t nnpool_folded_offset(const struct finish *finish) {
-    const float moved = (float)finish->in.zero_point * finish->in.scale / finish->out.scale;
+    const float real = (float)finish->in.zero_point * finish->in.scale / finish->out.scale;
+    const double moved = real * double_of_bits((uint64_t)(1023 - finish->folded_shift) << 52);
     if (moved >= HUGE_OFFSET || moved <= -HUGE_OFFSET)
         return (int64_t)(moved > 0 ? -HUGE_OFFSET : HUGE_OFFSET);
-    return finish->out.zero_point - (int64_t)((double)moved + (moved < 0 ? -0.5 : 0.5));
+    return finish->out.zero_point - (int64_t)(moved + (moved < 0 ? -0.5 : 0.5));
 }
 
 void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, struct tally tally) {
@@ -60,8 +65,10 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
     if (has_mean_dialect() && formula.core == CORE_FIXED)
         scaler->fixed = formula.ratio == RATIO_MEAN ? mean_ratio(finish, tally.divisor)
                                                     : split(float_ratio(finish, tally));
-    if (has_mean_dialect() && formula.zero == ZERO_FOLDED)
+    if (has_mean_dialect() && formula.zero == ZERO_FOLDED) {
         scaler->offset = nnpool_folded_offset(finish);
+        scaler->fixed.exponent -= finish->folded_shift;
+    }
     if (has_mindspore_dialect() && formula.then == THEN_MINDSPORE) {
         scaler->multiplier = capped(finish->in.scale / finish->out.scale);
         scaler->fixed = split(scaler->multiplier);
@@ -69,8 +76,8 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
 }
 
 static int64_t multiply_fixed(int64_t x, struct fixed m, enum tie tie) {
-    const int left = (int)lesser(greater(m.exponent, 0), 62);
-    const int64_t most = (int64_t)1 << (62 - left);
+    const int left = (int)lesser(greater(m.exponent, 0), 60);
+    const int64_t most = (int64_t)1 << (60 - left);
     const int64_t limited = x > most ? most : x;
     const int64_t v = (limited < -most ? -most : limited) * ((int64_t)1 << left);
     /* In two halves, as the product needs up to 93 bits. */

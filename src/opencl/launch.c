@@ -284,6 +284,7 @@ static void describe_problem(struct params *to, const struct problem *p) {
     nnpool_scaler_init(&scaler, finish, LONE_TAP);
     to->fraction = scaler.fixed.fraction;
     to->exponent = scaler.fixed.exponent;
+    to->folded_shift = finish->folded_shift;
     to->folded_offset = finish->formula.zero == ZERO_FOLDED ? scaler.offset : 0;
 }
 

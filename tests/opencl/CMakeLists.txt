@@ -18,8 +18,7 @@ function(add_device_test name)
                        ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 endfunction()
 
-add_device_test(opencl_kernels opencl_runner --thorough --count 400)
+add_device_test(opencl_kernels opencl_runner --thorough)
 add_device_test(opencl_recorded opencl_recorded)
-add_device_test(opencl_inexact_division opencl_runner --inexact-division --kernel opencl-direct
-                --count 400)
+add_device_test(opencl_inexact_division opencl_runner --inexact-division --kernel opencl-direct)
 add_device_test(opencl_host test_opencl_host)

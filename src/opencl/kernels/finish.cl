@@ -81,10 +81,10 @@ INLINE long multiply_fixed(const struct params *p, long x, struct tally t, int t
         if (ratio < 0x1p-32f)
             return 0;
         fraction = (long)significand_of(ratio, &exponent) << 7;
-        exponent += 24;
+        exponent += 24 - p->folded_shift;
     }
-    const int left = clamp(exponent, 0, 62);
-    const long v = clamp(x, -(1L << (62 - left)), 1L << (62 - left)) * (1L << left);
+    const int left = clamp(exponent, 0, 60);
+    const long v = clamp(x, -(1L << (60 - left)), 1L << (60 - left)) * (1L << left);
     const long product = ((v >> 31) * fraction) + ((((v & INT_MAX) * fraction) + (1 << 30)) >> 31);
     return exponent < 0 ? round_quotient(product, 1L << -exponent, tie) : product;
 }
