@@ -69,6 +69,97 @@ ALWAYS_INLINE void pool_band(const struct band *band, int kind) {
 }
 SPECIALISE(pool_band, GENERAL_KINDS)
 
+/* The same scan down for a max over five rows, in registers. Padding repeats the nearest row. */
+ALWAYS_INLINE void five_down(char *to, ptrdiff_t pitch, const char *in, const ptrdiff_t rows[9],
+                             int kind) {
+    struct state windows[5];
+    windows[4] = one_tap(in + rows[4], kind);
+    UNROLL
+    for (int i = 3; i >= 0; i--)
+        windows[i] = merge(windows[i + 1], one_tap(in + rows[i], kind), kind);
+    struct state forward = one_tap(in + rows[5], kind);
+    store_state(to, windows[0], 1);
+    UNROLL
+    for (ptrdiff_t i = 1; i < 5; i++) {
+        if (i > 1)
+            forward = merge(forward, one_tap(in + rows[4 + i], kind), kind);
+        store_state(to + (i * pitch), merge(windows[i], forward, kind), 1);
+    }
+}
+
+/* The latest columns of a row, merged in ones, twos and fours. */
+struct recent {
+    struct state one, two, two_before, four;
+};
+
+/* Takes in a column, and returns the five that end with it. */
+ALWAYS_INLINE struct state five_along(struct recent *r, const char *column, int kind) {
+    const struct state one = load_state(column, 1);
+    const struct state five = merge(r->four, one, kind);
+    const struct state two = merge(r->one, one, kind);
+    *r = (struct recent){one, two, r->two, merge(r->two_before, two, kind)};
+    return five;
+}
+
+/* A band of a 5x5 max, whose scans are too short to pay for their loops. */
+ALWAYS_INLINE void pool_fives(const struct band *band, int kind) {
+    const struct job *job = band->job;
+    const struct axis height = job->problem->axis[HEIGHT];
+    const struct axis width = job->problem->axis[WIDTH];
+    const struct finisher f = band->finish->cache.finisher;
+    const struct range ys = band->rows.outputs;
+    const struct range xs = job->region.axis[WIDTH];
+    const struct range down = inputs_under(&height, ys);
+    const struct range along = inputs_under(&width, xs);
+    const ptrdiff_t cell = cell_bytes(kind);
+    const ptrdiff_t pitch = length(along) * cell;
+    const ptrdiff_t last = length(job->region.bytes) - VECTOR_BYTES;
+    const ptrdiff_t top = band->rows.split - 5;
+    const char *in =
+        job->in + (band->slice.in + (down.begin * height.in_step) + (along.begin * width.in_step));
+    char *partials = job->workspace;
+    ptrdiff_t rows[9];
+    for (int i = 0; i < 9; i++)
+        rows[i] =
+            (lesser(greater(top + i, down.begin), down.end - 1) - down.begin) * height.in_step;
+
+    for (ptrdiff_t at = 0; at < last + VECTOR_BYTES; at += cell) {
+        const ptrdiff_t first = lesser(at, last);
+        const ptrdiff_t second = lesser(VECTOR_BYTES, last - first);
+        for (ptrdiff_t x = 0; x < length(along); x++) {
+            const char *pixel = in + (x * width.in_step) + first;
+            five_down(partials + (x * cell), pitch, pixel, rows, kind);
+            five_down(partials + (x * cell) + VECTOR_BYTES, pitch, pixel + second, rows, kind);
+        }
+        for (ptrdiff_t y = ys.begin; y < ys.end; y++) {
+            const char *row = partials + ((window_start(&height, y) - top) * pitch);
+            char *out = job->out + (band->slice.out + (y * height.out_step) +
+                                    (xs.begin * width.out_step) + first);
+            const struct state empty = empty_state(kind);
+            struct recent recent[2] = {{empty, empty, empty, empty}, {empty, empty, empty, empty}};
+            const ptrdiff_t lead = window_start(&width, xs.begin) + 4 - along.begin;
+            for (ptrdiff_t x = 0; x < lead + length(xs); x++) {
+                const char *column = row + lesser(x * cell, pitch - cell);
+                const struct state a = five_along(&recent[0], column, kind);
+                const struct state b = five_along(&recent[1], column + VECTOR_BYTES, kind);
+                if (x < lead)
+                    continue;
+                v_store(out, finish_total(&f, &f, a, kind));
+                v_store(out + second, finish_total(&f, &f, b, kind));
+                out += width.out_step;
+            }
+        }
+    }
+}
+#define FIVES_KINDS(X, loop) F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX)
+SPECIALISE(pool_fives, FIVES_KINDS)
+
+static specialised *loop_for(const struct problem *p, int kind) {
+    const bool fives =
+        p->axis[HEIGHT].window == 5 && p->axis[WIDTH].window == 5 && p->axis[HEIGHT].out >= 5;
+    return fives && pool_fives_for(kind) ? pool_fives_for(kind) : pool_band_for(kind);
+}
+
 static void pool(const struct job *job, int kind) {
     const struct axis *height = &job->problem->axis[HEIGHT];
     const struct range rows = job->region.axis[HEIGHT];
@@ -80,7 +171,7 @@ static void pool(const struct job *job, int kind) {
         struct band band = {job, slice.place, group_at(height, rows.begin, rows.end), &finish};
         for (; band.rows.outputs.begin < rows.end;
              band.rows = next_group(height, band.rows, rows.end))
-            pool_band_for(kind)(&band);
+            loop_for(job->problem, kind)(&band);
     }
 }
 
