@@ -23,8 +23,7 @@ enum form { FORM_NNAPI, FORM_NNRT, FORM_NATIVE, FORM_CONCAT };
 /* As it was added. */
 struct operation {
     enum form form;
-    int32_t code;     /* NNAPI and NNRt */
-    nnpool_desc desc; /* The native form's; NNRt and concatenation keep their layout in it. */
+    nnpool_desc desc; /* Outside the native form, only its op and layout. */
     struct index_list parameters, inputs, outputs;
 };
 
