@@ -16,7 +16,14 @@ static inline size_t element_count(const nnpool_operand *operand) {
 nnpool_status nnpool_graph_check_editable(const nnpool_model *model, nnpool_graph_error *error);
 
 /* Refuses a model that is NULL or not finished. */
-nnpool_status nnpool_graph_check_finished(const nnpool_model *model, nnpool_graph_error *error);
+static inline nnpool_status nnpool_graph_check_finished(const nnpool_model *model,
+                                                        nnpool_graph_error *error) {
+    if (!model)
+        return GRAPH_INVALID(NOBODY, NOBODY, "model is NULL");
+    if (!model->steps)
+        return GRAPH_INVALID(NOBODY, NOBODY, "the model is not finished");
+    return NNPOOL_OK;
+}
 
 /* Copies a caller's struct, called `name` in messages, that starts with its size. */
 nnpool_status nnpool_graph_adopt(void *ours, size_t our_size, const void *theirs, const char *name,

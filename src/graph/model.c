@@ -13,14 +13,6 @@ nnpool_status nnpool_graph_check_editable(const nnpool_model *model, nnpool_grap
     return NNPOOL_OK;
 }
 
-nnpool_status nnpool_graph_check_finished(const nnpool_model *model, nnpool_graph_error *error) {
-    if (!model)
-        return GRAPH_INVALID(NOBODY, NOBODY, "model is NULL");
-    if (!model->steps)
-        return GRAPH_INVALID(NOBODY, NOBODY, "the model is not finished");
-    return NNPOOL_OK;
-}
-
 nnpool_status nnpool_graph_adopt(void *ours, size_t our_size, const void *theirs, const char *name,
                                  nnpool_graph_error *error) {
     nnpool_error cause;
