@@ -105,6 +105,19 @@ elseif(NOT NNPOOL_FREESTANDING)
   add_objects(nnpool_opencl opencl/absent.c)
 endif()
 
+if(NOT NNPOOL_FREESTANDING)
+  set(graph_sources arena.c cascade.c compile.c execution.c forms.c infer.c model.c nnapi.c nnrt.c
+      on_cpu.c operands.c order.c report.c tasks.c visit.c)
+  list(TRANSFORM graph_sources PREPEND graph/)
+  add_objects(nnpool_graph ${graph_sources})
+  target_link_libraries(nnpool_graph PRIVATE ${dependencies})
+  if(NNPOOL_HAS_OPENCL)
+    target_sources(nnpool_graph PRIVATE graph/on_opencl.c)
+    target_compile_definitions(nnpool_graph PRIVATE CL_TARGET_OPENCL_VERSION=120
+                               _POSIX_C_SOURCE=200809L)
+  endif()
+endif()
+
 function(add_nnpool_library name type)
   add_library(${name} ${type} ${objects})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -1,4 +1,6 @@
 /* Checking a call's buffers, and handing its parts to the kernel. */
+#include "core/run.h"
+
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/float_modes.h"
@@ -17,11 +19,6 @@ struct call {
     nnpool_buffers buffers;
     int32_t parts;
 };
-
-static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
-    return a_bytes && b_bytes &&
-           ((uintptr_t)a - (uintptr_t)b < b_bytes || (uintptr_t)b - (uintptr_t)a < a_bytes);
-}
 
 #define CHECK_BUFFER(name, needed, alignment)                                                      \
     check_buffer(b->name, b->name##_bytes, needed, alignment, #name, #name "_bytes", error)
@@ -55,18 +52,18 @@ ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_
     TRY(CHECK_BUFFER(workspace, workspace, 1));
     const size_t indices = (size_t)plan->problem.indices_bytes;
     TRY(CHECK_BUFFER(indices, indices, _Alignof(int64_t)));
-    if (overlap(b->indices, indices, b->input, in) ||
-        overlap(b->indices, indices, b->output, out) ||
-        overlap(b->indices, indices, b->workspace, workspace))
+    if (bytes_overlap(b->indices, indices, b->input, in) ||
+        bytes_overlap(b->indices, indices, b->output, out) ||
+        bytes_overlap(b->indices, indices, b->workspace, workspace))
         return INVALID("indices", "overlap another buffer");
-    if (overlap(b->output, out, b->input, in)) {
+    if (bytes_overlap(b->output, out, b->input, in)) {
         if (b->output != b->input)
             return INVALID("output", "overlaps the input");
         if (!plan->problem.in_place_safe)
             return INVALID("output", "is the input, and this problem cannot run in place");
     }
-    if (overlap(b->workspace, workspace, b->input, in) ||
-        overlap(b->workspace, workspace, b->output, out))
+    if (bytes_overlap(b->workspace, workspace, b->input, in) ||
+        bytes_overlap(b->workspace, workspace, b->output, out))
         return INVALID("workspace", "overlaps a tensor");
     if (is_unpool(plan->problem.op) && !nnpool_can_unpool(&plan->problem, b->indices))
         return INVALID("indices", "an index is out of the output's range");
@@ -162,6 +159,14 @@ static void run_task(void *argument, int32_t index) {
     const struct call *call = argument;
     run_part(call, index, (size_t)index * call->plan->workspace);
 }
+
+#if NNPOOL_HOSTED
+void nnpool_run_unchecked(const nnpool_plan *plan, const nnpool_buffers *buffers, int32_t part,
+                          int32_t parts) {
+    struct call call = {(const struct plan *)plan, *buffers, parts};
+    run_task(&call, part);
+}
+#endif
 
 nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpool_buffers *buffers,
                                   int32_t threads, nnpool_parallel_for *parallel_for, void *context,

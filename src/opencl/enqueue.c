@@ -157,6 +157,28 @@ static void share_event(cl_event *target, cl_event event) {
     }
 }
 
+static nnpool_status enqueue(nnpool_opencl_plan *plan, const nnpool_opencl_call *call,
+                             const nnpool_opencl_buffer *buffers, nnpool_error *error) {
+    cl_event events[MAX_PASSES] = {NULL};
+    pthread_mutex_lock(&plan->enqueuing);
+    const nnpool_status status = enqueue_passes(plan, call, buffers, events, error);
+    pthread_mutex_unlock(&plan->enqueuing);
+    if (status == NNPOOL_OK) {
+        share_event(call->first_event, events[0]);
+        share_event(call->event, events[plan->launch.passes ? plan->launch.passes - 1 : 0]);
+    }
+    for (int i = 0; i < MAX_PASSES && events[i]; i++)
+        clReleaseEvent(events[i]);
+    return status;
+}
+
+nnpool_status nnpool_opencl_enqueue_unchecked(nnpool_opencl_plan *plan,
+                                              const nnpool_opencl_call *call, nnpool_error *error) {
+    const nnpool_opencl_buffer buffers[TENSORS] = {call->input, call->output, call->indices,
+                                                   call->workspace};
+    return enqueue(plan, call, buffers, error);
+}
+
 nnpool_status nnpool_opencl_enqueue(nnpool_opencl_plan *plan, const nnpool_opencl_call *call,
                                     nnpool_error *error) {
     if (!plan)
@@ -169,16 +191,5 @@ nnpool_status nnpool_opencl_enqueue(nnpool_opencl_plan *plan, const nnpool_openc
     TRY(check_queue(plan->opencl, ours.queue, error));
     TRY(check_wait_list(plan->opencl, &ours, error));
     TRY(check_buffers(plan, buffers, error));
-
-    cl_event events[MAX_PASSES] = {NULL};
-    pthread_mutex_lock(&plan->enqueuing);
-    const nnpool_status status = enqueue_passes(plan, &ours, buffers, events, error);
-    pthread_mutex_unlock(&plan->enqueuing);
-    if (status == NNPOOL_OK) {
-        share_event(ours.first_event, events[0]);
-        share_event(ours.event, events[plan->launch.passes ? plan->launch.passes - 1 : 0]);
-    }
-    for (int i = 0; i < MAX_PASSES && events[i]; i++)
-        clReleaseEvent(events[i]);
-    return status;
+    return enqueue(plan, &ours, buffers, error);
 }

@@ -75,6 +75,10 @@ nnpool_status nnpool_opencl_find(cl_device_id *device, const char *name, nnpool_
 nnpool_status nnpool_opencl_read_info(nnpool_opencl_info *info, cl_device_id device,
                                       nnpool_error *error);
 
+/* enqueue.c: for buffers that the library has laid out. The output may lie in the input's gaps. */
+nnpool_status nnpool_opencl_enqueue_unchecked(nnpool_opencl_plan *plan,
+                                              const nnpool_opencl_call *call, nnpool_error *error);
+
 /* programs.c: lends the program that is built with these options, until the device is closed. */
 nnpool_status nnpool_opencl_program(cl_program *program, nnpool_opencl *opencl, const char *options,
                                     nnpool_error *error);

@@ -1,0 +1,6 @@
+add_executable(spp spp.c)
+target_link_libraries(spp PRIVATE nnpool::nnpool)
+if(NNPOOL_TESTS)
+  add_test(NAME example_spp COMMAND spp)
+  set_tests_properties(example_spp PROPERTIES LABELS graph)
+endif()
