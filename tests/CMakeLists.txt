@@ -49,3 +49,7 @@ foreach(name abi buffers compare descriptors every_sum extremes five_by_five flo
 endforeach()
 set_tests_properties(threads PROPERTIES ENVIRONMENT
                      "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp'")
+
+if(NOT CMAKE_CROSSCOMPILING AND NOT NNPOOL_FREESTANDING)
+  add_subdirectory(graph)
+endif()
