@@ -6,7 +6,8 @@
 
 /* Each test spoils one thing in this model: SOURCE -> operation 0 -> MIDDLE -> operation 1 ->
  * RESULT. It adds operation 1 itself, so that no 0 passes by chance. */
-enum { SOURCE, MIDDLE, RESULT, FIRST_FREE, FAR_AWAY = 999, ANY = -2 };
+enum { SOURCE, MIDDLE, RESULT, FIRST_FREE };
+enum { FAR_AWAY = 999, ANY = -2 };
 
 #define REFUSED(call, operation, operand) assert_refused(call, operation, operand, __LINE__)
 #define NOT_FINISHED(operation, operand)                                                           \
