@@ -20,7 +20,7 @@ struct arena {
 
 /* By operand. */
 struct tenant {
-    size_t last_task;
+    const struct task *last_task;
     struct block *block;
 };
 
@@ -121,24 +121,32 @@ static bool move_in(struct arena *arena, struct tenant *tenants, struct task *ta
     return true;
 }
 
+static void move_out(struct arena *arena, struct tenant *tenants, const struct task *task) {
+    for (int i = 0; i < PLACES; i++) {
+        struct tenant *tenant = tenant_at(tenants, task->places[i]);
+        if (tenant && tenant->block && tenant->last_task == task) {
+            give_back(arena, tenant->block);
+            tenant->block = NULL;
+        }
+    }
+}
+
 static bool replay(nnpool_compiled *compiled, struct tenant *tenants, struct block *blocks) {
     struct arena arena = {.spare = blocks};
+    struct task *tasks = compiled->tasks;
     for (size_t i = 0; i < compiled->task_count; i++)
         for (int j = 0; j < PLACES; j++) {
-            struct tenant *tenant = tenant_at(tenants, compiled->tasks[i].places[j]);
+            struct tenant *tenant = tenant_at(tenants, tasks[i].places[j]);
             if (tenant)
-                tenant->last_task = i;
+                tenant->last_task = &tasks[i];
         }
-    for (size_t i = 0; i < compiled->task_count; i++) {
-        if (!move_in(&arena, tenants, &compiled->tasks[i], compiled->shapes.operands))
-            return false;
-        for (int j = 0; j < PLACES; j++) {
-            struct tenant *tenant = tenant_at(tenants, compiled->tasks[i].places[j]);
-            if (tenant && tenant->block && tenant->last_task == i) {
-                give_back(&arena, tenant->block);
-                tenant->block = NULL;
-            }
-        }
+    for (size_t first = 0, end = 0; first < compiled->task_count; first = end) {
+        end = end_of_group(compiled, first);
+        for (size_t i = first; i < end; i++)
+            if (!move_in(&arena, tenants, &tasks[i], compiled->shapes.operands))
+                return false;
+        for (size_t i = first; i < end; i++)
+            move_out(&arena, tenants, &tasks[i]);
     }
     compiled->buffers[ARENA].bytes = end_of(arena.top);
     return true;

@@ -1,5 +1,6 @@
 /* Compiling a finished model for one device and one set of sizes. */
 #include "core/error.h"
+#include "graph/build.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"
 #include "nnpool/opencl.h"
@@ -7,9 +8,8 @@
 static nnpool_status read_options(nnpool_compile_options *ours,
                                   const nnpool_compile_options *options,
                                   nnpool_graph_error *error) {
-    nnpool_error cause;
-    if (options && nnpool_adopt_struct(ours, sizeof *ours, options, &cause) != NNPOOL_OK)
-        return graph_pass_on(error, NOBODY, NOBODY, &cause);
+    if (options)
+        TRY(nnpool_graph_adopt(ours, sizeof *ours, options, "options", error));
     if (ours->threads < 0)
         return GRAPH_INVALID(NOBODY, NOBODY, "threads must not be negative");
     if (ours->opencl && !nnpool_opencl_queue(ours->opencl))

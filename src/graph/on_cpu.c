@@ -1,28 +1,14 @@
 /* Running tasks on the CPU, each split over the threads that it is worth. */
-#include <string.h>
+#include "graph/on_cpu.h"
 
-#include "core/plan.h"
+#include "core/error.h"
 #include "core/run.h"
-#include "graph/compiled.h"
 #include "graph/memory.h"
 #include "kernels/portable.h"
 
 enum {
     COPIED_BYTES_WORTH_A_THREAD = 192 * 1024,
     WIDE_PIXEL_BYTES = 64, /* Kernels may read the gaps between narrower pixels. */
-};
-
-struct cpu_plan {
-    nnpool_plan pool;
-    int32_t parts;
-};
-
-/* A task with its addresses. */
-struct bound_task {
-    const struct task *task;
-    const struct cpu_plan *plan;
-    char *at[PLACES];
-    char *workspace;
 };
 
 /* Whether one part of a pool could read, as a gap in its input, what another part writes. */
@@ -39,35 +25,47 @@ static int32_t parts_of_copy(struct rectangle copy, int32_t threads) {
     return (int32_t)greater(1, lesser((ptrdiff_t)worth, threads));
 }
 
+static nnpool_status plan_task(struct cpu_plan *plan, const struct task *task, int32_t threads,
+                               nnpool_graph_error *error) {
+    if (task->is_copy) {
+        plan->parts = parts_of_copy(task->copy, threads);
+        return NNPOOL_OK;
+    }
+    nnpool_error cause;
+    if (nnpool_plan_init(&plan->pool, &task->desc, NULL, &cause) != NNPOOL_OK)
+        return graph_pass_on(error, task->operation, NOBODY, &cause);
+    plan->parts =
+        nnpool_plan_parts(&plan->pool, parts_could_race(task, problem_of(plan)) ? 1 : threads);
+    plan->workspace = nnpool_plan_workspace(&plan->pool);
+    return NNPOOL_OK;
+}
+
 static nnpool_status prepare(nnpool_compiled *compiled, nnpool_graph_error *error) {
     struct cpu_plan *plans = compiled->plans = graph_allocate(compiled->task_count, sizeof *plans);
     if (!plans)
         return GRAPH_NO_MEMORY();
+    for (size_t i = 0; i < compiled->task_count; i++)
+        TRY(plan_task(&plans[i], &compiled->tasks[i], compiled->threads, error));
+    for (size_t first = 0, end = 0; first < compiled->task_count; first = end) {
+        end = end_of_group(compiled, first);
+        if (end - first > 1)
+            nnpool_graph_plan_slabs(&plans[first], &compiled->tasks[first], end - first,
+                                    compiled->threads);
+    }
     for (size_t i = 0; i < compiled->task_count; i++) {
-        const struct task *task = &compiled->tasks[i];
-        struct cpu_plan *plan = &plans[i];
-        if (task->is_copy) {
-            plan->parts = parts_of_copy(task->copy, compiled->threads);
-            continue;
-        }
-        nnpool_error cause;
-        if (nnpool_plan_init(&plan->pool, &task->desc, NULL, &cause) != NNPOOL_OK)
-            return graph_pass_on(error, task->operation, NOBODY, &cause);
-        const bool alone = parts_could_race(task, &open_plan(&plan->pool)->problem);
-        plan->parts = nnpool_plan_parts(&plan->pool, alone ? 1 : compiled->threads);
-        size_t workspace = 0;
-        if (__builtin_mul_overflow(nnpool_plan_workspace(&plan->pool), plan->parts, &workspace) ||
-            workspace > PTRDIFF_MAX / 2)
+        ptrdiff_t bytes = 0;
+        if (__builtin_mul_overflow(plans[i].workspace, plans[i].parts, &bytes) ||
+            bytes > PTRDIFF_MAX / 2)
             return GRAPH_NO_MEMORY();
-        if (workspace > compiled->workspace_bytes)
-            compiled->workspace_bytes = workspace;
+        if ((size_t)bytes > compiled->workspace_bytes)
+            compiled->workspace_bytes = (size_t)round_up(bytes, ARENA_ALIGNMENT);
     }
     return NNPOOL_OK;
 }
 
 static void release(nnpool_compiled *compiled) { free(compiled->plans); }
 
-/* The arena follows the workspace in one block. */
+/* The workspace and then the arena, in one block. */
 static nnpool_status open_execution(nnpool_execution *execution, nnpool_graph_error *error) {
     const nnpool_compiled *compiled = execution->compiled;
     char **buffers = execution->buffers = graph_allocate(compiled->buffer_count, sizeof *buffers);
@@ -87,29 +85,34 @@ static void close_execution(nnpool_execution *execution) {
     free(execution->workspace);
 }
 
-static void run_part(const struct bound_task *bound, int32_t part) {
-    const int32_t parts = bound->plan->parts;
-    if (!bound->task->is_copy) {
-        const nnpool_buffers buffers = {.input = bound->at[SOURCE],
-                                        .output = bound->at[TARGET],
-                                        .indices = (void *)bound->at[INDEX_TENSOR],
-                                        .workspace = bound->workspace};
-        nnpool_run_unchecked(&bound->plan->pool, &buffers, part, parts);
-        return;
+static void run_part(const nnpool_execution *execution, size_t index, int32_t part) {
+    const nnpool_compiled *compiled = execution->compiled;
+    const struct task *task = &compiled->tasks[index];
+    const struct cpu_plan *plan = (const struct cpu_plan *)compiled->plans + index;
+    char *const *buffers = execution->buffers;
+    char *workspace = buffers[ARENA] - compiled->workspace_bytes;
+    const char *source = address_of(buffers, task->places[SOURCE]);
+    char *target = address_of(buffers, task->places[TARGET]);
+    if (task->is_copy) {
+        const size_t share = (size_t)divide_up((ptrdiff_t)task->copy.rows, plan->parts);
+        copy_rows(target, source, task->copy, share * (size_t)part, share);
+    } else if (plan->pools) {
+        nnpool_graph_run_slabs(plan, task, buffers, workspace, part);
+    } else {
+        const nnpool_buffers tensors = {.input = source,
+                                        .output = target,
+                                        .indices =
+                                            (void *)address_of(buffers, task->places[INDEX_TENSOR]),
+                                        .workspace = workspace};
+        nnpool_run_unchecked(&plan->pool, &tensors, part, plan->parts);
     }
-    const struct rectangle copy = bound->task->copy;
-    const size_t share = (size_t)divide_up((ptrdiff_t)copy.rows, parts);
-    const size_t first = share * (size_t)part;
-    for (size_t row = first; row < first + share && row < copy.rows; row++)
-        memcpy(bound->at[TARGET] + (row * copy.target_pitch),
-               bound->at[SOURCE] + (row * copy.source_pitch), copy.row_bytes);
 }
 
-static void run_parts(const struct bound_task *bound, int32_t threads) {
-    const int32_t parts = bound->plan->parts;
+static void run_parts(const nnpool_execution *execution, size_t index, int32_t parts,
+                      int32_t threads) {
     if (parts == 1 || threads == 1) {
         for (int32_t part = 0; part < parts; part++)
-            run_part(bound, part);
+            run_part(execution, index, part);
         return;
     }
     /* Always the whole team: OpenMP allocates whenever a team's size changes. */
@@ -117,7 +120,7 @@ static void run_parts(const struct bound_task *bound, int32_t threads) {
 #pragma omp parallel for schedule(static) num_threads(threads)
 #endif
     for (int32_t part = 0; part < parts; part++)
-        run_part(bound, part);
+        run_part(execution, index, part);
 }
 
 static nnpool_status run(nnpool_execution *execution, const nnpool_input *inputs,
@@ -131,17 +134,14 @@ static nnpool_status run(nnpool_execution *execution, const nnpool_input *inputs
         buffers[first_output(compiled->model) + i] = outputs[i].data;
     /* Asked on each run, because a forked child has just one. */
     const int32_t threads = (int32_t)lesser(compiled->threads, nnpool_default_threads());
-    for (size_t i = 0; i < compiled->task_count; i++) {
+    for (size_t i = 0; i < compiled->task_count; i += plans[i].pools ? plans[i].pools : 1) {
         const struct task *task = &compiled->tasks[i];
-        struct bound_task bound = {task, &plans[i], {NULL}, execution->workspace};
-        for (int j = 0; j < PLACES; j++)
-            if (task->places[j].host != NOBODY)
-                bound.at[j] = buffers[task->places[j].buffer] + task->places[j].offset;
+        const struct location indices = task->places[INDEX_TENSOR];
         if (is_unpool(task->desc.op) &&
-            !nnpool_can_unpool(&open_plan(&plans[i].pool)->problem, (void *)bound.at[INDEX_TENSOR]))
-            return GRAPH_INVALID(task->operation, task->places[INDEX_TENSOR].host,
+            !nnpool_can_unpool(problem_of(&plans[i]), (void *)address_of(buffers, indices)))
+            return GRAPH_INVALID(task->operation, indices.host,
                                  "an index is out of the output's range");
-        run_parts(&bound, threads);
+        run_parts(execution, i, plans[i].parts, threads);
     }
     return NNPOOL_OK;
 }
