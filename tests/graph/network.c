@@ -130,6 +130,10 @@ static nnpool_desc draw_pool(network *net) {
                              .stride = {1, 1},
                              .padding = between(random, NNPOOL_PAD_SAME, NNPOOL_PAD_SAME_LOWER)};
         break;
+    case 5:
+        pool.output_size[0] = between(random, 1, 6);
+        pool.output_size[1] = between(random, 1, 6);
+        break;
     case 9: pool.op = NNPOOL_MIN; break;
     case 10:
         pool.op = NNPOOL_AVG;
@@ -151,7 +155,8 @@ static nnpool_desc draw_pool(network *net) {
 
 static bool can_join(const network *net, const nnpool_operand *a, const nnpool_operand *b) {
     for (int i = 0; i < 4; i++) {
-        if (i == channel_axis(net) ? b->shape[i] > 100 : a->shape[i] != b->shape[i])
+        if (i == channel_axis(net) ? b->shape[i] > (net->is_deep ? 400 : 100)
+                                   : a->shape[i] != b->shape[i])
             return false;
     }
     return a->quant.scale == b->quant.scale;
@@ -188,7 +193,9 @@ void network_draw(network *net) {
     const int width = between(random, 1, 12);
     for (int sources = between(random, 1, 3); net->count < sources;) {
         node_kind kind = net->count > 0 && one_in(random, 3) ? CONSTANT : INPUT;
-        network_source(net, kind, batch, skewed_between(random, 1, 20), height, width);
+        const int channels =
+            net->is_deep ? 64 * between(random, 1, 4) : skewed_between(random, 1, 20);
+        network_source(net, kind, batch, channels + one_in(random, 8), height, width);
     }
     for (int nodes = between(random, 4, MOST_NODES - 4); net->count < nodes;) {
         if (one_in(random, 12)) /* Later operations read the same tensors the other way. */

@@ -24,6 +24,7 @@ typedef struct network {
     rng random;
     int32_t dtype, layout;
     bool open_sizes; /* The model leaves all of its inputs' sizes open. */
+    bool is_deep;    /* Drawn with enough channels to be split between threads. */
     int count;
     node nodes[MOST_NODES];
 } network;

@@ -18,6 +18,17 @@ static void random_graphs(void **state) {
     }
 }
 
+static void random_deep_graphs_on_threads(void **state) {
+    (void)state;
+    for (uint32_t seed = 0; seed < (device ? 2 : 60); seed++) {
+        net =
+            (network){.random = {seed}, .dtype = device ? NNPOOL_U8 : NNPOOL_F32, .is_deep = true};
+        network_draw(&net);
+        assert_network_right(&net, 1 + (int32_t)(seed % 3));
+        network_free(&net);
+    }
+}
+
 static void spp_needs_no_arena_for_its_slices(void **state) {
     (void)state;
     for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
@@ -28,6 +39,20 @@ static void spp_needs_no_arena_for_its_slices(void **state) {
             assert_int_equal(arena_bytes, 0);
         network_free(&net);
     }
+}
+
+/* The smaller pool never reads the last input that the larger one needs. */
+static void a_cropped_pool_feeds_no_cascade(void **state) {
+    (void)state;
+    net = (network){.dtype = NNPOOL_U8};
+    const uint32_t input = network_source(&net, INPUT, 1, 16, 8, 8);
+    for (int32_t window = 3; window <= 5; window += 2) {
+        nnpool_desc pool = same_max(window);
+        pool.output_size[0] = pool.output_size[1] = 3;
+        net.nodes[network_pool(&net, input, pool)].is_output = true;
+    }
+    assert_network_right(&net, 1);
+    network_free(&net);
 }
 
 static void a_chain_reuses_its_arena(void **state) {
@@ -181,7 +206,9 @@ static void threads_share_a_compiled_model(void **state) {
 static int run_all(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_graphs),
+        cmocka_unit_test(random_deep_graphs_on_threads),
         cmocka_unit_test(spp_needs_no_arena_for_its_slices),
+        cmocka_unit_test(a_cropped_pool_feeds_no_cascade),
         cmocka_unit_test(a_chain_reuses_its_arena),
         cmocka_unit_test(one_open_model_serves_many_sizes),
         cmocka_unit_test(an_empty_batch_runs),
