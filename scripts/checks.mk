@@ -72,11 +72,13 @@ check-freestanding: ## The core needs no C library and has no mutable globals
 		-DCMAKE_C_FLAGS=-fno-pie)
 	scripts/check-symbols.sh freestanding $(TREES)/freestanding/libnnpool.a
 
+# every_sum tries values, not addresses, and would take minutes here.
 check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='$(SANITIZE)')
-	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl
+	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
+		--exclude-regex every_sum
 	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests $(IN_PROCESS:%=--ignore=%))
 	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS))
 

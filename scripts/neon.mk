@@ -2,12 +2,13 @@
 
 NEON_CHECKS := check-aarch64 check-armv7 check-neon-tidy
 CHECKS += $(NEON_CHECKS)
-.PHONY: $(NEON_CHECKS) bench-neon
+.PHONY: $(NEON_CHECKS) check-neon-modes bench-neon
 
 AARCH64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross cmake python3 qemu-user
 ARMV7_PACKAGES := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross cmake python3 qemu-user
 FOREIGN := $(abspath $(PEERS))/debian
 NEON_PROBLEMS ?= 150
+NEON_TESTS ?= recorded|threads
 NEON_TEST_PROGRAMS := kernel_runner recorded_runner test_threads test_float_modes
 CORTEX_A53 := qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu
 CORTEX_A8 := qemu-arm -cpu cortex-a8 -L /usr/arm-linux-gnueabihf
@@ -21,7 +22,7 @@ cross_build = $(call build,$(TREES)/$1,--toolchain $(CURDIR)/cmake/toolchains/$1
 define test_neon
 $2 $(TREES)/$1/tests/runner/kernel_runner --kernel neon-direct --count 1
 $2 $(TREES)/$1/tests/runner/kernel_runner --count $(NEON_PROBLEMS)
-$(call run_ctest,$(TREES)/$1) --tests-regex '^(recorded|threads|float_modes)$$'
+$(call run_ctest,$(TREES)/$1) --tests-regex '^($(NEON_TESTS))$$'
 endef
 
 check-aarch64: $(FOREIGN)/arm64/cmocka ## The kernel, golden and thread tests on an emulated Cortex-A53
@@ -35,6 +36,9 @@ check-armv7: $(FOREIGN)/armhf/cmocka ## The same on a Cortex-A8, and the same bi
 	$(call test_neon,armv7,$(CORTEX_A8))
 	$(WITHOUT_NEON) $(TREES)/armv7/tests/runner/kernel_runner --count 20
 	$(WITHOUT_NEON) $(TREES)/armv7/tests/recorded/recorded_runner
+
+check-neon-modes: ## Not in CI: the caller's float modes on both, which QEMU emulates slowly
+	$(MAKE) check-aarch64 check-armv7 NEON_TESTS=float_modes NEON_PROBLEMS=1
 
 # $(call tidy_neon,FLAGS)
 tidy_neon = clang-tidy-19 --quiet src/kernels/vector/frame.c src/host/cpu.c -- $1 -std=c11 -Wall -Wextra \
