@@ -289,8 +289,8 @@ static bool has_values(const network *net, const node *tensor, const void *data)
 }
 
 int network_run(const network *net, nnpool_execution *execution) {
-    nnpool_input inputs[MOST_NODES];
-    nnpool_output outputs[MOST_NODES];
+    nnpool_input inputs[MOST_NODES] = {0};
+    nnpool_output outputs[MOST_NODES] = {0};
     int nodes[MOST_NODES];
     uint32_t input_count = 0;
     uint32_t output_count = 0;
