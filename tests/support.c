@@ -104,7 +104,8 @@ void job_free(job *work) {
 }
 
 void job_prepare(job *work, const nnpool_plan *plan, int32_t parts) {
-    memset(work->buffers.output, UNTOUCHED, work->buffers.output_bytes);
+    if (work->buffers.output)
+        memset(work->buffers.output, UNTOUCHED, work->buffers.output_bytes);
     if (work->problem.desc.flags & NNPOOL_INDICES)
         memset(work->buffers.indices, UNTOUCHED, work->buffers.indices_bytes);
     free(work->buffers.workspace);

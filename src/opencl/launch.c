@@ -50,7 +50,7 @@ static nnpool_status check_support(const struct problem *p, const struct device_
                                "on OpenCL an axis with its pads and window is at most 2^30 long");
     }
     if (p->finish.formula.then == THEN_MINDSPORE && p->divisor &&
-        most_taps(p) / p->divisor >= 1 << (28 - (8 * dtype_bytes(p->dtype))))
+        most_taps(p) / p->divisor >= (dtype_bytes(p->dtype) == 1 ? 1 << 20 : 1 << 12))
         return UNSUPPORTED("divisor", "is so small that MindSpore's product would need doubles");
     if (device->keeps_subnormals)
         return NNPOOL_OK;
@@ -163,7 +163,7 @@ static bool adjoins(const struct axis *a) {
 }
 
 static bool chains_are_short(const struct problem *p, int shared_axis) {
-    const int64_t along = most_inside(&p->axis[shared_axis]);
+    const int64_t along = greater(1, most_inside(&p->axis[shared_axis]));
     return !is_float_sum(p) || along + (most_taps(p) / along) <= CHAIN + (CHAIN / 2);
 }
 
