@@ -1,0 +1,24 @@
+# nnpool.torch against PyTorch itself, and on torchvision's models.
+
+# Older than PYTORCH_VERSION: the newest for which conda-forge has a torchvision.
+TORCH_VERSION := 2.13.0
+TORCHVISION_VERSION := 0.28.0
+TORCH := $(abspath $(PEERS))/torchvision-$(TORCHVISION_VERSION)
+run_torch = PYTHONPATH=$(abspath $(BUILD))/python $(TORCH)/bin/python
+
+.PHONY: check-torch bench-torch
+
+check-torch: python $(TORCH)/complete ## Not in CI: test nnpool.torch, and check its types against PyTorch's
+	$(run_torch) -m pytest -q tests/python/torch
+	$(VENV)/bin/mypy --python-executable $(TORCH)/bin/python --cache-dir $(BUILD)/mypy-torch
+
+bench-torch: python $(TORCH)/complete ## Time torchvision's models with and without nnpool; BENCH_FLAGS=--help for more
+	$(run_torch) bench/torch_models.py $(BENCH_FLAGS)
+
+check-torch: $(VENV)/installed
+
+$(TORCH)/complete: requirements-dev.txt
+	@scripts/need-conda.sh $(TORCH) python=3.11 pip pytorch-cpu=$(TORCH_VERSION) \
+		'torchvision=$(TORCHVISION_VERSION)=cpu*'
+	$(TORCH)/bin/python -m pip install --quiet --root-user-action=ignore --constraint $< pytest
+	@touch $@

@@ -1,0 +1,38 @@
+"""torchvision's models, with random weights, give the same outputs with every pooling taken."""
+
+import pytest
+
+torch = pytest.importorskip("torch", reason="`make check-torch` runs these")
+
+import torchvision  # noqa: E402
+from nnpool.torch import accelerate  # noqa: E402
+
+INCEPTION = {"init_weights": False, "aux_logits": False}
+
+
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last], ids=str)
+@pytest.mark.parametrize(
+    ("name", "options", "size", "poolings"),
+    [
+        ("squeezenet1_1", {}, 224, 4),
+        ("googlenet", INCEPTION, 224, 14),
+        ("inception_v3", INCEPTION, 299, 14),
+        ("resnet18", {}, 224, 2),
+        ("densenet121", {}, 224, 5),
+    ],
+)
+def test_model(name, options, size, poolings, memory_format):
+    torch.manual_seed(0)
+    model = torchvision.models.get_model(name, **options).eval().to(memory_format=memory_format)
+    for module in model.modules():
+        if isinstance(module, torch.nn.Conv2d):  # Or the input fades out before the last layer.
+            torch.nn.init.kaiming_normal_(module.weight)
+    x = torch.randn(1, 3, size, size).to(memory_format=memory_format)
+    with torch.no_grad():
+        expected, of_another_input = model(x), model(-x)
+        with accelerate() as calls:
+            got = model(x)
+    assert (calls.taken, calls.passed) == (poolings, 0)
+    tolerance = 1e-5 * expected.abs().max().item()
+    torch.testing.assert_close(got, expected, rtol=0, atol=tolerance)
+    assert (of_another_input - expected).abs().max() > 100 * tolerance
