@@ -1,0 +1,78 @@
+"""The report for a terminal."""
+
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+
+from nnpool.report.analysis import Entry
+from nnpool.report.layer import Layer, Model, Shape
+from nnpool.report.problem import Quant
+
+
+def printable(text: str) -> str:
+    """Spells out control and format characters, which a terminal would act on."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def render(path: str, model: Model, entries: list[Entry]) -> str:
+    count = len(entries)
+    lines = [f"{path}: {count or 'no'} pooling layer{'' if count == 1 else 's'}"]
+    for entry in entries:
+        lines += ["", title(entry.layer), *(f"  {key:<14}{value}" for key, value in rows(entry))]
+    if any(entry.analysis for entry in entries):
+        lines += ["", "On other runtimes", *portability(entries)]
+    if model.missing:
+        lines += ["", missing_sizes(model)]
+    return "\n".join(map(printable, lines))
+
+
+def missing_sizes(model: Model) -> str:
+    flags = " ".join(f"--dim {shlex.quote(f'{name}=N')}" for name in model.missing)
+    return f"Symbolic sizes are missing. Set them with {flags}"
+
+
+def title(layer: Layer) -> str:
+    place = f"{layer.graph} node {layer.node}".lstrip()
+    return f'{place}: {layer.operator} "{layer.name}"'
+
+
+def tensor_text(shape: Shape | None, dtype: str | None, quant: Quant | None) -> str:
+    sizes = "x".join(str(size) if isinstance(size, int) else "?" for size in shape or ("",))
+    scale = f", scale {np.float32(quant[0])!s}, zero point {quant[1]}" if quant else ""
+    return f"{sizes} {dtype or '?'}{scale}"
+
+
+def value_text(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def rows(entry: Entry) -> Iterator[tuple[str, str]]:
+    layer, analysis = entry.layer, entry.analysis
+    yield "input", tensor_text(layer.input_shape, layer.dtype, layer.input_quant)
+    yield "output", tensor_text(entry.output_shape, layer.dtype, layer.output_quant)
+    if layer.attributes:
+        yield "attributes", " ".join(f"{k}={value_text(v)}" for k, v in layer.attributes.items())
+    if analysis:
+        time = "" if analysis.time_us is None else f", {analysis.time_us:.1f} us"
+        yield "kernel", analysis.explanation.kernel + time
+        yield "command", analysis.command
+    else:
+        yield "not analysed", str(entry.reason)
+    for note in entry.notes:
+        yield "note", note
+
+
+def portability(entries: list[Entry]) -> Iterator[str]:
+    analysed = [(entry.layer, entry.analysis.changes) for entry in entries if entry.analysis]
+    for layer, changes in analysed:
+        runtimes: dict[str, list[str]] = {}
+        for change in changes:
+            what = f"{change.kind.replace('_', ' ')}: {change.detail}"
+            runtimes.setdefault(what, []).append(change.runtime)
+        if changes:
+            yield f"  {title(layer)}"
+            yield from (f"    {', '.join(names)}: {what}" for what, names in runtimes.items())
+    unchanged = sum(not changes for _, changes in analysed)
+    if unchanged:
+        yield f"  No change in {unchanged} of {len(analysed)} analysed layers."

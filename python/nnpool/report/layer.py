@@ -1,0 +1,90 @@
+"""What a reader finds in a model file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from nnpool.report.problem import Problem, Quant
+
+# A size that is not known is the name by which --dim sets it.
+Shape = tuple[int | str, ...]
+
+CUSTOM = "a custom operator, whose meaning the file does not define"
+
+
+class FileError(Exception):
+    """The model cannot be read, or the header cannot be written."""
+
+
+class UsageError(Exception):
+    """The flags do not fit the model."""
+
+
+class NotAnalysedError(Exception):
+    """One layer cannot be put to the library. The others are still reported."""
+
+
+@dataclass
+class Layer:
+    graph: str  # Empty for the main graph.
+    node: int
+    name: str
+    operator: str
+    dtype: str | None
+    input_shape: Shape | None
+    declared_output: Shape | None
+    attributes: dict[str, object] = field(default_factory=dict)
+    input_quant: Quant | None = None
+    output_quant: Quant | None = None
+    problem: Problem | None = None  # Still without its shape and type.
+    reason: str = CUSTOM  # Why there is no problem.
+    keeps_axes: bool = True
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Model:
+    format: str
+    layers: list[Layer]
+    missing: list[str]  # The names that --dim still has to set.
+
+
+class Dims:
+    """The sizes given by --dim. It remembers the names asked for, to catch a misspelt one."""
+
+    def __init__(self, given: Mapping[str, int]) -> None:
+        self.given = given
+        self.asked: dict[str, None] = {}
+
+    def size(self, name: str) -> int | str:
+        self.asked[name] = None
+        return self.given.get(name, name)
+
+    def check_all_used(self) -> None:
+        for name in self.given:
+            if name not in self.asked:
+                known = ", ".join(self.asked) or "none"
+                raise UsageError(f"--dim {name}: no such symbolic size; the model has {known}")
+
+
+def symbols(shapes: Iterable[Shape | None]) -> list[str]:
+    names = (size for shape in shapes for size in shape or () if isinstance(size, str))
+    return list(dict.fromkeys(names))
+
+
+def still_missing(layers: list[Layer], inputs: Iterable[Shape | None]) -> list[str]:
+    """The unset sizes of the model's inputs, or else those that do not follow from them."""
+    needed = symbols(layer.input_shape for layer in layers if layer.problem)
+    return (symbols(inputs) or needed) if needed else []
+
+
+def mean_is_channels_first(axes: Iterable[int], rank: int) -> bool | None:
+    """The layout in which a mean is global pooling, if any. At rank 3 it would be a guess."""
+    reduced = {axis + rank if axis < 0 else axis for axis in axes}
+    if rank in (4, 5) and reduced in (set(range(2, rank)), set(range(1, rank - 1))):
+        return 1 not in reduced
+    return None
+
+
+def decoded(name: str | bytes | None) -> str:
+    """Both formats let a name hold bytes that are not UTF-8."""
+    return name.decode(errors="backslashreplace") if isinstance(name, bytes) else name or ""
