@@ -1,5 +1,6 @@
 /* nnpool compare: prints the library's findings. */
 #include "commands.h"
+#include "host/axes.h"
 #include "load.h"
 
 #include <nnpool/compare.h>
@@ -153,8 +154,7 @@ static bool compare(const job *work, const tensor *expected, const request *aske
         .expected_bytes = expected->bytes,
     };
     if (asked->expected)
-        map_axes(expected->axes, expected->shape, nnpool_layout_name(desc.layout, desc.rank), 1,
-                 args.expected_shape);
+        nnpool_map_axes(expected->axes, expected->shape, full_axes(&desc), 1, args.expected_shape);
     nnpool_comparison *found = NULL;
     nnpool_error error;
     if (nnpool_compare(&found, &desc, &asked->options, &args, &error) != NNPOOL_OK)

@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "device.h"
+#include "host/axes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +26,8 @@ static bool name_axes(tensor *input, const request *asked, failure *why) {
                FAIL(why, STATUS_INVALID, "--layout %s has %zu axes, but the input has %d",
                     asked->axes, strlen(asked->axes), rank);
     }
-    if (!input->axes && rank != 3)
-        input->axes = rank == 2 ? "hw" : nnpool_layout_name(NNPOOL_CHANNELS_LAST, rank);
+    if (!input->axes)
+        input->axes = nnpool_default_axes(rank);
     if (input->axes)
         return true;
     if (rank == 3)
@@ -35,20 +36,6 @@ static bool name_axes(tensor *input, const request *asked, failure *why) {
     else
         failure_set(why, STATUS_INVALID, "pooling needs at least 2 axes, not %d", rank);
     return blame_input(asked, why);
-}
-
-/* The descriptor's axes, which always include the batch and the channels. */
-static const char *full_axes(const nnpool_desc *desc) {
-    return nnpool_layout_name(desc->layout, desc->rank);
-}
-
-static void describe_input(const tensor *input, nnpool_desc *desc) {
-    const char *channels = strchr(input->axes, 'c');
-    if (!desc->dtype)
-        desc->dtype = input->dtype;
-    desc->layout = channels && channels[1] ? NNPOOL_CHANNELS_FIRST : NNPOOL_CHANNELS_LAST;
-    desc->rank = input->rank + !channels + !strchr(input->axes, 'n');
-    map_axes(input->axes, input->shape, full_axes(desc), 1, desc->shape);
 }
 
 static int64_t entry_for(const number_list *list, int axis) {
@@ -92,7 +79,7 @@ static bool describe_windows(const request *asked, nnpool_desc *desc, failure *w
 
 static bool map_strides(const job *work, const number_list *list, int64_t *strides, failure *why) {
     if (list->count == work->input.rank)
-        map_axes(work->input.axes, list->at, full_axes(&work->desc), 1, strides);
+        nnpool_map_axes(work->input.axes, list->at, full_axes(&work->desc), 1, strides);
     else if (list->count)
         return FAIL(why, STATUS_INVALID, "expected %d values, one per axis", work->input.rank);
     return true;
@@ -105,17 +92,6 @@ static bool describe_strides(job *work, const request *asked, failure *why) {
            blame_field(asked, "output_strides", why);
 }
 
-static const char *axis_name(const nnpool_desc *desc, const nnpool_error *error) {
-    static const char letters[] = "ncdhw";
-    static const char *const names[] = {"batch", "channels", "depth", "height", "width"};
-    bool per_tensor_axis = strcmp(error->field, "shape") == 0 || strstr(error->field, "_strides");
-    const char *axes = per_tensor_axis ? full_axes(desc) : &letters[7 - desc->rank];
-    if (strcmp(error->field, "indices") == 0 || error->index < 0 ||
-        error->index >= (int)strlen(axes))
-        return NULL;
-    return names[strchr(letters, axes[error->index]) - letters];
-}
-
 bool job_refused(const job *work, const request *asked, const nnpool_error *error, failure *why) {
     if (error->status == NNPOOL_DEVICE_FAILED) {
         failure_set(why, STATUS_FAILED, "%s (%s gave %d)", error->reason, error->field,
@@ -124,7 +100,7 @@ bool job_refused(const job *work, const request *asked, const nnpool_error *erro
     }
     failure_set(why, error->status == NNPOOL_NO_MEMORY ? STATUS_FAILED : STATUS_INVALID, "%s",
                 error->reason);
-    const char *axis = axis_name(&work->desc, error);
+    const char *axis = nnpool_axis_at_fault(&work->desc, error);
     if (axis)
         failure_add(why, " (%s)", axis);
     if (strcmp(error->field, "kernel") == 0)
@@ -147,7 +123,9 @@ bool job_plan(job *work, const request *asked, failure *why) {
     if (!name_axes(&work->input, asked, why))
         return false;
     work->desc = asked->desc;
-    describe_input(&work->input, &work->desc);
+    if (!work->desc.dtype)
+        work->desc.dtype = work->input.dtype;
+    nnpool_set_shape(&work->desc, work->input.axes, work->input.shape);
     if (!describe_windows(asked, &work->desc, why) || !describe_strides(work, asked, why))
         return false;
 
@@ -158,8 +136,8 @@ bool job_plan(job *work, const request *asked, failure *why) {
 
     const tensor *input = &work->input;
     work->output = (tensor){.dtype = input->dtype, .rank = input->rank, .axes = input->axes};
-    map_axes(full_axes(&work->desc), work->geometry.output_shape, input->axes, 1,
-             work->output.shape);
+    nnpool_map_axes(full_axes(&work->desc), work->geometry.output_shape, input->axes, 1,
+                    work->output.shape);
     if (asked->indices || work->desc.op == NNPOOL_UNPOOL) {
         const tensor *like = work->desc.op == NNPOOL_UNPOOL ? input : &work->output;
         work->indices = (tensor){.dtype = TYPE_S64, .rank = like->rank};

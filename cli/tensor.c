@@ -1,6 +1,6 @@
 #include "tensor.h"
 
-#include <nnpool/text.h>
+#include "host/axes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,17 +49,9 @@ bool tensor_allocate(tensor *array, failure *why) {
     return allocate(bytes, &array->data, why);
 }
 
-void map_axes(const char *from, const int64_t *values, const char *to, int64_t absent,
-              int64_t *mapped) {
-    for (int i = 0; to[i]; i++) {
-        const char *found = strchr(from, to[i]);
-        mapped[i] = found ? values[found - from] : absent;
-    }
-}
-
 int64_t tensor_extent(const tensor *array, char axis) {
     int64_t extent = 1;
-    map_axes(array->axes, array->shape, (char[]){axis, '\0'}, 1, &extent);
+    nnpool_map_axes(array->axes, array->shape, (char[]){axis, '\0'}, 1, &extent);
     return extent;
 }
 
@@ -84,7 +76,7 @@ bool tensor_arrange(tensor *array, const char *axes, failure *why) {
     if (strcmp(array->axes, axes) == 0)
         return true;
     tensor arranged = {.dtype = array->dtype, .rank = (int)strlen(axes), .axes = axes};
-    map_axes(array->axes, array->shape, axes, 1, arranged.shape);
+    nnpool_map_axes(array->axes, array->shape, axes, 1, arranged.shape);
     if (!tensor_allocate(&arranged, why))
         return false;
 
@@ -95,7 +87,7 @@ bool tensor_arrange(tensor *array, const char *axes, failure *why) {
         step *= array->shape[i];
     }
     int64_t steps[NNPOOL_MAX_RANK] = {0};
-    map_axes(array->axes, old_steps, axes, 0, steps);
+    nnpool_map_axes(array->axes, old_steps, axes, 0, steps);
     gather(array->data, steps, &arranged);
     free(array->data);
     *array = arranged;

@@ -30,10 +30,6 @@ uint64_t tensor_size(const tensor *array);
 /* Sets `data` and `bytes` for the type and shape. */
 bool tensor_allocate(tensor *array, failure *why);
 
-/* Reorders one number per axis of `from` for the axes of `to`; a new axis gets `absent`. */
-void map_axes(const char *from, const int64_t *values, const char *to, int64_t absent,
-              int64_t *mapped);
-
 /* The size of an axis, or 1 if the tensor has no such axis. */
 int64_t tensor_extent(const tensor *array, char axis);
 

@@ -1,5 +1,7 @@
 #include "values.h"
 
+#include "host/axes.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,18 +151,13 @@ bool parse_clamp(const flag *self, const char *text, request *asked, failure *wh
 }
 
 bool parse_layout(const flag *self, const char *text, request *asked, failure *why) {
-    static const char *const layouts[] = {"nhwc",  "nchw", "nwc", "ncw", "ndhwc",
-                                          "ncdhw", "hwc",  "chw", "hw"};
     (void)self;
-    for (size_t i = 0; i < COUNT(layouts); i++) {
-        if (strcasecmp(text, layouts[i]) == 0) {
-            asked->axes = layouts[i];
-            return true;
-        }
-    }
+    asked->axes = nnpool_axes_named(text);
+    if (asked->axes)
+        return true;
     failure_set(why, STATUS_INVALID, "expected one of");
-    for (size_t i = 0; i < COUNT(layouts); i++)
-        failure_add(why, "%s %s", i ? "," : "", layouts[i]);
+    for (int i = 0; nnpool_axes_at(i); i++)
+        failure_add(why, "%s %s", i ? "," : "", nnpool_axes_at(i));
     return false;
 }
 
