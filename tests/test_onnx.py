@@ -3,17 +3,13 @@
 import functools
 import importlib
 import pkgutil
-import sys
 
+import nnpool
 import numpy as np
-import pytest
-from peers import library
-
-if sys.version_info < (3, 11):
-    pytest.skip("the pinned onnx needs Python 3.11", allow_module_level=True)
-
 import onnx
+import pytest
 from onnx.backend.test.case import node as node_tests
+from peers import library
 
 # For each operator: nnpool's, and the number of tests in the pinned package.
 OPERATORS = {
@@ -25,6 +21,7 @@ OPERATORS = {
     "MaxPool": ("max", 19),
     "MaxUnpool": ("unpool", 4),
 }
+MAX_RANK = 5
 AUTO_PAD = {b"VALID": "valid", b"SAME_UPPER": "same", b"SAME_LOWER": "same-lower"}
 COUNTS_OVERHANG = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 
@@ -88,7 +85,7 @@ def run(case, isa):
     if len(inputs) == 3:
         *inputs, shape = inputs
         problem["output_size"] = shape[2:].tolist()
-    if inputs[0].ndim > library.MAX_RANK:
+    if inputs[0].ndim > MAX_RANK:
         return unpool_four_axes(problem, *inputs, isa)
     outputs = library.pool(problem, inputs, isa)
     if column_major:
@@ -102,7 +99,7 @@ def test_no_pooling_operator_or_test_is_missed():
     assert {name: (op, len(cases_of(name))) for name, (op, _) in OPERATORS.items()} == OPERATORS
 
 
-@pytest.mark.parametrize("isa", library.ISAS)
+@pytest.mark.parametrize("isa", nnpool.ISAS)
 @pytest.mark.parametrize(
     ("operator", "number"), [(name, i) for name, (_, n) in OPERATORS.items() for i in range(n)]
 )

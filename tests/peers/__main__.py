@@ -5,7 +5,8 @@ import importlib
 import sys
 from collections import Counter
 
-from peers import library
+import nnpool
+
 from peers.case import PEERS, Case, rivals, save
 from peers.draw import Draw
 
@@ -33,11 +34,11 @@ def compare(dialect, cases):
     faults = [
         f"differs: {case} --isa {isa}"
         for case in cases
-        for isa in library.ISAS
+        for isa in nnpool.ISAS
         if not case.matches(isa)
     ]
     averages = sum(case.is_integer_average() for case in cases)
-    print(f"  compared {len(cases)} on {', '.join(library.ISAS)}; {averages} are integer averages")
+    print(f"  compared {len(cases)} on {', '.join(nnpool.ISAS)}; {averages} are integer averages")
     if averages < LEAST_AVERAGES:
         faults.append(f"fewer than {LEAST_AVERAGES} integer averages")
     failing = {rival: sum(case.rules_out(rival) for case in cases) for rival in rivals(dialect)}

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import nnpool
 import numpy as np
 
 from peers import library
@@ -26,7 +27,7 @@ TWINS = {("tflite", "mindspore-plain")}
 
 def rivals(dialect):
     """The dialects that must not pass for this one."""
-    return [name for name in library.DIALECTS if name != dialect and (dialect, name) not in TWINS]
+    return [name for name in nnpool.DIALECTS if name != dialect and (dialect, name) not in TWINS]
 
 
 def same(ours, theirs):
@@ -58,7 +59,7 @@ class Case:
         rival = Case({**self.problem, "dialect": dialect}, self.inputs, self.outputs)
         try:
             return not rival.matches("portable")
-        except library.RefusedError:
+        except ValueError:
             return False
 
 

@@ -1,12 +1,12 @@
 """The runtimes' recorded answers, which `make record-peers` renews."""
 
+import nnpool
 import pytest
 
-from peers import library
 from peers.case import PEERS, load, rivals
 
 
-@pytest.mark.parametrize("isa", library.ISAS)
+@pytest.mark.parametrize("isa", nnpool.ISAS)
 @pytest.mark.parametrize("dialect", PEERS)
 def test_gives_the_runtimes_answers(dialect, isa):
     runtime, cases = load(dialect)

@@ -1,0 +1,99 @@
+/* nnpool.compare() */
+#include "binding.h"
+
+#include <nnpool/compare.h>
+
+static bool has_bit(int32_t dialect, uint64_t dialects) { return dialects >> dialect & 1; }
+
+static PyObject *dialect_names(uint64_t dialects) {
+    return names_of(NNPOOL_NAME_DIALECT, has_bit, dialects);
+}
+
+static PyObject *new_finding(const nnpool_finding *found) {
+    static const char *const kinds[] = {[NNPOOL_FINDING_GROUP] = "group",
+                                        [NNPOOL_FINDING_REFUSAL] = "refusal",
+                                        [NNPOOL_FINDING_MIX_UP] = "mix-up",
+                                        [NNPOOL_FINDING_CLOSEST] = "closest"};
+    return new_result(
+        "Finding",
+        Py_BuildValue("sN NNN LLLd ssss N", kinds[found->kind], dialect_names(found->dialects),
+                      PyBool_FromLong(found->flags & NNPOOL_FINDING_MATCHES),
+                      PyBool_FromLong(found->flags & NNPOOL_FINDING_EXACT),
+                      PyBool_FromLong(found->flags & NNPOOL_FINDING_EXACT_IF_ORDERED),
+                      (long long)found->compared, (long long)found->differing,
+                      (long long)found->skipped, found->largest_difference, found->cause,
+                      found->detail, found->add, found->remove, desc_as_dict(found->desc)));
+}
+
+static PyObject *new_comparison(const nnpool_comparison *comparison) {
+    PyObject *findings = PyList_New(0);
+    for (int32_t i = 0; findings && nnpool_comparison_finding(comparison, i); i++) {
+        PyObject *finding = new_finding(nnpool_comparison_finding(comparison, i));
+        if (!finding || PyList_Append(findings, finding) < 0)
+            Py_CLEAR(findings);
+        Py_XDECREF(finding);
+    }
+    if (!findings)
+        return NULL;
+    return new_result(
+        "Comparison",
+        Py_BuildValue("NN", dialect_names(nnpool_comparison_matches(comparison)), findings));
+}
+
+static bool open_expected(array *expected, PyObject *object, const problem *asked) {
+    if (!array_open(expected, object, KEY_EXPECTED))
+        return false;
+    if (!array_holds(expected, asked->desc.dtype))
+        return RAISE(TypeError, "expected: holds %s, but the result is %s", expected->type_name,
+                     nnpool_name(NNPOOL_NAME_DTYPE, asked->desc.dtype));
+    if ((size_t)expected->buffer.ndim != strlen(asked->axes))
+        return RAISE(ValueError, "expected: has %d axes, but the layout is %s",
+                     expected->buffer.ndim, asked->axes);
+    return array_make_dense(expected);
+}
+
+static PyObject *compare(const problem *asked, const array *input, const array *indices,
+                         const array *expected) {
+    nnpool_compare_args args = {
+        .struct_size = sizeof args,
+        .threads = usable_threads(asked),
+        .input = input->buffer.buf,
+        .input_bytes = array_span(input),
+        .indices = indices->buffer.buf,
+        .indices_bytes = array_span(indices),
+        .expected = expected->buffer.buf,
+        .expected_bytes = array_span(expected),
+    };
+    if (expected->buffer.obj)
+        nnpool_map_axes(asked->axes, expected->shape, full_axes(&asked->desc), 1,
+                        args.expected_shape);
+    nnpool_comparison *comparison = NULL;
+    nnpool_error error;
+    PyThreadState *python = PyEval_SaveThread();
+    const nnpool_status status =
+        nnpool_compare(&comparison, &asked->desc, &asked->options, &args, &error);
+    PyEval_RestoreThread(python);
+    if (status != NNPOOL_OK) {
+        refused(&asked->desc, &error);
+        return NULL;
+    }
+    PyObject *result = new_comparison(comparison);
+    nnpool_comparison_free(comparison);
+    return result;
+}
+
+PyObject *perform_compare(const arguments *given, int32_t op) {
+    problem asked;
+    array input = {0};
+    array indices = {0};
+    array expected = {0};
+    PyObject *theirs = given->at[KEY_EXPECTED];
+    const bool open = problem_open(&asked, given, op, &input, &indices) &&
+                      (!theirs || open_expected(&expected, theirs, &asked)) &&
+                      array_make_dense(&input);
+    PyObject *result = open ? compare(&asked, &input, &indices, &expected) : NULL;
+    array_close(&input);
+    array_close(&indices);
+    array_close(&expected);
+    return result;
+}

@@ -1,0 +1,48 @@
+"""What compare() and explain() return. The extension fills in the fields by position."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What a problem resolves to. Adaptive pooling has its largest bin as window, and stride 0."""
+
+    output_shape: tuple[int, ...]
+    window: tuple[int, ...]
+    stride: tuple[int, ...]
+    dilation: tuple[int, ...]
+    pad_before: tuple[int, ...]
+    pad_after: tuple[int, ...]
+    kernel: str
+    workspace: int  # In bytes, for each thread.
+    flags: str  # With these, the nnpool command repeats the problem.
+    desc: dict[str, Any]  # The fields of nnpool_desc, with arrays cut to the rank.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Dialects with one result or one refusal: an nnpool_finding of <nnpool/compare.h>."""
+
+    kind: Literal["group", "refusal", "mix-up", "closest"]
+    dialects: list[str]
+    match: bool
+    exact: bool
+    exact_if_ordered: bool
+    compared: int
+    differing: int
+    skipped: int
+    largest_difference: float
+    cause: str
+    detail: str
+    add: str  # The change of geometry, as flags of the nnpool command.
+    remove: str
+    desc: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The dialects that match the problem as given, and the findings, the nearest group first."""
+
+    matches: list[str]
+    findings: list[Finding]
