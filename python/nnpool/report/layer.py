@@ -73,8 +73,10 @@ def symbols(shapes: Iterable[Shape | None]) -> list[str]:
 
 def still_missing(layers: list[Layer], inputs: Iterable[Shape | None]) -> list[str]:
     """The unset sizes of the model's inputs, or else those that do not follow from them."""
-    needed = symbols(layer.input_shape for layer in layers if layer.problem)
-    return (symbols(inputs) or needed) if needed else []
+    waiting = [x for x in layers if x.problem and (not x.input_shape or symbols([x.input_shape]))]
+    if not waiting:
+        return []
+    return symbols(inputs) or symbols(layer.input_shape for layer in waiting if layer.dtype)
 
 
 def mean_is_channels_first(axes: Iterable[int], rank: int) -> bool | None:

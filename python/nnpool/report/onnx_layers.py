@@ -19,6 +19,7 @@ from nnpool.report.layer import (
     decoded,
     mean_is_channels_first,
     still_missing,
+    symbols,
 )
 from nnpool.report.onnx_graph import MICROSOFT, Scope, attributes, domain, input_of
 from nnpool.report.problem import INTEGERS, Problem, Quant
@@ -64,7 +65,9 @@ def read(content: bytes, folder: Path, dims: Dims) -> Model:
     try:
         model = onnx_graph.load(content, folder)
         types, inputs = onnx_shapes.infer(model, dims)
-        layers = list(walk(model.graph, "", iter(types), None, dims))
+        # Sizes within the model are asked for only once those of its inputs are known.
+        inner_dims = Dims({}) if symbols(inputs) else dims
+        layers = list(walk(model.graph, "", iter(types), None, inner_dims))
         layers += left_in_functions(model)
     except DAMAGE as error:
         raise FileError(f"truncated, damaged or not an ONNX model ({error})") from error
@@ -196,7 +199,7 @@ def with_windows(problem: Problem, given: dict[str, Any]) -> Problem:
         stride=stride,
         dilation=dilation if set(dilation) != {1} else None,
         pad=AUTO_PADS.get(auto_pad) or tuple(zip(pads[:axes], pads[axes:], strict=True)),
-        ceil=bool(given.get("ceil_mode")) and not auto_pad.startswith("SAME"),
+        ceil=bool(given.get("ceil_mode")),
         divisor="padded" if given.get("count_include_pad") else "inside",
     )
 
@@ -238,7 +241,7 @@ def quantise(problem: Problem, node: onnx.NodeProto, layer: Layer, scope: Scope)
         return problem
     problem = replace(problem, input_quant=layer.input_quant, output_quant=layer.output_quant)
     if problem.op == "avg" and (layer.dtype not in ("s8", "u8") or "ReduceMean" in node.op_type):
-        layer.notes.append("ONNX Runtime has no dialect for it: values near a half may differ")
+        layer.notes.append("no dialect has ONNX Runtime's rounding of it, so shares are estimates")
         return problem
     divisor = "window" if problem.divisor == "padded" else "inside"
     return replace(problem, dialect="onnxruntime", divisor=divisor)

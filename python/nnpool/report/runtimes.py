@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 
 from nnpool.report.problem import INTEGERS, Problem, Quant, Sizes, arrange
 
+SAME = ("same", "same-lower")
+
 
 class UnsupportedError(Exception):
     """The runtime's operator cannot express the layer."""
@@ -46,7 +48,7 @@ def nearest(problem: Problem, candidates: list[Problem]) -> Problem:
 
 def keeping_last_window(problem: Problem) -> Problem:
     """Ceil that drops no window is floor on an input grown by the pads and stride - 1."""
-    if not problem.ceil:
+    if not problem.ceil or problem.pad in SAME:
         return problem
     sizes = problem.spatial(problem.shape)
     per_axis = zip(sizes, pads_of(problem), problem.explain().stride, strict=True)
@@ -82,11 +84,11 @@ def to_onnxruntime(problem: Problem) -> Problem:
     if problem.global_ or problem.op == "unpool":
         return problem
     resolved = problem.explain()
-    if problem.pad in ("same", "same-lower"):
+    if problem.pad in SAME:
         sizes = problem.spatial(problem.shape), output_size(problem)
         per_axis = zip(*sizes, resolved.window, resolved.stride, strict=True)
         reads_all = all((out - 1) * step + taps >= size for size, out, taps, step in per_axis)
-        require(reads_all, "auto_pad turns negative where the stride leaves input unread")
+        require(reads_all, "auto_pad turns negative here, so windows may move or the layer fail")
         problem = replace(problem, pad=pads_of(replace(problem, dilation=None)))
     padded = zip(pads_of(problem), resolved.window, strict=True)
     fits = all(max(pads) < taps for pads, taps in padded)
@@ -96,7 +98,7 @@ def to_onnxruntime(problem: Problem) -> Problem:
 
 def to_torch(problem: Problem) -> Problem:
     problem = as_norm(problem)
-    require(not (problem.return_indices and problem.dtype in INTEGERS), "it indexes only floats")
+    require(not (problem.return_indices and problem.input_quant), "it gives no quantised indices")
     require(problem.op != "lp" or (problem.p or 2) % 2 == 0, "its Lp pooling takes no magnitudes")
     if problem.global_ or problem.op == "unpool":
         return problem

@@ -87,6 +87,7 @@ def items(table: object, vector: str) -> list[Any]:
 
 
 def operator_name(code: tflite.OperatorCode) -> tuple[str, bool]:
+    code.Version()  # Often the last field in the file.
     # Old files have only the deprecated field, and it holds no code above 127.
     number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
     if number == tflite.BuiltinOperator.CUSTOM:
@@ -109,15 +110,11 @@ def unpack_subgraph(
         return [tensors[index] for index in items(table, vector) if index >= 0]
 
     graph.Name()
-    operators = [
-        Operator(
-            *codes[op.OpcodeIndex()],
-            listed(op, "Inputs"),
-            listed(op, "Outputs"),
-            op.BuiltinOptions(),
-        )
-        for op in items(graph, "Operators")
-    ]
+    operators = []
+    for op in items(graph, "Operators"):
+        name, custom = codes[op.OpcodeIndex()]
+        inputs, outputs = listed(op, "Inputs"), listed(op, "Outputs")
+        operators.append(Operator(name, custom, inputs, outputs, op.BuiltinOptions()))
     return Subgraph(tensors, listed(graph, "Inputs"), operators)
 
 

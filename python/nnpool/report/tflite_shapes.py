@@ -78,6 +78,7 @@ def output_shape(op: Operator) -> Sizes:
 def windows(op: Operator, shape: Sizes = ()) -> Problem:
     """The geometry of a pool, or of a convolution, whose output size follows the same rule."""
     options = op.options(CONVOLUTIONS.get(op.name, tflite.Pool2DOptions))
+    window: Sizes
     if op.name in POOLS:
         window, dilation = (options.FilterHeight(), options.FilterWidth()), None
     else:

@@ -91,7 +91,8 @@ class Writer(flatbuffers.Builder):
     def add_operator(self, codes, old_codes, code, inputs, outputs, kind, options):
         number = getattr(tflite.BuiltinOperator, code if code.isupper() else "CUSTOM")
         fields = {"DeprecatedBuiltinCode": number, "BuiltinCode": None if old_codes else number}
-        codes.append(self.table("OperatorCode", CustomCode=self.CreateString(code), **fields))
+        name = self.CreateString(code)
+        codes.append(self.table("OperatorCode", CustomCode=name, **fields))
         return self.table(
             "Operator",
             OpcodeIndex=len(codes) - 1,

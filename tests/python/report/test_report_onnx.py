@@ -164,6 +164,13 @@ def test_a_local_function_is_listed_for_each_call(report):
     assert [layer["output_shape"] for layer in layers] == [[1, 1, 4, 4], [1, 1, 2, 2]]
 
 
+def test_a_recursive_function_is_refused(report):
+    imports = [helper.make_opsetid("own", 1)]
+    call = node("Again", ["x"], ["y"], domain="own")
+    function = helper.make_function("own", "Again", ["x"], ["y"], [call], imports)
+    report.error(onnx_model([call], [1, 1, 8, 8], functions=[function]))
+
+
 def test_absent_external_weights(report, tmp_path):
     nodes = [node("Conv", ["x", "w"], ["a"]), node("GlobalMaxPool", ["a"], ["y"])]
     content = onnx_model(nodes, [1, 3, 8, 8], constants={"w": np.ones((4, 3, 3, 3), "float32")})
@@ -185,7 +192,7 @@ def test_symbolic_sizes(report):
     assert "--dim n=N --dim x:2=N --dim x:3=N" in report.text(model)
     layer = report.layer(model, "--dim=n=2", "--dim=x:2=6", "--dim=x:3=8")
     assert layer["output_shape"] == [2, 3, 3, 4]
-    assert "the model has n, x:2, x:3" in report.error(model, "--dim=m=2", status=2)
+    assert "the model has n, x:2, x:3\n" in report.error(model, "--dim=m=2", status=2)
 
 
 def test_custom_operators_and_the_stored_shape_after_them(report):

@@ -64,6 +64,14 @@ def test_the_other_output_size_is_given(report):
     assert "acl, mindspore: output size: 4x4 in place of 3x3" in report.text(model)
 
 
+def test_onnxruntime_sizes_dilated_same_pads_with_ceil(report):
+    attributes = {"auto_pad": "SAME_LOWER", "ceil_mode": 1, "dilations": [2, 1], **THREE}
+    layer = report.layer(onnx_layer("MaxPool", [1, 2, 8, 8], **attributes | {"strides": [3, 3]}))
+    assert layer["output_shape"] == [1, 2, 3, 3]
+    assert ("onnxruntime", "output_size") not in changes(layer)
+    assert ("onnxruntime", "padding") in changes(layer)
+
+
 def test_counted_pads_change_the_border(report):
     attributes = {"kernel_shape": [3, 3], "pads": [1] * 4, "count_include_pad": 1}
     found = changes(report.layer(onnx_layer("AveragePool", [1, 2, 5, 5], **attributes)))

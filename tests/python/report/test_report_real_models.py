@@ -49,3 +49,4 @@ def test_layers(report, name, rows):
         assert (sizes(layer["input_shape"]), sizes(layer["output_shape"])) == (source, result)
         assert layer["analysed"] == (not custom and "?" not in source)
         assert custom or described(layer) == set(attributes.split(", ")) - {""}
+    report.error((FOLDER / name).read_bytes()[:-1])
