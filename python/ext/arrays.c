@@ -1,13 +1,15 @@
 /* NumPy arrays, seen through the buffer protocol. What need not be quick is in nnpool._arrays. */
 #include "binding.h"
 
-static PyObject *helpers, *ndarray, *empty, *type_names, *dtype_attribute, *isnative_attribute;
+static PyObject *helpers, *ndarray, *empty, *index_type, *type_names;
+static PyObject *dtype_attribute, *isnative_attribute;
 
 bool arrays_init(void) {
     helpers = PyImport_ImportModule("nnpool._arrays");
     ndarray = helpers ? PyObject_GetAttrString(helpers, "ndarray") : NULL;
     empty = ndarray ? PyObject_GetAttrString(helpers, "empty") : NULL;
-    type_names = empty ? PyObject_GetAttrString(helpers, "TYPE_NAMES") : NULL;
+    index_type = empty ? PyObject_GetAttrString(helpers, "INDEX") : NULL;
+    type_names = index_type ? PyObject_GetAttrString(helpers, "TYPE_NAMES") : NULL;
     dtype_attribute = type_names ? PyUnicode_InternFromString("dtype") : NULL;
     isnative_attribute = dtype_attribute ? PyUnicode_InternFromString("isnative") : NULL;
     return isnative_attribute != NULL;
@@ -15,7 +17,7 @@ bool arrays_init(void) {
 
 PyObject *helper_module(void) { return helpers; }
 
-const char *type_name_of(PyObject *dtype) {
+static const char *type_name_of(PyObject *dtype) {
     PyObject *name = PyObject_GetItem(type_names, dtype);
     const char *text = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
     Py_XDECREF(name); /* The table keeps it. */
@@ -33,7 +35,8 @@ static bool read_type(array *self) {
     return true;
 }
 
-bool array_adopt(array *self, PyObject *created) {
+/* Takes the reference, which may be NULL. */
+static bool take_buffer(array *self, PyObject *created) {
     if (!created)
         return false;
     array_close(self);
@@ -42,26 +45,49 @@ bool array_adopt(array *self, PyObject *created) {
     Py_DECREF(created);
     for (int i = 0; seen && i < self->buffer.ndim && i < NNPOOL_MAX_RANK; i++)
         self->shape[i] = self->buffer.shape[i];
-    return seen && read_type(self);
+    return seen;
+}
+
+static bool adopt(array *self, PyObject *created) {
+    return take_buffer(self, created) && read_type(self);
 }
 
 bool array_open(array *self, PyObject *object, keyword key) {
     if ((PyObject *)Py_TYPE(object) == ndarray)
-        return array_adopt(self, Py_NewRef(object));
-    return array_adopt(self,
-                       PyObject_CallMethod(helpers, "view", "Os", object, keyword_names[key]));
+        return adopt(self, Py_NewRef(object));
+    return adopt(self, PyObject_CallMethod(helpers, "view", "Os", object, keyword_names[key]));
 }
 
-bool array_create(array *self, const int64_t *shape, int rank, PyObject *dtype) {
-    PyObject *sizes = tuple_of(shape, rank);
-    PyObject *created = sizes ? PyObject_CallFunctionObjArgs(empty, sizes, dtype, NULL) : NULL;
-    Py_XDECREF(sizes);
-    return array_adopt(self, created);
+static PyObject *strides_in_order(const int64_t *shape, const char *axes, const char *order,
+                                  int64_t step) {
+    int64_t sizes[NNPOOL_MAX_RANK] = {0};
+    int64_t steps[NNPOOL_MAX_RANK] = {0};
+    int64_t strides[NNPOOL_MAX_RANK] = {0};
+    nnpool_map_axes(axes, shape, order, 1, sizes);
+    for (int i = (int)strlen(order) - 1; i >= 0; i--) {
+        steps[i] = step;
+        step *= sizes[i];
+    }
+    nnpool_map_axes(order, steps, axes, 0, strides);
+    return tuple_of(strides, (int)strlen(axes));
+}
+
+bool array_create(array *self, const array *like, const int64_t *shape, const char *axes,
+                  const char *order) {
+    PyObject *dtype = like ? like->dtype : index_type;
+    PyObject *sizes = tuple_of(shape, (int)strlen(axes));
+    if (!sizes)
+        return false;
+    const int64_t element = like ? like->buffer.itemsize : (Py_ssize_t)sizeof(int64_t);
+    PyObject *created = order ? PyObject_CallFunction(ndarray, "OOOiN", sizes, dtype, Py_None, 0,
+                                                      strides_in_order(shape, axes, order, element))
+                              : PyObject_CallFunctionObjArgs(empty, sizes, dtype, NULL);
+    Py_DECREF(sizes);
+    return take_buffer(self, created);
 }
 
 bool array_open_indices(array *self, PyObject *object, const array *input) {
-    return array_adopt(self,
-                       PyObject_CallMethod(helpers, "indices", "OO", object, input->buffer.obj));
+    return adopt(self, PyObject_CallMethod(helpers, "indices", "OO", object, input->buffer.obj));
 }
 
 static bool is_readable(const array *self) {
@@ -74,7 +100,7 @@ bool array_is_dense(const array *self) {
 
 bool array_make_dense(array *self) {
     return array_is_dense(self) ||
-           array_adopt(self, PyObject_CallMethod(helpers, "dense", "(O)", self->buffer.obj));
+           adopt(self, PyObject_CallMethod(helpers, "dense", "(O)", self->buffer.obj));
 }
 
 /* NumPy has no bf16, so any 2-byte bits may stand for it. */

@@ -106,10 +106,11 @@ typedef struct {
 
 bool arrays_init(void);
 PyObject *helper_module(void); /* nnpool._arrays, borrowed. */
-const char *type_name_of(PyObject *dtype);
 bool array_open(array *self, PyObject *object, keyword key);
-bool array_adopt(array *self, PyObject *created); /* Takes the reference, which may be NULL. */
-bool array_create(array *self, const int64_t *shape, int rank, PyObject *dtype);
+/* Of the type of `like`, or of indices if that is NULL. Its axes lie in memory as in `order`, or as
+ * they are if that is NULL. Sets only `buffer` and `shape`. */
+bool array_create(array *self, const array *like, const int64_t *shape, const char *axes,
+                  const char *order);
 bool array_make_dense(array *self);
 bool array_open_indices(array *self, PyObject *object, const array *input);
 bool array_holds(const array *self, int32_t dtype);

@@ -73,14 +73,9 @@ static bool place_input(job *work) {
 }
 
 /* An array of the output's shape that is dense in the descriptor's layout. */
-static bool create_like_output(const job *work, array *created, PyObject *dtype) {
-    const int rank = work->input.buffer.ndim;
-    if (!work->turned)
-        return array_create(created, work->output_shape, rank, dtype);
-    return array_adopt(created,
-                       PyObject_CallMethod(helper_module(), "empty_in_order", "NOss",
-                                           tuple_of(work->output_shape, rank), dtype,
-                                           work->asked.axes, full_axes(&work->asked.desc)));
+static bool create_output(const job *work, array *created, const array *like) {
+    return array_create(created, like, work->output_shape, work->asked.axes,
+                        work->turned ? full_axes(&work->asked.desc) : NULL);
 }
 
 static bool writes_out_directly(job *work) {
@@ -96,14 +91,9 @@ static bool writes_out_directly(job *work) {
 }
 
 static bool place_outputs(job *work) {
-    if (!writes_out_directly(work) && !create_like_output(work, &work->created, work->input.dtype))
-        return false;
-    if (!(work->asked.desc.flags & NNPOOL_INDICES))
-        return true;
-    PyObject *int64 = PyObject_GetAttrString(helper_module(), "INDEX");
-    const bool done = int64 && create_like_output(work, &work->indices, int64);
-    Py_XDECREF(int64);
-    return done;
+    return (writes_out_directly(work) || create_output(work, &work->created, &work->input)) &&
+           (!(work->asked.desc.flags & NNPOOL_INDICES) ||
+            create_output(work, &work->indices, NULL));
 }
 
 static bool run_on_cpu(const problem *asked, const nnpool_buffers *buffers) {

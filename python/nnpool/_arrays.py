@@ -1,4 +1,4 @@
-"""The extension's slower paths: foreign arrays, copies, and outputs in another order."""
+"""The extension's slower paths: foreign arrays, and copies."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -100,15 +100,6 @@ def indices(given: object, x: NDArray[Any]) -> NDArray[np.int64]:
     if places.shape != x.shape:
         raise ValueError(f"indices: must have the shape of x, {x.shape}, not {places.shape}")
     return np.require(places, INDEX, ["C", "A"])
-
-
-def empty_in_order(
-    shape: tuple[int, ...], dtype: np.dtype[Any], axes: str, order: str
-) -> NDArray[Any]:
-    """An array with the given axes, which lie in memory as in `order`."""
-    stored = [axis for axis in order if axis in axes]
-    memory = empty([shape[axes.index(axis)] for axis in stored], dtype)
-    return memory.transpose([stored.index(axis) for axis in axes])
 
 
 def copy_bits(out: NDArray[Any], result: NDArray[Any]) -> None:

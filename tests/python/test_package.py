@@ -26,7 +26,9 @@ FUNCTIONS = [name for name in nnpool.__all__ if inspect.isbuiltin(getattr(nnpool
 
 
 def command(*words):
-    return json.loads(subprocess.check_output([COMMAND, *words, "--json"]))
+    # A sanitized command has its own runtime, which clashes with one preloaded for Python.
+    variables = os.environ | {"LD_PRELOAD": ""}
+    return json.loads(subprocess.check_output([COMMAND, *words, "--json"], env=variables))
 
 
 def in_python(source, **variables):
