@@ -8,14 +8,13 @@ run_torch = PYTHONPATH=$(abspath $(BUILD))/python $(TORCH)/bin/python
 
 .PHONY: check-torch bench-torch
 
-check-torch: python $(TORCH)/complete ## Not in CI: test nnpool.torch, and check its types against PyTorch's
+check-torch: python $(VENV)/installed $(TORCH)/complete ## Not in CI: test nnpool.torch, and check its types against PyTorch's
 	$(run_torch) -m pytest -q tests/python/torch
-	$(VENV)/bin/mypy --python-executable $(TORCH)/bin/python --cache-dir $(BUILD)/mypy-torch
+	$(VENV)/bin/mypy --python-executable $(TORCH)/bin/python --cache-dir $(BUILD)/mypy-torch \
+		python/nnpool/torch.py
 
 bench-torch: python $(TORCH)/complete ## Time torchvision's models with and without nnpool; BENCH_FLAGS=--help for more
 	$(run_torch) bench/torch_models.py $(BENCH_FLAGS)
-
-check-torch: $(VENV)/installed
 
 $(TORCH)/complete: requirements-dev.txt
 	@scripts/need-conda.sh $(TORCH) python=3.11 pip pytorch-cpu=$(TORCH_VERSION) \

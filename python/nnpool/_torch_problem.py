@@ -53,7 +53,7 @@ class View:
 
     def of(self, tensor: torch.Tensor) -> NDArray[Any]:
         """The caller keeps the tensor alive."""
-        memory = self._memory.from_address(tensor.data_ptr())
+        memory: Any = self._memory.from_address(tensor.data_ptr())
         return np.ndarray(self._shape, self._dtype, memory, 0, self._strides)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 
@@ -21,7 +21,7 @@ from nnpool._torch_problem import OPERATORS, Declined, Operator, Problem, transl
 
 __all__ = ["Calls", "accelerate"]
 
-_Result = torch.Tensor | tuple[torch.Tensor, torch.Tensor]
+_Result: TypeAlias = torch.Tensor | tuple[torch.Tensor, torch.Tensor]
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 
