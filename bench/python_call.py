@@ -5,7 +5,7 @@ import timeit
 import nnpool
 import numpy as np
 
-CALLS, SAMPLES = 5000, 40
+CALLS, SAMPLES = 200, 1000
 STATEMENTS = [
     "max_pool(x, 2)",
     "max_pool(x, 2, out=y)",

@@ -54,6 +54,8 @@ def export(x: Any, name: str) -> object:  # noqa: ANN401
         raise TypeError(f"{name}: expected an array with a buffer or DLPack, not {kind}")
     if x.__dlpack_device__()[0] not in DLPACK_HOST_DEVICES:
         raise ValueError(f"{name}: is not in the CPU's memory; copy it there first")
+    if hasattr(x, "is_neg") and x.is_neg():  # PyTorch would export the values without their sign.
+        raise ValueError(f"{name}: is lazily negated; give .resolve_neg()")
     try:
         return x.__dlpack__(max_version=(1, 0))
     except TypeError:  # It predates DLPack 1.

@@ -212,6 +212,13 @@ def test_memory_on_another_device_is_refused():
         nnpool.max_pool(OnGpu(draw((2, 2))), 2)
 
 
+def test_a_sign_that_dlpack_would_lose_is_refused():
+    negated = Lender(draw((2, 2)))
+    negated.is_neg = lambda: True
+    with pytest.raises(ValueError, match="x: is lazily negated"):
+        nnpool.max_pool(negated, 2)
+
+
 def test_bfloat16_in_every_guise():
     x = (draw((1, 4, 4, 3)) - 50).astype(ml_dtypes.bfloat16)
     expected = nnpool.avg_pool(x.astype(np.float32), 2).astype(x.dtype).view(np.uint16)
