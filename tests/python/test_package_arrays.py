@@ -114,7 +114,12 @@ def test_bits_and_indices_are_those_of_the_stated_layout(layout, dialect):
     x = draw(SHAPES[layout], "uint8")
     options = {"layout": layout, "dialect": dialect, "input_quant": (0.1, 3)}
     for given in (turned(x, layout), cropped(x)):
-        for windows in ({"window": 2}, {"global_": True}, {"adaptive": 3}):
+        for windows in (
+            {"window": 2},
+            {"window": 2, "divisor": 14},
+            {"global_": True},
+            {"adaptive": 3},
+        ):
             expected = nnpool.avg_pool(x, **windows, **options)
             assert np.array_equal(nnpool.avg_pool(given, **windows, **options), expected)
         values, indices = nnpool.max_pool(x, 2, return_indices=True, **options)
