@@ -28,6 +28,12 @@ def dim(text: str) -> tuple[str, int]:
     return name, int(size)
 
 
+def header(text: str) -> Path:
+    if text == "-":
+        raise argparse.ArgumentTypeError("give a file, as standard output holds the report")
+    return Path(text)
+
+
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(
         prog="python -m nnpool",
@@ -46,7 +52,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
-        "--emit-c", type=Path, metavar="FILE", help="also write a C header of the descriptors"
+        "--emit-c", type=header, metavar="FILE", help="also write a C header of the descriptors"
     )
     parser.add_argument("--version", action="version", version=f"nnpool {nnpool.__version__}")
     return parser.parse_args(arguments)

@@ -79,12 +79,16 @@ def still_missing(layers: list[Layer], inputs: Iterable[Shape | None]) -> list[s
     return symbols(inputs) or symbols(layer.input_shape for layer in waiting if layer.dtype)
 
 
-def mean_is_channels_first(axes: Iterable[int], rank: int) -> bool | None:
-    """The layout in which a mean is global pooling, if any. At rank 3 it would be a guess."""
-    reduced = {axis + rank if axis < 0 else axis for axis in axes}
-    if rank in (4, 5) and reduced in (set(range(2, rank)), set(range(1, rank - 1))):
-        return 1 not in reduced
-    return None
+def mean_may_pool(axes: list[int] | None, rank: int) -> bool:
+    """None stands for axes that the file does not hold. At rank 3 the layout would be a guess."""
+    spatial = list(range(2, rank)), list(range(1, rank - 1))
+    return rank in (4, 5) and (axes is None or sorted({axis % rank for axis in axes}) in spatial)
+
+
+def mean_is_channels_first(axes: list[int] | None, rank: int) -> bool:
+    if axes is None:
+        raise NotAnalysedError("its axes are not a constant in the file, so it may not be pooling")
+    return all(axis % rank != 1 for axis in axes)
 
 
 def decoded(name: str | bytes | None) -> str:

@@ -98,8 +98,9 @@ class Scope:
         return node if isinstance(node, onnx.NodeProto) and node.op_type == operator else None
 
     def constant(self, name: str) -> NDArray[Any] | None:
+        """Its values in order, but not always in its shape."""
         source = self.sources.get(name)
-        if node := self.producer(name, "Identity"):
+        if node := self.producer(name, "Identity") or self.producer(name, "Reshape"):
             return self.constant(node.input[0])
         if node := self.producer(name, "Constant"):
             source = helper.get_attribute_value(node.attribute[0])

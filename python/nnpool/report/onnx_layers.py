@@ -18,6 +18,7 @@ from nnpool.report.layer import (
     Shape,
     decoded,
     mean_is_channels_first,
+    mean_may_pool,
     still_missing,
     symbols,
 )
@@ -105,16 +106,16 @@ def is_named_pool(node: onnx.NodeProto) -> bool:
 def is_pooling(node: onnx.NodeProto, scope: Scope) -> bool:
     if is_named_pool(node):
         return True
-    return (domain(node), node.op_type) in OPS and mean_layout(node, scope) is not None
+    return (domain(node), node.op_type) in OPS and mean_may_pool(*axes_and_rank(node, scope))
 
 
-def mean_layout(node: onnx.NodeProto, scope: Scope) -> bool | None:
-    axes = attributes(node).get("axes")
-    if axes is None and node.op_type == "ReduceMean":
-        constant = scope.constant(input_of(node, 1))
+def axes_and_rank(mean: onnx.NodeProto, scope: Scope) -> tuple[list[int] | None, int]:
+    axes = attributes(mean).get("axes", [])
+    if mean.op_type == "ReduceMean" and input_of(mean, 1):
+        constant = scope.constant(mean.input[1])
         axes = None if constant is None else constant.ravel().tolist()
-    shape = shape_of(node.input[0], scope, Dims({}))
-    return mean_is_channels_first(axes or (), 4 if shape is None else len(shape))
+    shape = shape_of(mean.input[0], scope, Dims({}))
+    return axes, 4 if shape is None else len(shape)
 
 
 def dtype_of(name: str, scope: Scope) -> str | None:
@@ -136,16 +137,16 @@ def shape_of(name: str, scope: Scope, dims: Dims, rank: int = 0) -> Shape | None
 
 def read_layer(node: onnx.NodeProto, path: str, index: int, scope: Scope, dims: Dims) -> Layer:
     given = attributes(node)
-    source = input_of(node, 0)
+    source, result = input_of(node, 0), next(iter(node.output), "")
     rank = len(given["kernel_shape"]) + 2 if "kernel_shape" in given else 0
     layer = Layer(
         graph=path,
         node=index,
-        name=decoded(node.name or node.output[0]),
+        name=decoded(node.name or result),
         operator=f"{domain(node)}.{decoded(node.op_type)}".lstrip("."),
         dtype=dtype_of(source, scope),
         input_shape=shape_of(source, scope, dims, rank),
-        declared_output=shape_of(node.output[0], scope, Dims({})),
+        declared_output=shape_of(result, scope, Dims({})),
         attributes=given,
     )
     if op := OPS.get((domain(node), node.op_type)):
@@ -162,7 +163,8 @@ def read_problem(op: str, node: onnx.NodeProto, layer: Layer, scope: Scope) -> P
     given = attributes(node)
     if node.op_type.endswith("ReduceMean"):
         layer.keeps_axes = bool(given.get("keepdims", 1))
-        return Problem(op, channels_first=bool(mean_layout(node, scope)), global_=True)
+        channels_first = mean_is_channels_first(*axes_and_rank(node, scope))
+        return Problem(op, channels_first=channels_first, global_=True)
     problem = Problem(
         op,
         channels_first=not onnx_shapes.is_channels_last(node),
@@ -175,7 +177,7 @@ def read_problem(op: str, node: onnx.NodeProto, layer: Layer, scope: Scope) -> P
         output_shape = scope.constant(node.input[2])
         if output_shape is None:
             raise NotAnalysedError("its output_shape is not a constant in the file")
-        return replace(problem, output_size=tuple(output_shape.tolist()[2:]))
+        return replace(problem, output_size=tuple(output_shape.ravel().tolist()[2:]))
     if any(node.output[1:]):
         if given.get("storage_order"):
             layer.notes.append("its indices are column-major, and nnpool's are row-major")

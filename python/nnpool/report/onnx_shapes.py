@@ -141,7 +141,10 @@ def replace_ceil_mode(node: onnx.NodeProto) -> None:
     End pads give the layers that follow their real input in every opset.
     """
     given = attributes(node)
-    if not given.get("ceil_mode") or given.get("auto_pad", "").startswith("SAME"):
+    if not given.get("ceil_mode"):
+        return
+    drop_attributes(node, "ceil_mode")
+    if given.get("auto_pad", "").startswith("SAME"):  # That alone sets the size.
         return
     window = given.get("kernel_shape", [])
     axes = len(window)
@@ -149,7 +152,11 @@ def replace_ceil_mode(node: onnx.NodeProto) -> None:
     steps = (given.get("strides", [1] * axes), given.get("dilations", [1] * axes))
     per_axis = zip(window, pads[axes:], *steps, strict=False)
     after = [min(pad + stride - 1, (taps - 1) * step) for taps, pad, stride, step in per_axis]
-    kept = [deepcopy(a) for a in node.attribute if a.name not in ("ceil_mode", "auto_pad", "pads")]
+    drop_attributes(node, "auto_pad", "pads")
+    node.attribute.add(name="pads", type=onnx.AttributeProto.INTS, ints=pads[:axes] + after)
+
+
+def drop_attributes(node: onnx.NodeProto, *names: str) -> None:
+    kept = [deepcopy(a) for a in node.attribute if a.name not in names]
     del node.attribute[:]
     node.attribute.extend(kept)
-    node.attribute.add(name="pads", type=onnx.AttributeProto.INTS, ints=pads[:axes] + after)

@@ -13,6 +13,7 @@ from nnpool.report.layer import (
     Model,
     NotAnalysedError,
     mean_is_channels_first,
+    mean_may_pool,
     still_missing,
 )
 from nnpool.report.problem import INTEGERS, Problem
@@ -47,12 +48,13 @@ def is_pooling(op: Operator) -> bool:
     if op.custom:
         return "pool" in op.name.lower()
     if op.name == "MEAN":
-        return mean_layout(op) is not None
+        return mean_may_pool(*axes_and_rank(op))
     return op.name in POOLS or op.name.endswith("REDUCE_WINDOW")
 
 
-def mean_layout(op: Operator) -> bool | None:
-    return mean_is_channels_first(op.inputs[1].integers(), len(op.inputs[0].shape))
+def axes_and_rank(mean: Operator) -> tuple[list[int] | None, int]:
+    source, axes = mean.inputs[:2]
+    return axes.integers() or None, len(source.shape)
 
 
 def read_layer(op: Operator, path: str, index: int) -> Layer:
@@ -94,7 +96,7 @@ def read_pool(op: Operator, layer: Layer) -> Problem:
 
 
 def read_mean(op: Operator, layer: Layer) -> Problem:
-    channels_first = bool(mean_layout(op))
+    channels_first = mean_is_channels_first(*axes_and_rank(op))
     layer.keeps_axes = bool(op.table and op.options(tflite.ReducerOptions).KeepDims())
     layer.attributes = {"axes": op.inputs[1].integers(), "keep_dims": layer.keeps_axes}
     optimised = layer.keeps_axes and not channels_first and len(op.inputs[0].shape) == 4

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -46,11 +45,9 @@ def named_onnx():
     return onnx_model(nodes, [1, 2, 9, 9], constants={"size": [1, 2, 9, 9]})
 
 
-def compile_header(compiler, folder, *flags):
-    if not shutil.which(compiler):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{compiler} is not installed")
-    (folder / "main.c").write_text(PRINT_LAYERS)
-    subprocess.run([compiler, *STRICT, "main.c", *flags], cwd=folder, check=True)
+def compile_c(folder, source, *flags):
+    (folder / "main.c").write_text(source)
+    subprocess.run(["cc", *STRICT, "main.c", *flags], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize(
@@ -61,10 +58,10 @@ def compile_header(compiler, folder, *flags):
 def test_the_header_holds_the_reported_problems_and_names(report, tmp_path, model, names):
     layers = report.layers(model, "--emit-c", tmp_path / "2 nets.h")
     assert [layer["name"] for layer in layers] == names
-    compile_header("cc", tmp_path, LIBRARY, "-lm", "-o", "main")
+    compile_c(tmp_path, PRINT_LAYERS, LIBRARY, "-lm", "-o", "main")
     printed = subprocess.check_output([tmp_path / "main"]).decode().split("\0")[:-1]
     assert printed == [layer[key] for layer in layers for key in ("command", "name")]
-    compile_header("arm-none-eabi-gcc", tmp_path, "-mcpu=cortex-m4", "-c")
+    compile_c(tmp_path, '#include "2 nets.h"\n' * 2, "-ffreestanding", "-c")
 
 
 def test_names_stay_text_on_the_terminal(report):
@@ -115,6 +112,10 @@ def test_a_missing_extra_is_named(report, monkeypatch):
     monkeypatch.delitem(sys.modules, "nnpool.report.onnx_layers", raising=False)
     monkeypatch.setitem(sys.modules, "onnx", None)
     assert "nnpool[onnx]" in report.error(ONNX)
+
+
+def test_a_dash_is_no_header_name(report):
+    assert "give a file" in report.error(ONNX, "--emit-c", "-", status=2)
 
 
 @pytest.mark.parametrize("flag", ["--dim=n", "--dim=n=0", "--dim=n=-1", "--dim==1", "--jso"])

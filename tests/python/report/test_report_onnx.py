@@ -82,6 +82,19 @@ def test_reduce_mean(report, opset, axes, keepdims, outputs):
     assert [layer["output_shape"] for layer in layers] == outputs
 
 
+def test_reduce_mean_with_reshaped_axes(report):
+    nodes = [node("Reshape", ["a", "flat"], ["axes"]), node("ReduceMean", ["x", "axes"], ["y"])]
+    model = onnx_model(nodes, [2, 3, 4, 5], constants={"a": [[-1, -2]], "flat": [-1]})
+    assert report.layer(model)["output_shape"] == [2, 3, 1, 1]
+
+
+def test_reduce_mean_with_unknown_axes_is_listed(report):
+    mean = node("ReduceMean", ["x", "axes"], ["y"])
+    model = onnx_model([mean], [2, 3, 4, 5], inputs=[value("axes", [2], "int64")])
+    assert "axes are not a constant" in report.layer(model)["reason"]
+    assert report.layers(onnx_layer("ReduceMean", [2, 3, 4, 5])) == []
+
+
 def qdq_nodes():
     return [
         node("DequantizeLinear", ["x", "s", "z"], ["real"]),
@@ -122,13 +135,20 @@ def test_shapes_pass_through_qlinear_operators(report):
 
 
 @pytest.mark.parametrize("opset", [12, 22])
-def test_a_dropped_ceil_window_reaches_the_next_layer(report, opset):
+@pytest.mark.parametrize(
+    ("attributes", "size"),
+    [
+        ({"pads": [1, 0, 1, 0], **HALVE}, [3, 3]),
+        ({"auto_pad": "SAME_UPPER", "kernel_shape": [1, 1], "strides": [3, 5]}, [2, 1]),
+    ],
+)
+def test_a_dropped_ceil_window_reaches_the_next_layer(report, opset, attributes, size):
     nodes = [
-        node("MaxPool", ["x"], ["a"], pads=[1, 0, 1, 0], ceil_mode=1, **HALVE),
+        node("MaxPool", ["x"], ["a"], ceil_mode=1, **attributes),
         node("GlobalMaxPool", ["a"], ["y"]),
     ]
     first, second = report.layers(onnx_model(nodes, [1, 1, 5, 5], opset=opset))
-    assert first["output_shape"] == second["input_shape"] == [1, 1, 3, 3]
+    assert first["output_shape"] == second["input_shape"] == [1, 1, *size]
 
 
 def body(operator, source, inputs=(), passed=(), **attributes):
@@ -193,6 +213,12 @@ def test_symbolic_sizes(report):
     layer = report.layer(model, "--dim=n=2", "--dim=x:2=6", "--dim=x:3=8")
     assert layer["output_shape"] == [2, 3, 3, 4]
     assert "the model has n, x:2, x:3\n" in report.error(model, "--dim=m=2", status=2)
+
+
+def test_a_custom_operator_without_outputs(report):
+    nodes = [node("LogPool", ["x"], [], domain="own"), node("MaxPool", ["x"], ["y"], **HALVE)]
+    layers = report.layers(onnx_model(nodes, [1, 3, 8, 8]))
+    assert [layer["analysed"] for layer in layers] == [False, True]
 
 
 def test_custom_operators_and_the_stored_shape_after_them(report):

@@ -79,3 +79,9 @@ def test_a_size_that_does_not_follow_is_asked_for(report):
     assert report.json(model)["missing_dims"] == ["tensor1:1", "tensor1:2"]
     layer = report.layer(model, "--dim=tensor1:1=2", "--dim=tensor1:2=4", "--dim=batch=2")
     assert layer["output_shape"] == [2, 1, 2, 3]
+
+
+def test_mean_with_unknown_axes_is_listed(report):
+    tensors = [tensor([1, 4, 4, 8]), tensor([2], "INT32"), tensor([1, 8])]
+    model = tflite_model((tensors, [operator("MEAN", [0, 1], [2])]))
+    assert "axes are not a constant" in report.layer(model)["reason"]
