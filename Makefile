@@ -8,35 +8,44 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-# Targets share build trees and the package manager. Each build is parallel in itself.
+# Targets share build trees, and each build is parallel in itself. Only `check` runs its parts
+# side by side.
+ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
+endif
 
 BUILD_PACKAGES := gcc libc6-dev cmake libpng-dev
 OPENCL_PACKAGES := ocl-icd-opencl-dev pocl-opencl-icd
-TEST_PACKAGES := $(BUILD_PACKAGES) $(OPENCL_PACKAGES) libcmocka-dev python3
+TEST_PACKAGES := $(BUILD_PACKAGES) $(OPENCL_PACKAGES) libcmocka-dev python3 python3-dev
 CLANG_PACKAGES := $(TEST_PACKAGES) clang-19 libomp-19-dev
 ONEDNN_VERSION := 3.13.4
 ONEDNN := $(abspath $(PEERS))/onednn-$(ONEDNN_VERSION)
 PYTORCH_VERSION := 2.14.1
 RUNTIMES := $(abspath $(PEERS))/pytorch-$(PYTORCH_VERSION)
 DEMO_POOL := --op avg --window 3 --stride 2 --pad 1
+WITH_PYTHON := -DNNPOOL_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 WITH_BENCH := -DNNPOOL_BENCH=ON -Ddnnl_DIR=$(ONEDNN)/lib/cmake/dnnl
 
 # $(call configure,TREE,OPTIONS) and $(call build,TREE,OPTIONS)
-configure = cmake -S . -B $1 --log-level=WARNING -DNNPOOL_TESTS=OFF -DNNPOOL_BENCH=OFF $2
+configure = cmake -S . -B $1 --log-level=WARNING -DNNPOOL_TESTS=OFF -DNNPOOL_BENCH=OFF \
+	-DNNPOOL_PYTHON=OFF -DNNPOOL_WERROR=$(if $(CI),ON,OFF) $2
 build = $(configure) && MAKEFLAGS=-s cmake --build $1 --parallel $(JOBS)
 # $(call run_ctest,TREE) and $(call run_pytest,TREE[,WHAT])
 run_ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
-run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool NNPOOL_LIBRARY=$(abspath $1)/libnnpool.so \
+run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool PYTHONPATH=$(abspath $1)/python \
 	POCL_CACHE_DIR=$(abspath $1)/pocl-cache $(VENV)/bin/pytest -q $(or $2,tests)
-run_peers = NNPOOL_LIBRARY=$(abspath $(BUILD))/libnnpool.so ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so \
-	PYTHONPATH=tests OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
+run_peers = ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so PYTHONPATH=tests:$(BUILD)/python \
+	OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
 
-.PHONY: all demo test bench check check-peers record-peers check-full format clean help peers
+.PHONY: all python demo test bench check check-peers record-peers check-full format clean help peers
 
 all: ## Optimised build: build/nnpool, and the static and shared library
 	@scripts/need.sh $(BUILD_PACKAGES)
 	$(call build,$(BUILD))
+
+python: $(VENV)/installed ## The Python package in build/python, to use through PYTHONPATH
+	@scripts/need.sh $(BUILD_PACKAGES) python3-dev
+	$(call build,$(BUILD),$(WITH_PYTHON))
 
 demo: all ## Set up, build, and pool the sample photo on the fastest kernel
 	$(BUILD)/nnpool run examples/chelsea.png $(BUILD)/chelsea-pooled.png $(DEMO_POOL)
@@ -45,7 +54,7 @@ demo: all ## Set up, build, and pool the sample photo on the fastest kernel
 
 test: $(VENV)/installed ## Set up, build, and run the host tests
 	@scripts/need.sh $(TEST_PACKAGES)
-	$(call build,$(BUILD),-DNNPOOL_TESTS=ON)
+	$(call build,$(BUILD),-DNNPOOL_TESTS=ON $(WITH_PYTHON))
 	$(call run_ctest,$(BUILD))
 	$(call run_pytest,$(BUILD))
 
@@ -59,16 +68,18 @@ include scripts/mcu-bench.mk
 include scripts/neon.mk
 include scripts/mcu.mk
 include scripts/opencl.mk
+include scripts/torch.mk
 
-check: $(CHECKS) ## The rest of what CI runs: the check-* parts at the end
+check: ## The rest of what CI runs: the check-* parts at the end
+	@$(MAKE) --jobs=$(JOBS) --output-sync=target SIDE_BY_SIDE=1 $(CHECKS)
 
-check-peers: all peers $(RUNTIMES)/complete ## Not in CI: compare with the live runtimes; PEER_FLAGS=--help for more
+check-peers: python peers $(RUNTIMES)/complete ## Not in CI: compare with the live runtimes; PEER_FLAGS=--help for more
 	$(run_peers) $(PEER_FLAGS)
 
-record-peers: all peers $(RUNTIMES)/complete ## The same, and renew the samples that `make test` replays
+record-peers: python peers $(RUNTIMES)/complete ## The same, and renew the samples that `make test` replays
 	$(run_peers) --record $(PEER_FLAGS)
 
-check-full: test check check-neon-modes check-peers check-opencl-programs coverage ## Before a release: test, check, coverage and the checks that CI leaves out
+check-full: test check check-neon-modes check-peers check-torch check-opencl-programs coverage ## Before a release: test, check, coverage and the checks that CI leaves out
 
 format: $(VENV)/installed ## Format all C and Python in place
 	@scripts/need.sh clang-format-19

@@ -5,7 +5,9 @@ CHECKS := check-format check-scripts check-tidy check-gcc check-exports check-no
 .PHONY: $(CHECKS) coverage
 
 TREES := $(BUILD)/check
-C_FILES = $(shell find include src cli compat boards tests bench examples -name '*.[ch]' -o -name '*.cl')
+# In CI `make test` has already built the same objects, with warnings as errors.
+GCC_TREE := $(if $(CI),$(BUILD),$(TREES)/gcc)
+C_FILES = $(shell find include src cli python compat boards tests bench examples -name '*.[ch]' -o -name '*.cl')
 STRICT := -DNNPOOL_WERROR=ON -DNNPOOL_TESTS=ON
 GCC := -DCMAKE_C_COMPILER=gcc
 CLANG := -DCMAKE_C_COMPILER=clang-19
@@ -13,7 +15,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # The command's own failures exit with 1 or 2, so a sanitizer's must not.
 SANITIZER_STATUS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 # These tests load the library into Python, which needs ASan's runtime first and never frees all.
-IN_PROCESS := tests/peers tests/test_onnx.py
+IN_PROCESS := tests/python tests/peers tests/test_onnx.py
 ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD=$(shell clang-19 -print-file-name=libclang_rt.asan-$(shell uname -m).so)
 WITHOUT_AVX2 := qemu-x86_64 -cpu Nehalem
@@ -22,39 +24,41 @@ check-format: ## clang-format on all C and OpenCL C
 	@scripts/need.sh clang-format-19
 	@echo clang-format-19 && clang-format-19 --dry-run --Werror $(C_FILES)
 
-check-scripts: $(VENV)/installed ## ruff on Python, and shellcheck
+check-scripts: $(VENV)/installed ## ruff on all Python, mypy on the package, and shellcheck
 	@scripts/need.sh shellcheck
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
 	shellcheck scripts/*.sh boards/*.sh tests/firmware/*.sh .ci/run
 
-check-tidy: peers ## clang-tidy on all C
+check-tidy: peers $(VENV)/installed ## clang-tidy on all C
 	@scripts/need.sh $(CLANG_PACKAGES) clang-tidy-19
-	$(call configure,$(TREES)/tidy,$(CLANG) $(STRICT) $(WITH_BENCH) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+	$(call configure,$(TREES)/tidy,$(CLANG) $(STRICT) $(WITH_BENCH) $(WITH_PYTHON) \
+		-DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 	@echo clang-tidy-19 && printf '%s\n' $(filter-out $(CROSS_ONLY),$(filter %.c,$(C_FILES))) | xargs -n 1 -P $(JOBS) \
 		clang-tidy-19 -p $(TREES)/tidy --quiet --extra-arg=-fno-caret-diagnostics
 
-check-gcc: peers ## Everything builds with gcc, warnings as errors
+check-gcc: peers $(VENV)/installed ## Everything builds with the default compiler, warnings as errors
 	@scripts/need.sh $(TEST_PACKAGES)
-	$(call build,$(TREES)/gcc,$(GCC) $(STRICT) $(WITH_BENCH)) --target all nnpool_bench_opencl
+	$(call build,$(GCC_TREE),$(STRICT) $(WITH_BENCH) $(WITH_PYTHON)) --target all nnpool_bench_opencl
 
 check-exports: check-gcc ## The libraries define only nnpool_ symbols
-	scripts/check-symbols.sh exports $(TREES)/gcc/libnnpool.so
-	scripts/check-symbols.sh exports $(TREES)/gcc/libnnpool.a
+	scripts/check-symbols.sh exports $(GCC_TREE)/libnnpool.so
+	scripts/check-symbols.sh exports $(GCC_TREE)/libnnpool.a
 
 check-no-avx2: check-gcc ## The same binaries run on an emulated CPU without AVX2
 ifeq ($(shell uname -m),x86_64)
 	@scripts/need.sh qemu-user
-	$(WITHOUT_AVX2) $(TREES)/gcc/tests/runner/kernel_runner --count 100
-	$(WITHOUT_AVX2) $(TREES)/gcc/nnpool run examples/chelsea.png $(TREES)/old-cpu.npy --op avg --window 2
-	$(TREES)/gcc/nnpool run examples/chelsea.png $(TREES)/this-cpu.npy --op avg --window 2
+	$(WITHOUT_AVX2) $(GCC_TREE)/tests/runner/kernel_runner --count 100
+	$(WITHOUT_AVX2) $(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/old-cpu.npy --op avg --window 2
+	$(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/this-cpu.npy --op avg --window 2
 	cmp $(TREES)/old-cpu.npy $(TREES)/this-cpu.npy
 else
 	@echo 'check-no-avx2: skipped, as this is not an x86-64 machine'
 endif
 
 check-bench: check-gcc $(VENV)/installed ## The benchmark's own tests, which judge no timing
-	NNPOOL_BENCH=$(abspath $(TREES))/gcc/bench/nnpool_bench $(VENV)/bin/pytest -q bench
+	NNPOOL_BENCH=$(abspath $(GCC_TREE))/bench/nnpool_bench $(VENV)/bin/pytest -q bench
 
 # This tree has neither OpenMP nor OpenCL. Clang compiles their code in the sanitizers' tree.
 check-clang: peers ## Everything builds with clang, warnings as errors
@@ -75,7 +79,7 @@ check-freestanding: ## The core needs no C library and has no mutable globals
 # every_sum tries values, not addresses, and would take minutes here.
 check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
-	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) -DCMAKE_BUILD_TYPE=None \
+	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='$(SANITIZE)')
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
 		--exclude-regex every_sum
@@ -84,7 +88,7 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 
 coverage: $(VENV)/installed ## Lines that the host tests run, in build/coverage/index.html
 	@scripts/need.sh $(TEST_PACKAGES)
-	$(call build,$(TREES)/coverage,$(GCC) -DNNPOOL_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+	$(call build,$(TREES)/coverage,$(GCC) -DNNPOOL_TESTS=ON $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='-Og --coverage -fprofile-update=atomic')
 	find $(TREES)/coverage -name '*.gcda' -delete
 	$(call run_ctest,$(TREES)/coverage)

@@ -25,6 +25,7 @@ is_present() {
     libomp-19-dev) has_header omp.h clang-19 ;;
     libclang-rt-19-dev) has_header sanitizer/asan_interface.h clang-19 ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
+    python3-dev) python3 -c 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")' ;;
     gcc-aarch64-linux-gnu | gcc-arm-linux-gnueabihf) has_command "${1#gcc-}-gcc" ;;
     libc6-dev-arm64-cross) has_header stdio.h aarch64-linux-gnu-gcc ;;
     libc6-dev-armhf-cross) has_header stdio.h arm-linux-gnueabihf-gcc ;;
@@ -56,6 +57,9 @@ if [ "$(id -u)" -ne 0 ]; then
 fi
 
 echo "Installing missing packages with ${as_root:+sudo }apt-get:$missing"
+# apt fails if it is running already, so the checks that run side by side take turns.
+exec 9</etc/apt
+flock 9
 # One unreachable source fails the update, though the others may have all that is needed.
 $as_root apt-get update -qq || true
 # shellcheck disable=SC2086 # One word for each package.

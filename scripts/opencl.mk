@@ -25,7 +25,7 @@ OCLGRIND_BUILD := -cl-opt-disable -Dalways_inline=noinline \
 	-Dmin(x,a)=min(x,(__typeof__(x))(a)) -Dmax(x,a)=max(x,(__typeof__(x))(a))
 # $(call oclgrind,PROGRAM AND ARGUMENTS). It exits with 0 whatever it finds, so its log decides.
 oclgrind = oclgrind --data-races --check-api --build-options '$(OCLGRIND_BUILD)' --max-errors 5 \
-	--log $(OCLGRIND_LOG) $(TREES)/gcc/tests/opencl/$1 && ! grep . $(OCLGRIND_LOG)
+	--log $(OCLGRIND_LOG) $(GCC_TREE)/tests/opencl/$1 && ! grep . $(OCLGRIND_LOG)
 
 check-oclgrind: check-gcc ## No OpenCL kernel races or strays; a planted over-read is caught
 	@scripts/need.sh oclgrind
