@@ -9,7 +9,7 @@ run_torch = PYTHONPATH=$(abspath $(BUILD))/python $(TORCH)/bin/python
 .PHONY: check-torch bench-torch
 
 check-torch: python $(VENV)/installed $(TORCH)/complete ## Not in CI: test nnpool.torch, and check its types against PyTorch's
-	$(run_torch) -m pytest -q tests/python/torch
+	$(run_torch) -m pytest -q tests/python/accelerate
 	$(VENV)/bin/mypy --python-executable $(TORCH)/bin/python --cache-dir $(BUILD)/mypy-torch \
 		python/nnpool/torch.py
 

@@ -215,13 +215,13 @@ def test_nesting_and_exceptions_restore_everything(x, net):
 
 
 def test_pytorchs_thread_count_is_the_limit(x, monkeypatch):
-    limits, pool, before = [], nnpool.pool, torch.get_num_threads()
+    limits, run, before = [], nnpool.torch.run_prepared, torch.get_num_threads()
 
-    def spy(*arguments, **keywords):
-        limits.append(keywords["threads"])
-        return pool(*arguments, **keywords)
+    def spy(plan, threads, *buffers):
+        limits.append(threads)
+        run(plan, threads, *buffers)
 
-    monkeypatch.setattr(nnpool, "pool", spy)
+    monkeypatch.setattr(nnpool.torch, "run_prepared", spy)
     with accelerate():
         for threads in (1, 3, before):
             torch.set_num_threads(threads)
@@ -233,3 +233,12 @@ def test_tensors_stay_resizable(x):
     with accelerate():
         tensors = (x, *F.max_pool2d(x, 2, return_indices=True))
     assert all(tensor.untyped_storage().resizable() for tensor in tensors)
+
+
+def test_an_unaligned_tensor(x):
+    stored = bytearray(b"\0" + x.numpy().tobytes())
+    unaligned = torch.frombuffer(stored, dtype=x.dtype, offset=1).view(x.shape)
+    with accelerate() as calls:
+        y = F.max_pool2d(unaligned, 2)
+    assert calls.taken == 1
+    assert torch.equal(y, F.max_pool2d(x, 2))
