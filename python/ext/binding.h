@@ -130,8 +130,8 @@ typedef struct {
     int32_t threads;    /* 0 for the default. */
 } problem;
 
-bool problem_read(problem *self, const arguments *given, int32_t op, const int64_t *shape,
-                  int rank);
+/* For a call with a shape in place of x. */
+bool problem_read_shaped(problem *self, const arguments *given, int32_t op);
 /* Also opens x, and for unpool the indices. */
 bool problem_open(problem *self, const arguments *given, int32_t op, array *input, array *indices);
 /* Also writes the output's shape, in the caller's axes. */
@@ -154,6 +154,8 @@ nnpool_opencl_plan *device_plan(const problem *asked);
 PyObject *perform_pool(const arguments *given, int32_t op);
 PyObject *perform_compare(const arguments *given, int32_t op);
 PyObject *perform_explain(const arguments *given, int32_t op);
+PyObject *perform_prepare(const arguments *given, int32_t op);
+PyObject *run_prepared(PyObject *module, PyObject *const *values, Py_ssize_t count);
 PyObject *describe_capsule(PyObject *module, PyObject *capsule);
 
 /* An instance of a class in nnpool._results. Takes `fields`, a tuple, which may be NULL. */

@@ -53,30 +53,18 @@ static bool choose_kernel(const problem *asked, const char **kernel, size_t *wor
     return true;
 }
 
-static bool read_shape(PyObject *value, int64_t *shape, int *rank) {
-    const Py_ssize_t length = sequence_length(value);
-    if (length < 0)
-        return wrong_type(value, KEY_SHAPE, "a sequence of integers");
-    if (length > NNPOOL_MAX_RANK)
-        return RAISE(ValueError, "shape: a tensor has at most %d axes", NNPOOL_MAX_RANK);
-    *rank = (int)length;
-    return read_wholes(value, *rank, KEY_SHAPE, (range){0, INT64_MAX}, shape);
-}
-
 PyObject *perform_explain(const arguments *given, int32_t op) {
-    int64_t shape[NNPOOL_MAX_RANK] = {0};
     int64_t output_shape[NNPOOL_MAX_RANK] = {0};
-    int rank = 0;
     problem asked;
     nnpool_geometry geometry;
     const char *kernel = NULL;
     size_t workspace = 0;
-    if (!read_shape(given->at[KEY_SHAPE], shape, &rank) ||
-        !problem_read(&asked, given, op, shape, rank) ||
+    if (!problem_read_shaped(&asked, given, op) ||
         !problem_resolve(&asked, &geometry, output_shape) ||
         !choose_kernel(&asked, &kernel, &workspace))
         return NULL;
 
+    const int rank = (int)strlen(asked.axes);
     const int axes = geometry.rank - 2;
     char flags[1200]; /* Every flag at its longest comes to less than 1000. */
     nnpool_format_flags(&asked.desc, flags, sizeof flags);

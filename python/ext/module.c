@@ -84,6 +84,17 @@ static PyObject *explain(PyObject *self, PyObject *const *args, Py_ssize_t n, Py
     return call_function(&functions[EXPLAIN], args, n, names);
 }
 
+static PyObject *prepare(PyObject *self, PyObject *const *args, Py_ssize_t n, PyObject *names) {
+    (void)self;
+    static const function called = {"prepare",
+                                    perform_prepare,
+                                    NNPOOL_MAX,
+                                    {KEY_SHAPE, KEY_DTYPE, KEY_WINDOW},
+                                    BIT(KEY_SHAPE) | BIT(KEY_DTYPE),
+                                    ANY_OP | BIT(KEY_RETURN_INDICES)};
+    return call_function(&called, args, n, names);
+}
+
 #define COMMON_KEYWORDS                                                                            \
     "stride=None, dilation=None, pad=None, ceil=False, output_size=None, adaptive=None, "          \
     "global_=False, layout=None, divisor=None, include_pad=False, ordered=False, "                 \
@@ -114,6 +125,12 @@ static PyMethodDef methods[] = {
     METHOD(explain, "(shape, dtype, window=None, *, op='max', p=None, return_indices=False, "
                     "device=None, " COMMON_KEYWORDS
                     "A problem's output shape, resolved pads and kernel. It needs no data."),
+    METHOD(prepare,
+           "(shape, dtype, window=None, *, op='max', p=None, return_indices=False, " COMMON_KEYWORDS
+           "A plan for dense tensors on the CPU, for run_prepared()."),
+    {"run_prepared", (PyCFunction)(void (*)(void))run_prepared, METH_FASTCALL,
+     "run_prepared(plan, threads, x, y, indices, x_bytes, y_bytes, indices_bytes, /)\n--\n\n"
+     "Pools from one address to another. The caller answers for the memory."},
     {"describe_capsule", describe_capsule, METH_O,
      "describe_capsule(capsule, /)\n--\n\n"
      "A DLPack tensor's address, read-only flag, (kind, bits, lanes), shape and strides."},

@@ -233,8 +233,8 @@ static bool read_options(const arguments *given, nnpool_options *options) {
     return read_choice(given, KEY_ISA, NNPOOL_NAME_ISA, &options->isa);
 }
 
-bool problem_read(problem *self, const arguments *given, int32_t op, const int64_t *shape,
-                  int rank) {
+static bool problem_read(problem *self, const arguments *given, int32_t op, const int64_t *shape,
+                         int rank) {
     *self = (problem){.desc = {.struct_size = sizeof self->desc, .op = op},
                       .options = {.struct_size = sizeof self->options}};
     if (!read_axes(self, given->at[KEY_LAYOUT], rank))
@@ -244,6 +244,23 @@ bool problem_read(problem *self, const arguments *given, int32_t op, const int64
            read_windows(given, &self->desc) && read_options(given, &self->options) &&
            read_count(given, KEY_THREADS, (range){1, MAX_THREADS}, &self->threads) &&
            device_read(self, given);
+}
+
+static bool read_shape(PyObject *value, int64_t *shape, int *rank) {
+    const Py_ssize_t length = sequence_length(value);
+    if (length < 0)
+        return wrong_type(value, KEY_SHAPE, "a sequence of integers");
+    if (length > NNPOOL_MAX_RANK)
+        return RAISE(ValueError, "shape: a tensor has at most %d axes", NNPOOL_MAX_RANK);
+    *rank = (int)length;
+    return read_wholes(value, *rank, KEY_SHAPE, (range){0, INT64_MAX}, shape);
+}
+
+bool problem_read_shaped(problem *self, const arguments *given, int32_t op) {
+    int64_t shape[NNPOOL_MAX_RANK] = {0};
+    int rank = 0;
+    return read_shape(given->at[KEY_SHAPE], shape, &rank) &&
+           problem_read(self, given, op, shape, rank);
 }
 
 static bool settle_type(nnpool_desc *desc, const array *input) {

@@ -151,6 +151,27 @@ def explain(
     device: str | None = None,
     **options: Unpack[_Problem],
 ) -> Explanation: ...
+def prepare(
+    shape: Sequence[SupportsIndex],
+    dtype: DTypeLike,
+    window: _PerAxis | None = None,
+    *,
+    op: str | None = "max",
+    p: SupportsFloat | None = None,
+    return_indices: bool | None = False,
+    **options: Unpack[_Problem],
+) -> object: ...
+def run_prepared(
+    plan: object,
+    threads: int,
+    x: int,
+    y: int,
+    indices: int,
+    x_bytes: int,
+    y_bytes: int,
+    indices_bytes: int,
+    /,
+) -> None: ...
 def describe_capsule(
     capsule: object, /
 ) -> tuple[int, bool, tuple[int, int, int], tuple[int, ...], tuple[int, ...] | None]: ...

@@ -3,18 +3,15 @@
 Whatever PyTorch would refuse is declined, so that PyTorch raises its own error.
 """
 
-import ctypes
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
-import nnpool
+from nnpool._core import explain, prepare
 
 Sizes = tuple[int, ...]
 Keywords = dict[str, Any]
@@ -35,36 +32,14 @@ class Operator:
     indices: bool
 
 
-class View:
-    """Shows tensors of one shape and strides as arrays, with their axes in the given order.
-
-    DLPack takes longer than a small layer's pooling, and Tensor.numpy() bars any later resize_().
-    """
-
-    def __init__(self, shape: Sizes, strides: Sizes, dtype: torch.dtype, order: Sizes) -> None:
-        if len(shape) < len(order):
-            shape, strides = (1, *shape), (0, *strides)
-        last = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
-        self._memory = ctypes.c_char * ((last + 1) * dtype.itemsize)
-        self._shape = tuple(shape[axis] for axis in order)
-        self._strides = tuple(strides[axis] * dtype.itemsize for axis in order)
-        name = "uint16" if dtype == torch.bfloat16 else str(dtype).removeprefix("torch.")
-        self._dtype = np.dtype(name)
-
-    def of(self, tensor: torch.Tensor) -> NDArray[Any]:
-        """The caller keeps the tensor alive."""
-        memory: Any = self._memory.from_address(tensor.data_ptr())
-        return np.ndarray(self._shape, self._dtype, memory, 0, self._strides)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Problem:
-    keywords: Keywords
+    plan: object
     output_shape: Sizes
     output_strides: Sizes
-    input: View
-    output: View
-    indices: View
+    bytes: tuple[int, int, int]  # Of the input, the output and the indices.
+    input_strides: Sizes  # Those that the plan reads.
+    is_dense: bool  # Whether the input has them.
 
 
 def _require(condition: bool, reason: str = "arguments") -> None:
@@ -186,12 +161,17 @@ def _check_input(operator: Operator, shape: Sizes, strides: Sizes, dtype: torch.
         _require(not interleaved and not _looks_channels_last(shape, strides), "strides")
 
 
-def _output_sizes(sizes: Sizes, keywords: Keywords) -> Sizes:
-    layout = f"nc{'dhw'[-len(sizes) :]}"
+def _plan(shape: Sizes, channels_last: bool, keywords: Keywords) -> tuple[object, Sizes]:
+    """The plan and the output's spatial sizes, for a shape with a batch."""
+    letters = "dhw"[2 - len(shape) :]
+    layout = f"n{letters}c" if channels_last else f"nc{letters}"
+    stored = (shape[0], *shape[2:], shape[1]) if channels_last else shape
     try:
-        return tuple(nnpool.explain((1, 1, *sizes), layout=layout, **keywords).output_shape[2:])
+        output = explain(stored, layout=layout, **keywords).output_shape
+        plan = prepare(stored, layout=layout, **keywords)
     except ValueError:
         raise Declined("arguments") from None
+    return plan, output[1:-1] if channels_last else output[2:]
 
 
 @lru_cache(maxsize=1024)
@@ -204,20 +184,22 @@ def translate(
     axes, rank, sizes = operator.axes, operator.axes + 2, shape[-operator.axes :]
     keywords = operator.translate(sizes, dtype, *arguments)
     keywords |= {"op": operator.op, "dtype": _DTYPES[dtype], "dialect": "torch"}
-    output_shape = shape[:-axes] + _output_sizes(sizes, keywords)
+    keywords["return_indices"] = operator.indices
 
-    if len(shape) == rank and _gives_channels_last(operator, shape, strides, "global_" in keywords):
+    batched, whole = len(shape) == rank, "global_" in keywords
+    channels_last = batched and _gives_channels_last(operator, shape, strides, whole)
+    if channels_last:
         # PyTorch's kernel counts a plane's pixels in a signed integer as wide as the element.
         _require(dtype in _FLOATS or math.prod(sizes) < 2 ** (8 * dtype.itemsize - 1), "dtype")
-        order, layout = _channels_last_order(rank), f"n{'dhw'[-axes:]}c"
-    else:
-        order, layout = tuple(range(rank)), f"nc{'dhw'[-axes:]}"
-    output_strides = _dense_strides(output_shape, order[: len(shape)])
+    plan, output_sizes = _plan(shape if batched else (1, *shape), channels_last, keywords)
+    order = _channels_last_order(rank) if channels_last else tuple(range(len(shape)))
+    output_shape, dense = shape[:-axes] + output_sizes, _dense_strides(shape, order)
+    inputs, outputs = math.prod(shape), math.prod(output_shape)
     return Problem(
-        keywords | {"layout": layout, "return_indices": operator.indices},
+        plan,
         output_shape,
-        output_strides,
-        input=View(shape, strides, dtype, order),
-        output=View(output_shape, output_strides, dtype, order),
-        indices=View(output_shape, output_strides, torch.int64, order),
+        _dense_strides(output_shape, order),
+        (inputs * dtype.itemsize, outputs * dtype.itemsize, outputs * 8 if operator.indices else 0),
+        input_strides=dense,
+        is_dense=all(n == 1 or a == b for n, a, b in zip(shape, strides, dense, strict=True)),
     )

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 import torch
 
-import nnpool
+from nnpool._core import run_prepared
 from nnpool._torch_dispatch import intercept, intercepting
 from nnpool._torch_problem import OPERATORS, Declined, Operator, Problem, translate
 
@@ -76,18 +76,14 @@ def _check_tensor(operator: Operator, ordinary: bool, x: torch.Tensor) -> None:
 
 
 def _pool(problem: Problem, x: torch.Tensor, with_indices: bool) -> _Result:
-    y = x.new_empty_strided(problem.output_shape, problem.output_strides)
-    result: Any = nnpool.pool(
-        problem.input.of(x),
-        out=problem.output.of(y),
-        threads=torch.get_num_threads(),
-        **problem.keywords,
-    )
-    if not with_indices:
-        return y
-    indices = y.new_empty_strided(problem.output_shape, problem.output_strides, dtype=torch.int64)
-    problem.indices.of(indices)[...] = result[1]
-    return y, indices
+    if not problem.is_dense or x.data_ptr() % x.itemsize:
+        x = x.new_empty_strided(x.shape, problem.input_strides).copy_(x)
+    shape, strides = problem.output_shape, problem.output_strides
+    y = x.new_empty_strided(shape, strides)
+    indices = x.new_empty_strided(shape, strides, dtype=torch.int64) if with_indices else None
+    addresses = x.data_ptr(), y.data_ptr(), 0 if indices is None else indices.data_ptr()
+    run_prepared(problem.plan, torch.get_num_threads(), *addresses, *problem.bytes)
+    return y if indices is None else (y, indices)
 
 
 def _count_passed(reason: str) -> None:
