@@ -68,6 +68,7 @@ include scripts/mcu-bench.mk
 include scripts/neon.mk
 include scripts/mcu.mk
 include scripts/opencl.mk
+include scripts/scaling.mk
 include scripts/torch.mk
 
 check: ## The rest of what CI runs: the check-* parts at the end

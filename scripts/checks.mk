@@ -40,7 +40,7 @@ check-tidy: peers $(VENV)/installed ## clang-tidy on all C
 
 check-gcc: peers $(VENV)/installed ## Everything builds with the default compiler, warnings as errors
 	@scripts/need.sh $(TEST_PACKAGES)
-	$(call build,$(GCC_TREE),$(STRICT) $(WITH_BENCH) $(WITH_PYTHON)) --target all nnpool_bench_opencl
+	$(call build,$(GCC_TREE),$(STRICT) $(WITH_BENCH) $(WITH_PYTHON)) --target all nnpool_bench_opencl nnpool_scaling
 
 check-exports: check-gcc ## The libraries define only nnpool_ symbols
 	scripts/check-symbols.sh exports $(GCC_TREE)/libnnpool.so
