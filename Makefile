@@ -58,10 +58,10 @@ test: $(VENV)/installed ## Set up, build, and run the host tests
 	$(call run_ctest,$(BUILD))
 	$(call run_pytest,$(BUILD))
 
-bench: peers ## Time both layer lists, or LAYERS=file, beside the peers and the floor; BENCH_FLAGS=--help for more
+bench: peers ## Time the three layer lists, or LAYERS=file, beside the peers and the floor; BENCH_FLAGS=--help for more
 	$(call build,$(BUILD),$(WITH_BENCH))
 	$(BUILD)/bench/nnpool_bench --tsv $(BUILD)/bench/results.tsv $(BENCH_FLAGS) \
-		$(if $(LAYERS),"$(LAYERS)",bench/layers.tsv bench/operators.tsv)
+		$(if $(LAYERS),"$(LAYERS)",bench/layers.tsv bench/odd-layers.tsv bench/operators.tsv)
 
 include scripts/checks.mk
 include scripts/mcu-bench.mk
