@@ -66,6 +66,7 @@ bench: peers ## Time the three layer lists, or LAYERS=file, beside the peers and
 include scripts/checks.mk
 include scripts/mcu-bench.mk
 include scripts/neon.mk
+include scripts/wasm.mk
 include scripts/mcu.mk
 include scripts/opencl.mk
 include scripts/scaling.mk

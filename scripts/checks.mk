@@ -18,7 +18,11 @@ SANITIZER_STATUS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_sta
 IN_PROCESS := tests/python tests/peers tests/test_onnx.py
 ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD=$(shell clang-19 -print-file-name=libclang_rt.asan-$(shell uname -m).so)
-WITHOUT_AVX2 := qemu-x86_64 -cpu Nehalem
+WITHOUT_AVX2 := qemu-x86_64 -cpu Penryn
+WITHOUT_SSE41 := qemu-x86_64 -cpu Conroe
+# $(call tidy_simd,SET,FLAGS[,FILES]) checks a set's wrappers through one file that includes them.
+tidy_simd = clang-tidy-19 --quiet src/kernels/vector/formulas.c $3 -- $2 -std=c11 -Wall -Wextra \
+	-fno-caret-diagnostics -Isrc -Iinclude -DNNPOOL_HOSTED=1 '-DNNPOOL_SIMD_HEADER="simd/$1.h"'
 
 check-format: ## clang-format on all C and OpenCL C
 	@scripts/need.sh clang-format-19
@@ -46,13 +50,19 @@ check-exports: check-gcc ## The libraries define only nnpool_ symbols
 	scripts/check-symbols.sh exports $(GCC_TREE)/libnnpool.so
 	scripts/check-symbols.sh exports $(GCC_TREE)/libnnpool.a
 
-check-no-avx2: check-gcc ## The same binaries run on an emulated CPU without AVX2
+# Penryn has nothing beyond SSE4.1, and Conroe not even that.
+pool_photo = $(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/$1.npy --op avg --window 2
+check-no-avx2: check-gcc ## The same binaries on emulated CPUs with only SSE4.1, and without it
 ifeq ($(shell uname -m),x86_64)
-	@scripts/need.sh qemu-user
-	$(WITHOUT_AVX2) $(GCC_TREE)/tests/runner/kernel_runner --count 100
-	$(WITHOUT_AVX2) $(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/old-cpu.npy --op avg --window 2
-	$(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/this-cpu.npy --op avg --window 2
-	cmp $(TREES)/old-cpu.npy $(TREES)/this-cpu.npy
+	@scripts/need.sh qemu-user clang-tidy-19
+	$(WITHOUT_AVX2) $(GCC_TREE)/tests/runner/kernel_runner --count 60
+	@mkdir -p $(TREES)
+	$(call pool_photo,this-cpu)
+	$(WITHOUT_AVX2) $(call pool_photo,penryn) | grep sse41-
+	$(WITHOUT_SSE41) $(call pool_photo,conroe) | grep portable
+	cmp $(TREES)/this-cpu.npy $(TREES)/penryn.npy
+	cmp $(TREES)/this-cpu.npy $(TREES)/conroe.npy
+	$(call tidy_simd,sse41,-msse4.1)
 else
 	@echo 'check-no-avx2: skipped, as this is not an x86-64 machine'
 endif

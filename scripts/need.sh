@@ -31,6 +31,10 @@ is_present() {
     libc6-dev-armhf-cross) has_header stdio.h arm-linux-gnueabihf-gcc ;;
     gcc-arm-none-eabi) has_command arm-none-eabi-gcc ;;
     libnewlib-arm-none-eabi) has_header newlib.h arm-none-eabi-gcc ;;
+    lld-19) has_command wasm-ld-19 ;;
+    wasi-libc) has_header wasi/api.h 'clang-19 --target=wasm32-wasi' ;;
+    libclang-rt-19-dev-wasm32) [ -e "$(clang-19 --target=wasm32-wasi -print-libgcc-file-name)" ] ;;
+    nodejs) has_command node ;;
     qemu-user) has_command qemu-x86_64 ;;
     *) has_command "$1" ;;
     esac 2>/dev/null

@@ -11,6 +11,7 @@ list(TRANSFORM vector_sources PREPEND kernels/vector/)
 
 set(objects)
 set(isa_definitions)
+set(for_size $<$<CONFIG:Release>:-Os>)
 
 # Both libraries are linked from the same objects.
 function(add_objects name)
@@ -35,13 +36,15 @@ macro(add_instruction_set isa)
   string(TOUPPER ${isa} upper)
   add_objects(nnpool_${isa} ${vector_sources})
   target_compile_definitions(nnpool_${isa} PRIVATE NNPOOL_SIMD_HEADER="simd/${isa}.h")
-  # -O3 would only unroll what the kernels have unrolled already.
-  target_compile_options(nnpool_${isa} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
+  # -O3 would only unroll what the kernels have unrolled already. Nothing unwinds through a kernel.
+  target_compile_options(nnpool_${isa} PRIVATE
+                         "$<$<CONFIG:Release>:-O2;-fno-asynchronous-unwind-tables>" ${ARGN})
   list(APPEND isa_definitions NNPOOL_HAS_${upper}=1)
 endmacro()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   add_instruction_set(avx2 -mavx2 -mfma -mf16c)
+  add_instruction_set(sse41 -msse4.1 ${for_size})
 endif()
 
 # The compiler knows the Arm profile and float ABI better than the processor's name does.
@@ -59,6 +62,11 @@ elseif(NOT NNPOOL_FREESTANDING)
   if(NNPOOL_NEON_IS_OPTIONAL)
     add_instruction_set(neon -mfpu=neon)
   endif()
+endif()
+
+check_target(NNPOOL_SIMD128_IS_ON __wasm_simd128__)
+if(NNPOOL_SIMD128_IS_ON)
+  add_instruction_set(wasm)
 endif()
 
 check_target(NNPOOL_IS_CORTEX_M "__ARM_ARCH_PROFILE == 'M'")
@@ -117,6 +125,13 @@ if(NOT NNPOOL_FREESTANDING)
                                _POSIX_C_SOURCE=200809L)
   endif()
 endif()
+
+# These only arrange the work that kernels and devices do.
+foreach(name nnpool_host nnpool_graph nnpool_opencl)
+  if(TARGET ${name})
+    target_compile_options(${name} PRIVATE ${for_size})
+  endif()
+endforeach()
 
 function(add_nnpool_library name type)
   add_library(${name} ${type} ${objects})

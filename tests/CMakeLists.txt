@@ -30,6 +30,8 @@ add_plain_test(st test_st SOURCES test_st.c LIBRARIES nnpool_st)
 if(NNPOOL_BOARD)
   add_subdirectory(firmware)
   return()
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32) # The rest need cmocka and threads.
+  return()
 endif()
 
 find_package(Threads REQUIRED)

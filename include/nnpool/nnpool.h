@@ -241,10 +241,12 @@ NNPOOL_API size_t nnpool_dtype_bytes(int32_t dtype);
 enum {
     NNPOOL_ISA_BEST = 0,
     NNPOOL_ISA_PORTABLE = 1,
+    NNPOOL_ISA_SSE41 = 0x110,
     NNPOOL_ISA_AVX2 = 0x120,
     NNPOOL_ISA_NEON = 0x210,   /* AArch64 and ARMv7 */
     NNPOOL_ISA_DSP = 0x310,    /* Cortex-M4, M7, M33 */
     NNPOOL_ISA_HELIUM = 0x320, /* Cortex-M55, M85 */
+    NNPOOL_ISA_WASM = 0x410,   /* WebAssembly SIMD128 */
 };
 
 /* Whether this build has kernels for `isa` and this CPU can run them. */

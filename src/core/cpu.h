@@ -28,6 +28,10 @@ struct cpu nnpool_cpu(void);
 static inline struct cpu nnpool_cpu(void) {
 #if defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
     return (struct cpu){.isa = NNPOOL_ISA_AVX2};
+#elif defined(__SSE4_1__)
+    return (struct cpu){.isa = NNPOOL_ISA_SSE41};
+#elif defined(__wasm_simd128__)
+    return (struct cpu){.isa = NNPOOL_ISA_WASM};
 #elif NNPOOL_HAS_HELIUM
     return (struct cpu){.isa = NNPOOL_ISA_HELIUM};
 #elif NNPOOL_HAS_DSP

@@ -24,11 +24,17 @@ static bool has_f16c(void) {
            (registers[2] & bit_F16C);
 }
 
-static struct cpu detect(void) {
+static int16_t best_isa(void) {
     __builtin_cpu_init();
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
-    return (struct cpu){avx2 ? NNPOOL_ISA_AVX2 : NNPOOL_ISA_PORTABLE, max_flags_nan()};
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c())
+        return NNPOOL_ISA_AVX2;
+    return __builtin_cpu_supports("sse4.1") ? NNPOOL_ISA_SSE41 : NNPOOL_ISA_PORTABLE;
 }
+
+static struct cpu detect(void) { return (struct cpu){best_isa(), max_flags_nan()}; }
+#elif defined(__wasm_simd128__)
+/* An engine without SIMD refuses the whole module, so there is nothing to ask. */
+static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_WASM}; }
 #elif defined(__aarch64__)
 static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_NEON}; }
 #elif defined(__arm__) && defined(__linux__)

@@ -16,10 +16,22 @@
 #define AVX2_KERNELS(X)
 #endif
 
+#if NNPOOL_HAS_SSE41
+#define SSE41_KERNELS(X) VECTOR_KERNELS(X, sse41)
+#else
+#define SSE41_KERNELS(X)
+#endif
+
 #if NNPOOL_HAS_NEON
 #define NEON_KERNELS(X) VECTOR_KERNELS(X, neon)
 #else
 #define NEON_KERNELS(X)
+#endif
+
+#if NNPOOL_HAS_WASM
+#define WASM_KERNELS(X) VECTOR_KERNELS(X, wasm)
+#else
+#define WASM_KERNELS(X)
 #endif
 
 #if NNPOOL_HAS_DSP || NNPOOL_HAS_HELIUM
@@ -28,7 +40,8 @@
 #define MCU_KERNELS(X)
 #endif
 
-#define ALL_KERNELS(X) AVX2_KERNELS(X) NEON_KERNELS(X) MCU_KERNELS(X) X(portable)
+#define ALL_KERNELS(X)                                                                             \
+    AVX2_KERNELS(X) SSE41_KERNELS(X) NEON_KERNELS(X) WASM_KERNELS(X) MCU_KERNELS(X) X(portable)
 
 #define DECLARATION(name) extern const struct kernel nnpool_##name;
 #define ADDRESS(name) &nnpool_##name,

@@ -4,6 +4,7 @@
 #define SIMD_NAME(name) name##_avx2
 #define SIMD_TEXT "avx2"
 #define SIMD_ISA NNPOOL_ISA_AVX2
+#define SIMD_FEW_KINDS 0
 #define SIMD_DOUBT_FLAGS 1 /* Invalid: a max met a NaN, and may have dropped it. */
 #define SIMD_FLUSHES 0
 #define SIMD_HAS_ONE_NAN 0
@@ -108,13 +109,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
     }
 }
 
-ALWAYS_INLINE vec v_extreme_f32(vec a, vec b, bool largest) {
-    return v_or(largest ? v_max(a, b, NNPOOL_F32) : v_min(a, b, NNPOOL_F32), v_either_nan(a, b));
-}
-
-ALWAYS_INLINE vec v_bound_f32(vec v, vec low, vec high) {
-    return v_min(high, v_max(low, v, NNPOOL_F32), NNPOOL_F32);
-}
+#include "simd/picking_max.h"
 
 ALWAYS_INLINE vec v_zip(vec a, vec b, int half, int size) {
     if (size == 1)

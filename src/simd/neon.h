@@ -5,6 +5,7 @@
 #define SIMD_NAME(name) name##_neon
 #define SIMD_TEXT "neon"
 #define SIMD_ISA NNPOOL_ISA_NEON
+#define SIMD_FEW_KINDS 0
 #define SIMD_HAS_ONE_NAN 1
 #define SIMD_SHORT_BITS 15
 #define VECTOR_BYTES 16
@@ -21,18 +22,7 @@ typedef uint8x16_t vec;
 ALWAYS_INLINE vec v_load(const void *from) { return vld1q_u8(from); }
 ALWAYS_INLINE void v_store(void *to, vec v) { vst1q_u8(to, v); }
 
-ALWAYS_INLINE vec v_load_segments(const char *base, const ptrdiff_t *offsets, int spacing) {
-    (void)spacing;
-    return v_load(base + offsets[0]);
-}
-
-ALWAYS_INLINE void v_store_segments(char *base, const ptrdiff_t *offsets, int spacing, vec v) {
-    (void)spacing;
-    v_store(base + offsets[0], v);
-}
-
-ALWAYS_INLINE vec v_join_segments(vec a, vec b, int half) { return half ? b : a; }
-ALWAYS_INLINE vec v_sort_segments(vec v) { return v; }
+#include "simd/one_segment.h"
 
 ALWAYS_INLINE vec v_splat(int32_t value, int size) {
     if (size == 1)
@@ -149,12 +139,6 @@ ALWAYS_INLINE vec v_shift_out(vec v, vec after, int size) {
         return vextq_u8(v, after, 1);
     return size == 2 ? vextq_u8(v, after, 2) : vextq_u8(v, after, 4);
 }
-
-struct shuffle {
-    vec indices;
-};
-
-ALWAYS_INLINE struct shuffle v_shuffle_from(vec indices) { return (struct shuffle){indices}; }
 
 /* These work on the lower half of a vector. */
 ALWAYS_INLINE vec widen_low(uint8x8_t v, int size, int dtype) {

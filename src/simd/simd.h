@@ -21,8 +21,8 @@
  *   v_truncate_to_s32
  *   v_greater, v_greater_f32, v_either_nan    all ones where true; v_greater is signed
  *   v_select(mask, a, b)           a where the mask is set
- *   v_max, v_min                   a NaN in b always comes through; floats are exact unless one of
- *                                  SIMD_DOUBT_FLAGS rises
+ *   v_max, v_min                   a NaN in b always comes through; where there are
+ *                                  SIMD_DOUBT_FLAGS, floats are exact unless one rises
  *   v_extreme_f32(a, b, largest)   always exact, and with the same bits where those are
  *   v_bound_f32(v, low, high)      keeps the very bits of a NaN or a zero that is not out of bounds
  *   v_sum_neighbours, v_odd_bytes  lanes 2i + (2i + 1), or just 2i + 1, at twice the width
@@ -43,9 +43,11 @@
  *
  * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says.
  *
- * The header also says how its floats behave:
+ * The header also says what it is compiled for, and how its floats behave:
  *
- *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
+ *   SIMD_FEW_KINDS                 whether it gets only the short lists of kinds.h; if so, it
+ *                                  leaves out the four wrappers that convert elements to and from
+ * f32 SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
  *   SIMD_HAS_ONE_NAN               whether arithmetic, max and min give only one NaN, once the
@@ -58,6 +60,31 @@
 #include NNPOOL_SIMD_HEADER
 
 enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };
+
+#if SIMD_FEW_KINDS
+/* None of the few kinds needs a conversion, so these only let the other kinds' branches compile. */
+ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
+    if (dtype != NNPOOL_F32)
+        __builtin_trap();
+    return v_load(from);
+}
+
+ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {
+    if (dtype != NNPOOL_F32)
+        __builtin_trap();
+    v_store(to, v);
+}
+
+ALWAYS_INLINE vec v_halves_to_f32(vec v, int half, int dtype) {
+    (void)v, (void)half, (void)dtype;
+    __builtin_trap();
+}
+
+ALWAYS_INLINE vec v_f32_to_halves(vec a, vec b, int dtype) {
+    (void)a, (void)b, (void)dtype;
+    __builtin_trap();
+}
+#endif
 
 ALWAYS_INLINE vec v_zero(void) { return v_splat(0, 4); }
 

@@ -1,6 +1,11 @@
+set(platform posix)
+if(NNPOOL_BOARD)
+  set(platform cortex_m)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32)
+  set(platform wasm)
+endif()
 add_library(nnpool_trials STATIC draw_geometry.c draw_input.c draw_problem.c trial.c
-            trial_in_place.c trial_report.c
-            platform_$<IF:$<BOOL:${NNPOOL_BOARD}>,cortex_m,posix>.c)
+            trial_in_place.c trial_report.c platform_${platform}.c)
 target_include_directories(nnpool_trials PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/boards)
 target_link_libraries(nnpool_trials PUBLIC nnpool nnpool_reference)
 

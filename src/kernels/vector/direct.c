@@ -134,11 +134,11 @@ ALWAYS_INLINE void narrow(const struct sweep *s, int kind) { sweep_narrow(s, 0, 
 ALWAYS_INLINE void narrow_4(const struct sweep *s, int kind) { sweep_narrow(s, 4, kind); }
 ALWAYS_INLINE void narrow_9(const struct sweep *s, int kind) { sweep_narrow(s, 9, kind); }
 SPECIALISE(wide, ALL_KINDS)
-SPECIALISE(wide_4, COMMON_KINDS)
-SPECIALISE(wide_9, COMMON_KINDS)
+SPECIALISE(wide_4, SHORTCUT_KINDS)
+SPECIALISE(wide_9, SHORTCUT_KINDS)
 SPECIALISE(narrow, ALL_KINDS)
-SPECIALISE(narrow_4, COMMON_KINDS)
-SPECIALISE(narrow_9, COMMON_KINDS)
+SPECIALISE(narrow_4, SHORTCUT_KINDS)
+SPECIALISE(narrow_9, SHORTCUT_KINDS)
 
 static specialised *loop_for(bool is_wide, int taps, int kind) {
     specialised *known = NULL;

@@ -102,7 +102,7 @@ static bool flushes_scale(const struct problem *p) {
 }
 
 bool nnpool_has_vector_form(const struct problem *p) {
-    if (p->indices_bytes || sums_in_order(p) || p->dtype == NNPOOL_F64 || p->dtype == NNPOOL_U16 ||
+    if (p->indices_bytes || sums_in_order(p) || !is_general_kind(general_kind(p)) ||
         (p->op == NNPOOL_LP && p->p != 2) || flushes_scale(p))
         return false;
     return !is_integer(p->dtype) || is_extremum(p->op) || sums_fit(p);

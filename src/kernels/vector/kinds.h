@@ -16,12 +16,20 @@
 #else
 #define FLOAT_SUM_KINDS(X, loop, fold, dtype) X(loop, fold, dtype)
 #endif
+/* A set with few kinds has max and average of f32 and of bytes, without shortcuts, and leaves the
+ * rest to the portable kernel. */
+#if SIMD_FEW_KINDS
+#define RARE(kinds)
+#else
+#define RARE(kinds) kinds
+#endif
+
 #define BYTE_KINDS(X, loop, fold) X(loop, fold, S8) X(loop, fold, U8)
 #define WORD_KINDS(X, loop, fold) X(loop, fold, S16) X(loop, fold, F16) X(loop, fold, BF16)
 #define HALF_SUM_KINDS(X, loop, fold) X(loop, fold, F16) FLOAT_SUM_KINDS(X, loop, fold, BF16)
-#define WORD_SUM_KINDS(X, loop) X(loop, SUM, S16) HALF_SUM_KINDS(X, loop, SUM)
+#define WORD_SUM_KINDS(X, loop) RARE(X(loop, SUM, S16) HALF_SUM_KINDS(X, loop, SUM))
 
-#define INTEGER_SUM_KINDS(X, loop) BYTE_KINDS(X, loop, SUM) X(loop, SUM, S16)
+#define INTEGER_SUM_KINDS(X, loop) BYTE_KINDS(X, loop, SUM) RARE(X(loop, SUM, S16))
 #define SUM_KINDS(X, loop) FLOAT_SUM_KINDS(X, loop, SUM, F32) BYTE_KINDS(X, loop, SUM)
 
 /* For the loops of particular windows. */
@@ -29,23 +37,31 @@
     F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) \
     FLOAT_SUM_KINDS(X, loop, SUM, F32) BYTE_KINDS(X, loop, SHORT_SUM)
 
+/* For loops that only speed up a window which another loop of the kernel can do. */
+#define SHORTCUT_KINDS(X, loop) RARE(COMMON_KINDS(X, loop))
+
 /* Max, min and average of f32 and of bytes. */
 #define BASIC_KINDS(X, loop) \
     F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) \
-    F32_KINDS(X, loop, MIN) BYTE_KINDS(X, loop, MIN) SUM_KINDS(X, loop)
+    RARE(F32_KINDS(X, loop, MIN) BYTE_KINDS(X, loop, MIN)) SUM_KINDS(X, loop)
 
 /* One for every problem that has a vector form. */
 #define GENERAL_KINDS(X, loop) \
-    BASIC_KINDS(X, loop) WORD_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MIN) WORD_SUM_KINDS(X, loop) \
-    FLOAT_SUM_KINDS(X, loop, SQUARES, F32) HALF_SUM_KINDS(X, loop, SQUARES)
+    BASIC_KINDS(X, loop) RARE(WORD_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MIN)) \
+    WORD_SUM_KINDS(X, loop) \
+    RARE(FLOAT_SUM_KINDS(X, loop, SQUARES, F32) HALF_SUM_KINDS(X, loop, SQUARES))
 
 #define INDEXED_KINDS(X, loop) \
-    X(loop, MAX, F32) BYTE_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MAX) \
-    X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN) WORD_KINDS(X, loop, MIN)
-#define ORDERED_KINDS(X, loop) INDEXED_KINDS(X, loop) X(loop, SUM, F32) INTEGER_SUM_KINDS(X, loop)
+    X(loop, MAX, F32) RARE(BYTE_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MAX)) \
+    RARE(X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN) WORD_KINDS(X, loop, MIN))
+#define ORDERED_KINDS(X, loop) \
+    INDEXED_KINDS(X, loop) X(loop, SUM, F32) RARE(INTEGER_SUM_KINDS(X, loop))
 
 #define ALL_KINDS(X, loop) GENERAL_KINDS(X, loop) BYTE_KINDS(X, loop, SHORT_SUM)
 // clang-format on
+
+#define OR_IS_KIND(kind, fold, dtype) || (kind) == KIND(FOLD_##fold, NNPOOL_##dtype)
+static inline bool is_general_kind(int kind) { return false GENERAL_KINDS(OR_IS_KIND, kind); }
 
 /* Compiles `loop(work, kind)` once for each of KINDS. `loop_for(kind)` then gives the copy for a
  * kind, or NULL. */
@@ -60,6 +76,7 @@ typedef void specialised(const void *work);
 #define SPECIALISE(loop, KINDS)                                                                    \
     KINDS(COPY_FOR_KIND, loop)                                                                     \
     static specialised *loop##_for(int kind) {                                                     \
+        (void)(loop); /* KINDS may be empty. */                                                    \
         switch (kind) {                                                                            \
             KINDS(CASE_FOR_KIND, loop)                                                             \
         default: return NULL;                                                                      \

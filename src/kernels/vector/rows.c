@@ -213,9 +213,9 @@ ALWAYS_INLINE void square_3_1(const struct strip *s, int kind) { pool_rows(s, 3,
 ALWAYS_INLINE void any_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, false, kind); }
 ALWAYS_INLINE void any_3_2(const struct strip *s, int kind) { pool_rows(s, 3, 2, false, kind); }
 ALWAYS_INLINE void any_3_1(const struct strip *s, int kind) { pool_rows(s, 3, 1, false, kind); }
-SPECIALISE(square_2_2, COMMON_KINDS)
-SPECIALISE(square_3_2, COMMON_KINDS)
-SPECIALISE(square_3_1, COMMON_KINDS)
+SPECIALISE(square_2_2, SHORTCUT_KINDS)
+SPECIALISE(square_3_2, SHORTCUT_KINDS)
+SPECIALISE(square_3_1, SHORTCUT_KINDS)
 SPECIALISE(any_2_2, COMMON_KINDS)
 SPECIALISE(any_3_2, COMMON_KINDS)
 SPECIALISE(any_3_1, COMMON_KINDS)
@@ -299,8 +299,9 @@ static void pool_block(const struct block *block, void *context) {
     /* A max does not mind seeing a row twice. */
     for (int row = s->rows; row < 3; row++)
         s->offsets[row] = s->offsets[row - 1];
-    if (s->rows == width->window || (!is_sum(s->kind) && s->rows == 2))
-        loop_for(width, true, s->kind)(s);
+    specialised *square = loop_for(width, true, s->kind);
+    if (square && (s->rows == width->window || (!is_sum(s->kind) && s->rows == 2)))
+        square(s);
     if (s->next->in)
         loop_for(width, false, s->kind)(s);
 }

@@ -151,7 +151,7 @@ ALWAYS_INLINE void pool_fives(const struct band *band, int kind) {
         }
     }
 }
-#define FIVES_KINDS(X, loop) F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX)
+#define FIVES_KINDS(X, loop) RARE(F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX))
 SPECIALISE(pool_fives, FIVES_KINDS)
 
 static specialised *loop_for(const struct problem *p, int kind) {

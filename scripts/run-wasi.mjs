@@ -1,0 +1,11 @@
+// Usage: node run-wasi.mjs PROGRAM ARGUMENT...
+// Runs a WASI program that needs no files, and exits with its status.
+import { readFileSync } from 'node:fs';
+import { WASI } from 'node:wasi';
+
+const args = process.argv.slice(2);
+const wasi = new WASI({ version: 'preview1', args, returnOnExit: true });
+const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), {
+  wasi_snapshot_preview1: wasi.wasiImport,
+});
+process.exitCode = wasi.start(instance);

@@ -1,0 +1,19 @@
+# The WebAssembly checks, included by the Makefile. They run under Node.
+
+CHECKS += check-wasm
+.PHONY: check-wasm
+
+WASM_PACKAGES := clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 cmake python3 nodejs
+WASM_PROBLEMS ?= 150
+WASM_RUNNER := node --no-warnings scripts/run-wasi.mjs $(TREES)/wasm/tests/runner/kernel_runner
+CROSS_ONLY += tests/runner/platform_wasm.c
+
+# A kernel that is asked for by name cannot be skipped.
+check-wasm: ## The kernel and golden tests as WebAssembly under Node, and clang-tidy on its wrappers
+	@scripts/need.sh $(WASM_PACKAGES) clang-tidy-19
+	$(call build,$(TREES)/wasm,--toolchain $(CURDIR)/cmake/toolchains/wasm32-wasi.cmake $(STRICT)) \
+		--target kernel_runner recorded_runner
+	$(WASM_RUNNER) --kernel wasm-direct --count 1
+	$(WASM_RUNNER) --count $(WASM_PROBLEMS)
+	$(call run_ctest,$(TREES)/wasm) --tests-regex '^recorded$$'
+	$(call tidy_simd,wasm,--target=wasm32-wasi -msimd128,tests/runner/platform_wasm.c)
