@@ -4,6 +4,7 @@ BUILD ?= build
 VENV ?= .venv
 PEERS ?= .peers
 LAYERS ?=
+RESULTS ?= $(BUILD)/bench/results.tsv
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 MAKEFLAGS += --no-print-directory
@@ -36,8 +37,13 @@ run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool PYTHONPATH=$(abspath $1)/python \
 	POCL_CACHE_DIR=$(abspath $1)/pocl-cache $(VENV)/bin/pytest -q $(or $2,tests)
 run_peers = ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so PYTHONPATH=tests:$(BUILD)/python \
 	OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
+# PyTorch allocates each output. These keep malloc() from asking the system for it every time, and
+# give the runtimes' own memory huge pages too.
+QUICK_MALLOC := glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x100000000:glibc.malloc.hugetlb=1
+serve_runtimes = GLIBC_TUNABLES=$(QUICK_MALLOC) PYTHONPATH=bench:tests OMP_NUM_THREADS=1 \
+	$(RUNTIMES)/bin/python -m runtimes
 
-.PHONY: all python demo test bench check check-peers record-peers check-full format clean help peers
+.PHONY: all python demo test bench bench-chart check check-peers record-peers check-full format clean help peers
 
 all: ## Optimised build: build/nnpool, and the static and shared library
 	@scripts/need.sh $(BUILD_PACKAGES)
@@ -58,10 +64,14 @@ test: $(VENV)/installed ## Set up, build, and run the host tests
 	$(call run_ctest,$(BUILD))
 	$(call run_pytest,$(BUILD))
 
-bench: peers ## Time the three layer lists, or LAYERS=file, beside the peers and the floor; BENCH_FLAGS=--help for more
+bench: peers $(RUNTIMES)/complete ## Time the three layer lists, or LAYERS=file, beside the peers and the floor; BENCH_FLAGS=--help for more
 	$(call build,$(BUILD),$(WITH_BENCH))
-	$(BUILD)/bench/nnpool_bench --tsv $(BUILD)/bench/results.tsv $(BENCH_FLAGS) \
+	$(BUILD)/bench/nnpool_bench --tsv $(RESULTS) --runtimes '$(serve_runtimes)' $(BENCH_FLAGS) \
 		$(if $(LAYERS),"$(LAYERS)",bench/layers.tsv bench/odd-layers.tsv bench/operators.tsv)
+
+bench-chart: ## Draw docs/speed.svg from the last `make bench`, or RESULTS=file, and print its tables
+	@scripts/need.sh python3
+	@python3 bench/chart.py "$(RESULTS)" docs/speed.svg
 
 include scripts/checks.mk
 include scripts/mcu-bench.mk

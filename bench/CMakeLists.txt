@@ -6,9 +6,10 @@ if(NOT TARGET nnpool_reference)
 endif()
 
 add_executable(nnpool_bench
-  field.c judge.c layers.c main.c memory.c options.c problem.c report.c timing.c
-  contenders/floor.c contenders/nnpool.c contenders/onednn.c contenders/xnnpack.c)
-target_compile_definitions(nnpool_bench PRIVATE _DEFAULT_SOURCE)
+  field.c judge.c layers.c main.c memory.c options.c problem.c report.c timing.c worker.c
+  contenders/floor.c contenders/nnpool.c contenders/onednn.c contenders/runtimes.c
+  contenders/xnnpack.c)
+target_compile_definitions(nnpool_bench PRIVATE _GNU_SOURCE)
 target_include_directories(nnpool_bench PRIVATE .)
 target_link_libraries(nnpool_bench PRIVATE
   nnpool nnpool_reference DNNL::dnnl ${XNNPACK_LIBRARY} OpenMP::OpenMP_C m)

@@ -7,10 +7,8 @@
 #include <string.h>
 
 const contender *const contenders[CONTENDERS] = {
-    &nnpool_contender,
-    &onednn_contender,
-    &xnnpack_contender,
-    &floor_contender,
+    &nnpool_contender,  &onednn_contender, &xnnpack_contender, &ort_contender,
+    &pytorch_contender, &litert_contender, &floor_contender,
 };
 
 /* A channels-first problem as a channels-last one. A tensor with one channel or one pixel is the
@@ -25,6 +23,17 @@ static problem channels_last_twin(const problem *task) {
                       ? task->output
                       : memory_take(twin.geometry.output_bytes);
     return twin;
+}
+
+/* The runtimes take a copy of their input as they are prepared, so it must be there by then. */
+static void fill_twin(const problem *task, const problem *twin) {
+    step reorder = {0};
+    if (twin->input != task->input &&
+        onednn_reorder(task, problem_input(task), NNPOOL_CHANNELS_FIRST, task->input, twin->input,
+                       &reorder)) {
+        reorder.run(reorder.state);
+        reorder.release(reorder.state);
+    }
 }
 
 static void release_steps(const entry *way) {
@@ -55,7 +64,7 @@ static entry **enter(entry **end, const contender *who, const problem *task, con
                      const char *without) {
     for (int variant = 0; variant < who->variants; variant++) {
         entry *way = memory_take(sizeof *way);
-        *way = (entry){.who = who, .seconds = INFINITY};
+        *way = (entry){.who = who, .seconds = INFINITY, .seconds_here = INFINITY};
         if (prepare_steps(way, variant, task, pooled) &&
             !(without && who->role == ROLE_PEER && strstr(way->method, without))) {
             *end = way;
@@ -72,6 +81,7 @@ entry *field_prepare(const problem *task, bool with_peers, const char *without) 
     with_peers = with_peers && problem_to_windows(&windowed);
     bool detour = with_peers && task->desc.layout == NNPOOL_CHANNELS_FIRST;
     problem twin = detour ? channels_last_twin(&windowed) : windowed;
+    fill_twin(&windowed, &twin);
     entry *field = NULL;
     entry **end = &field;
     for (int i = 0; i < CONTENDERS; i++) {
@@ -89,6 +99,7 @@ entry *field_prepare(const problem *task, bool with_peers, const char *without) 
 void field_release(const entry *field) {
     for (const entry *way = field; way; way = way->next)
         release_steps(way);
+    runtimes_end_case();
 }
 
 static const entry *faster(const entry *best, const entry *way) {

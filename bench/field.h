@@ -4,7 +4,7 @@
 
 #include "contender.h"
 
-enum { CONTENDERS = 4 };
+enum { CONTENDERS = 7 };
 extern const contender *const contenders[CONTENDERS];
 
 typedef struct entry {
@@ -15,6 +15,7 @@ typedef struct entry {
     step step[3]; /* The pooling, perhaps between two reorders. */
     bool wrong;   /* Its output was, so its time does not count. */
     double seconds;
+    double seconds_here; /* Without a step in another process. */
 } entry;
 
 /* A list, which lasts until memory_release_all(). */

@@ -21,9 +21,7 @@ void judge_spoil_output(const judge *referee) {
         memset(referee->task->indices, 0xFF, referee->task->geometry.indices_bytes);
 }
 
-/* Whether each output is a nearest integer to the rescaled mean, which pooling as floats gives. */
-static bool rounds_to_nearest(const judge *referee, reference_mismatch *mismatch) {
-    const problem *task = referee->task;
+static const float *pool_as_floats(const problem *task) {
     nnpool_desc desc = task->desc;
     desc.dtype = NNPOOL_F32;
     desc.flags &= ~(uint32_t)(NNPOOL_HAS_INPUT_QUANT | NNPOOL_HAS_OUTPUT_QUANT);
@@ -37,11 +35,19 @@ static bool rounds_to_nearest(const judge *referee, reference_mismatch *mismatch
         input[i] =
             (float)(reference_load(dtype, task->input, i) - task->desc.input_quant.zero_point);
     reference_pool(&floats, input, means);
+    return means;
+}
 
+/* Whether each output is a nearest integer to the rescaled mean. */
+static bool rounds_to_nearest(judge *referee, reference_mismatch *mismatch) {
+    const problem *task = referee->task;
+    if (!referee->means)
+        referee->means = pool_as_floats(task);
+    int32_t dtype = task->desc.dtype;
     double gain = problem_rescaling(task).gain;
     double allowed = problem_requantises(task) ? 0.501 : 0.5; /* A peer rescales in f32. */
-    for (int64_t i = 0; i < floats.output.elements; i++) {
-        double mean = (gain * means[i]) + task->desc.output_quant.zero_point;
+    for (int64_t i = 0; i < referee->reference.output.elements; i++) {
+        double mean = (gain * referee->means[i]) + task->desc.output_quant.zero_point;
         mean = fmin(fmax(mean, reference_lowest(dtype)), reference_highest(dtype));
         double actual = reference_load(dtype, task->output, i);
         if (fabs(actual - mean) > allowed) {
@@ -52,7 +58,7 @@ static bool rounds_to_nearest(const judge *referee, reference_mismatch *mismatch
     return true;
 }
 
-static bool output_is_right(const judge *referee, role author, reference_mismatch *mismatch) {
+static bool output_is_right(judge *referee, role author, reference_mismatch *mismatch) {
     const problem *task = referee->task;
     if (memcmp(task->output, referee->expected, task->geometry.output_bytes) == 0)
         return true;
@@ -61,7 +67,7 @@ static bool output_is_right(const judge *referee, role author, reference_mismatc
     return reference_check(&referee->reference, task->input, task->output, mismatch);
 }
 
-const char *judge_fault(const judge *referee, role author, reference_mismatch *mismatch) {
+const char *judge_fault(judge *referee, role author, reference_mismatch *mismatch) {
     const problem *task = referee->task;
     if (!output_is_right(referee, author, mismatch))
         return "output";

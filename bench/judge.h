@@ -10,6 +10,7 @@ typedef struct judge {
     const problem *task;
     reference_problem reference;
     void *expected;
+    const float *means; /* Of an integer average, before rounding. Made when first needed. */
 } judge;
 
 judge judge_prepare(const problem *task);
@@ -19,6 +20,6 @@ void judge_spoil_output(const judge *referee);
 
 /* NULL if the results are right, otherwise "output" or "index". A peer may break an integer
  * average's ties either way, and keeps its indices in a form of its own, which is not judged. */
-const char *judge_fault(const judge *referee, role author, reference_mismatch *mismatch);
+const char *judge_fault(judge *referee, role author, reference_mismatch *mismatch);
 
 #endif

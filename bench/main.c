@@ -4,6 +4,7 @@
 #include "options.h"
 #include "report.h"
 #include "timing.h"
+#include "worker.h"
 
 #include <inttypes.h>
 #include <nnpool/text.h>
@@ -13,6 +14,7 @@ static const int32_t layouts[] = {NNPOOL_NHWC, NNPOOL_NCHW};
 enum {
     LAYOUTS = sizeof layouts / sizeof *layouts,
     MAX_CASES = MAX_LISTS * MAX_LAYERS * LAST_DTYPE * LAYOUTS,
+    MISALIGNMENT = 16, /* All that malloc() promises. */
 };
 
 typedef struct bench_case {
@@ -72,13 +74,13 @@ static void qualify(const problem *task, entry *field) {
 /* False if nnpool gave no right output. */
 static bool measure(const options *chosen, bench_case *test, result *outcome) {
     problem *task = &test->task;
-    problem_allocate(task);
+    problem_allocate(task, chosen->misaligned ? MISALIGNMENT : 0);
     entry *field = field_prepare(task, chosen->peers, chosen->without);
     if (chosen->check)
         qualify(task, field);
     bool right = field_best(field, ROLE_SUBJECT) != NULL;
     if (right) {
-        time_field(field, chosen->passes);
+        time_field(field, chosen->passes, chosen->cold ? TURN_COLD : TURN_WARM);
         *outcome = result_of(test->row, task, field);
     } else {
         char flags[512];
@@ -103,11 +105,13 @@ static bool write_tsv(const char *path, const result *results, int count) {
     return true;
 }
 
-static bool run_list(const options *chosen, bench_case *cases, result *results, int count) {
+static bool run_list(const options *chosen, const char *path, bench_case *cases, result *results,
+                     int count) {
     report_heading();
     for (int i = 0; i < count; i++) {
         if (!measure(chosen, &cases[i], &results[i]))
             return false;
+        results[i].list = path;
         report_row(&results[i], i + 1, count);
     }
     report_means(results, count);
@@ -137,15 +141,20 @@ int main(int argc, char **argv) {
         return EXIT_USAGE;
     }
 
-    printf("nnpool %s, one thread, %d passes, outputs %s.\n", nnpool_version(), chosen.passes,
-           chosen.check ? "checked" : "NOT checked");
+    printf("nnpool %s, one thread, %d passes, %s caches, %s tensors, outputs %s.\n",
+           nnpool_version(), chosen.passes, chosen.cold ? "cold" : "warm",
+           chosen.misaligned ? "misaligned" : "aligned", chosen.check ? "checked" : "NOT checked");
+    if (chosen.peers && chosen.runtimes)
+        worker_start(chosen.runtimes);
     for (const list *at = lists; at < end; at++) {
         if (at->cases == 0)
             continue;
         if (end - lists > 1)
             printf("\n== %s ==\n", at->path);
-        if (!run_list(&chosen, cases + at->first_case, results + at->first_case, at->cases))
+        if (!run_list(&chosen, at->path, cases + at->first_case, results + at->first_case,
+                      at->cases))
             return EXIT_FAILURE;
     }
+    worker_stop();
     return !chosen.tsv || write_tsv(chosen.tsv, results, count) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -3,9 +3,10 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, SMALLEST_CHUNK = 16 * HUGE_PAGE };
+enum { HUGE_PAGE = 2 << 20, SMALLEST_CHUNK = 16 * HUGE_PAGE, EVICTION_BYTES = 128 << 20 };
 
 /* Heads a mapping from which buffers are cut back to back, as in a runtime's arena. */
 typedef struct chunk {
@@ -14,6 +15,7 @@ typedef struct chunk {
 } chunk;
 
 static chunk *newest;
+static volatile char *eviction_buffer;
 
 static size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -41,7 +43,15 @@ void *memory_take(size_t bytes) {
     return taken;
 }
 
+void memory_evict_caches(void) {
+    if (!eviction_buffer) /* Written once, as untouched pages are all the same page of zeros. */
+        eviction_buffer = memset(memory_take(EVICTION_BYTES), 1, EVICTION_BYTES);
+    for (size_t i = 0; i < EVICTION_BYTES; i += CACHE_LINE)
+        (void)eviction_buffer[i];
+}
+
 void memory_release_all(void) {
+    eviction_buffer = NULL;
     while (newest) {
         chunk *older = newest->older;
         munmap(newest, newest->bytes);

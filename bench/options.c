@@ -20,6 +20,9 @@ static const char usage[] =
     "  --layout TEXT   only nhwc or nchw, at any rank; or one rank's layout, such as ncdhw\n"
     "  --kernel NAME   force this nnpool kernel, and skip the cases that it cannot do\n"
     "  --passes N      turns that each contender gets in each case (default 25)\n"
+    "  --misaligned    start the tensors 16 bytes into a cache line\n"
+    "  --cold          empty the caches before every call\n"
+    "  --runtimes CMD  add ONNX Runtime, PyTorch and LiteRT, served by this shell command\n"
     "  --no-peers      time only nnpool and the floor\n"
     "  --without TEXT  leave out the peers' methods whose name holds TEXT\n"
     "  --no-check      do not compare outputs with the reference\n"
@@ -50,12 +53,21 @@ static const char *parse_kernel(const char *name) {
 
 options options_parse(int argc, char **argv) {
     static const struct option flags[] = {
-        {"layer", required_argument, NULL, 'n'},  {"group", required_argument, NULL, 'g'},
-        {"dtype", required_argument, NULL, 'd'},  {"layout", required_argument, NULL, 'l'},
-        {"kernel", required_argument, NULL, 'k'}, {"passes", required_argument, NULL, 'p'},
-        {"no-peers", no_argument, NULL, 'P'},     {"without", required_argument, NULL, 'w'},
-        {"no-check", no_argument, NULL, 'C'},     {"tsv", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"layer", required_argument, NULL, 'n'},
+        {"group", required_argument, NULL, 'g'},
+        {"dtype", required_argument, NULL, 'd'},
+        {"layout", required_argument, NULL, 'l'},
+        {"kernel", required_argument, NULL, 'k'},
+        {"passes", required_argument, NULL, 'p'},
+        {"no-peers", no_argument, NULL, 'P'},
+        {"without", required_argument, NULL, 'w'},
+        {"no-check", no_argument, NULL, 'C'},
+        {"tsv", required_argument, NULL, 't'},
+        {"misaligned", no_argument, NULL, 'm'},
+        {"cold", no_argument, NULL, 'c'},
+        {"runtimes", required_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     options chosen = {.nnpool = {.struct_size = sizeof chosen.nnpool},
                       .passes = DEFAULT_PASSES,
@@ -69,6 +81,9 @@ options options_parse(int argc, char **argv) {
         case 'l': chosen.layout = optarg; break;
         case 'k': chosen.nnpool.kernel = parse_kernel(optarg); break;
         case 'p': chosen.passes = parse_passes(optarg); break;
+        case 'm': chosen.misaligned = true; break;
+        case 'c': chosen.cold = true; break;
+        case 'r': chosen.runtimes = optarg; break;
         case 'P': chosen.peers = false; break;
         case 'w': chosen.without = optarg; break;
         case 'C': chosen.check = false; break;

@@ -11,10 +11,11 @@ typedef struct options {
     char **lists; /* Paths of lists of layers, then NULL. */
     const char *tsv;
     const char *name, *group, *dtype, *layout; /* Comma-separated filters; NULL lets all pass. */
-    const char *without; /* Part of the name of a peer's method to leave out, or NULL. */
+    const char *without;  /* Part of the name of a peer's method to leave out, or NULL. */
+    const char *runtimes; /* The command that starts the worker, or NULL. */
     nnpool_options nnpool;
     int passes;
-    bool peers, check;
+    bool peers, check, misaligned, cold;
 } options;
 
 /* Exits after --help, or after saying what is wrong. */

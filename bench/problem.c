@@ -32,10 +32,11 @@ problem problem_describe(const nnpool_desc *desc, int32_t layout) {
     return task;
 }
 
-void problem_allocate(problem *task) {
-    task->input = memory_take(task->geometry.input_bytes);
+void problem_allocate(problem *task, size_t offset) {
+    task->input = (char *)memory_take(offset + task->geometry.input_bytes) + offset;
     size_t output_bytes = lines_in(task->geometry.output_bytes) * CACHE_LINE;
-    task->output = memory_take(output_bytes + task->geometry.indices_bytes);
+    task->output =
+        (char *)memory_take(offset + output_bytes + task->geometry.indices_bytes) + offset;
     if (problem_has_indices(task))
         task->indices = (int64_t *)task->output + (output_bytes / sizeof(int64_t));
 

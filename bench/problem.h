@@ -23,8 +23,9 @@ typedef struct extent {
 /* `desc` must be valid. The tensors are left NULL. */
 problem problem_describe(const nnpool_desc *desc, int32_t layout);
 
-/* Takes memory for the tensors, and fills the input with the same random values every time. */
-void problem_allocate(problem *task);
+/* Takes memory for the tensors, and fills the input with the same random values every time.
+ * Each starts `offset` bytes into a cache line. */
+void problem_allocate(problem *task, size_t offset);
 
 extent problem_input(const problem *task);
 extent problem_output(const problem *task);

@@ -158,7 +158,7 @@ void report_tsv(FILE *file, const result *results, int count) {
     fputs("layer\tgroup\tdtype\tlayout\tkernel\tbest_peer\tspeedup\tover_floor", file);
     for (int i = 0; i < CONTENDERS; i++)
         fprintf(file, "\t%s_us", contenders[i]->name);
-    fputc('\n', file);
+    fputs("\tbest_peer_us\tlist\n", file);
     for (const result *at = results; at < results + count; at++) {
         fprintf(file, "%s\t%s\t%s\t%s\t%s\t%s", at->row->name, at->row->group, dtype_name(at),
                 layout_name(at), at->kernel, at->peer_name);
@@ -166,6 +166,7 @@ void report_tsv(FILE *file, const result *results, int count) {
         write_number(file, over_floor(at));
         for (int i = 0; i < CONTENDERS; i++)
             write_number(file, at->best_of[i]);
-        fputc('\n', file);
+        write_number(file, at->peer);
+        fprintf(file, "\t%s\n", at->list);
     }
 }

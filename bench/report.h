@@ -9,6 +9,7 @@
 
 /* Times are in microseconds, and NaN where nobody did the case. */
 typedef struct result {
+    const char *list;
     const layer *row;
     int32_t dtype, layout;
     double subject, peer, floor;

@@ -1,15 +1,13 @@
 #include "timing.h"
 
+#include "memory.h"
+
 #include <math.h>
 #include <time.h>
 
+/* runtimes/timing.py takes its turns by the same rules. */
 static const double batch_seconds = 20e-6; /* Long enough to hide the cost of the clock. */
 static const double turn_seconds = 500e-6;
-
-/* An entry is timed no more once it is this far behind the best of its role, and slow enough for
- * the saving to matter. The margin covers a first call on cold caches and untouched pages. */
-static const double hopeless_ratio = 6;
-static const double hopeless_seconds = 5e-3;
 
 static double now(void) {
     struct timespec time;
@@ -17,40 +15,72 @@ static double now(void) {
     return (double)time.tv_sec + ((double)time.tv_nsec * 1e-9);
 }
 
-/* Returns the time of the whole batch. */
+/* Runs the steps that this process times, and returns the time of the whole batch. */
 static double time_batch(entry *way, int calls) {
     double start = now();
     for (int call = 0; call < calls; call++) {
-        for (int i = 0; i < way->steps; i++)
-            way->step[i].run(way->step[i].state);
+        for (int i = 0; i < way->steps; i++) {
+            if (!way->step[i].time_elsewhere)
+                way->step[i].run(way->step[i].state);
+        }
     }
     double elapsed = now() - start;
     /* A coarse clock may not have moved. */
     if (elapsed > 0)
-        way->seconds = fmin(way->seconds, elapsed / calls);
+        way->seconds_here = fmin(way->seconds_here, elapsed / calls);
     return elapsed;
 }
 
-void time_first_call(entry *way) { time_batch(way, 1); }
-
-/* At least two batches, as the first finds another entry's data in the caches. */
-static void take_turn(entry *way) {
-    double spent = 0;
-    for (int batch = 0; batch < 2 || spent < turn_seconds; batch++)
-        spent += time_batch(way, 1 + (int)(batch_seconds / way->seconds));
+static void time_here(entry *way, turn kind) {
+    if (kind == TURN_COLD)
+        memory_evict_caches();
+    double spent = time_batch(way, 1);
+    /* At least one more batch, as the first found another entry's data in the caches. */
+    for (int batch = 1; kind == TURN_WARM && (batch < 2 || spent < turn_seconds); batch++)
+        spent += time_batch(way, 1 + (int)(batch_seconds / way->seconds_here));
 }
 
-/* One that has not had a turn yet has no time to be judged by. */
-static bool is_hopeless(const entry *field, const entry *way) {
-    return isfinite(way->seconds) && way->seconds > hopeless_seconds &&
-           way->seconds > hopeless_ratio * field_best(field, way->who->role)->seconds;
+static const step *remote_step(const entry *way) {
+    for (int i = 0; i < way->steps; i++) {
+        if (way->step[i].time_elsewhere)
+            return &way->step[i];
+    }
+    return NULL;
 }
 
-void time_field(entry *field, int passes) {
+/* The reorders around a step in another process are timed apart from it, and added. */
+static void take_turn(entry *way, turn kind) {
+    const step *remote = remote_step(way);
+    way->seconds = remote ? remote->time_elsewhere(remote->state, kind) : 0;
+    if (!remote || way->steps > 1) {
+        time_here(way, kind);
+        way->seconds += way->seconds_here;
+    }
+}
+
+void time_first_call(entry *way) {
+    const step *remote = remote_step(way);
+    if (remote)
+        remote->run(remote->state);
+    take_turn(way, TURN_FIRST);
+}
+
+/* Whether an entry is too far behind the best of its role to be worth another turn. The margin
+ * narrows as the times become surer. A first call may have met untouched pages and lazy set-up. */
+static bool is_hopeless(const entry *field, const entry *way, int turns) {
+    if (!isfinite(way->seconds) || (turns == 0 && way->seconds < 20e-3))
+        return false;
+    return way->seconds > (turns < 3 ? 6 : 2) * field_best(field, way->who->role)->seconds;
+}
+
+void time_field(entry *field, int passes, turn kind) {
+    /* First calls were not cold, and their times must not stand. */
+    for (entry *way = field; way && kind == TURN_COLD; way = way->next)
+        way->seconds = way->seconds_here = INFINITY;
     for (int pass = 0; pass < passes; pass++) {
         for (entry *way = field; way; way = way->next) {
-            if (!way->wrong && !is_hopeless(field, way))
-                take_turn(way);
+            if (!way->wrong && !is_hopeless(field, way, pass))
+                take_turn(way, kind);
         }
     }
 }

@@ -7,6 +7,6 @@
 void time_first_call(entry *way);
 
 /* Times the entries in turn, `passes` times over, and keeps the least time of each. */
-void time_field(entry *field, int passes);
+void time_field(entry *field, int passes, turn kind);
 
 #endif

@@ -80,10 +80,13 @@ static const struct {
     {"memcpy", copy, 0},
 };
 
+/* The floor moves whole lines, wherever in one a tensor starts. */
+static void *line_of(void *at) { return (char *)at - past_line(at); }
+
 static bool prepare(const problem *task, int variant, step *call) {
     sweep *plan = memory_take(sizeof *plan);
-    *plan = (sweep){.input = task->input,
-                    .output = task->output,
+    *plan = (sweep){.input = line_of(task->input),
+                    .output = line_of(task->output),
                     .input_lines = lines_in(task->geometry.input_bytes),
                     .output_lines = lines_in(task->geometry.output_bytes) +
                                     lines_in(task->geometry.indices_bytes)};

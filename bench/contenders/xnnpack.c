@@ -152,7 +152,10 @@ static bool prepare(const problem *task, int variant, step *call) {
         return false;
     }
     const char *windowed = problem_has_indices(task) ? "argmax" : "pooling";
-    *call = (step){run, release, op, variant == GLOBAL ? "global" : windowed};
+    *call = (step){.run = run,
+                   .release = release,
+                   .state = op,
+                   .method = variant == GLOBAL ? "global" : windowed};
     return true;
 }
 

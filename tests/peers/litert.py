@@ -7,8 +7,6 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from peers.case import same
-
 RUNTIME = f"LiteRT {version('ai-edge-litert')}"
 REFERENCE = OpResolverType.BUILTIN_REF
 OPTIMISED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
@@ -81,9 +79,10 @@ def build_model(problem, x, keep_dims):
     code, inputs, options, fields = operator(problem, keep_dims)
     node = table("Operator", inputs=inputs, outputs=[1], builtinOptions=table(options, **fields))
     node.builtinOptionsType = getattr(schema.BuiltinOptions, options)
-    axes, quant = np.array([1, 2], "<i4"), problem.get("input_quant")
-    # The interpreter works out the output's true shape.
+    axes = np.array([1, 2] if problem["channels_last"] else [2, 3], "<i4")
+    quant = problem.get("input_quant")
     y = tensor(x, problem.get("output_quant", quant))
+    y.shape = problem.get("output_shape", x.shape)  # Only a delegate needs the true one.
     tensors = [tensor(x, quant), y, tensor(axes, buffer=1)]
     model = table(
         "Model",
@@ -108,6 +107,7 @@ def run_form(problem, x, kernels, keep_dims):
 
 
 def run(problem, inputs):
-    first, *others = (run_form(problem, *inputs, *form) for form in FORMS[problem["dialect"]])
-    assert all(same(first, other) for other in others), f"LiteRT's forms disagree on {problem}"
-    return first
+    first, *others = (run_form(problem, *inputs, *form)[0] for form in FORMS[problem["dialect"]])
+    agree = all(y.dtype == first.dtype and np.array_equal(y, first, True) for y in others)
+    assert agree, f"LiteRT's forms disagree on {problem}"
+    return [first]

@@ -86,6 +86,8 @@ def operator(problem):
     if "input_quant" in problem:
         name = "QLinearGlobalAveragePool" if problem.get("global") else "QLinearAveragePool"
         return name, {"domain": CONTRIB, "channels_last": int(problem["channels_last"])}
+    if problem.get("global"):
+        return "GlobalAveragePool", {}
     if problem["channels_last"]:
         return "NhwcMaxPool", {"domain": CONTRIB}
     return {"max": "MaxPool", "avg": "AveragePool", "unpool": "MaxUnpool"}[problem["op"]], {}
@@ -111,15 +113,18 @@ def build_model(problem, feeds):
         [*map(helper.make_empty_tensor_value_info, outputs)],
         [numpy_helper.from_array(array, key) for key, array in constants.items()],
     )
-    opsets = [helper.make_opsetid("", 22), helper.make_opsetid(CONTRIB, 1)]
+    opsets = [helper.make_opsetid("", problem.get("opset", 22)), helper.make_opsetid(CONTRIB, 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+
+
+def open_session(model, level=onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.graph_optimization_level = level
+    options.log_severity_level = 3  # Shape inference warns where it keeps a last ceil window.
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 def run(problem, inputs):
     feeds = dict(zip(("x", "where"), inputs, strict=False))
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 3  # Shape inference warns where it keeps a last ceil window.
-    model = build_model(problem, feeds)
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]).run(None, feeds)
+    return open_session(build_model(problem, feeds)).run(None, feeds)

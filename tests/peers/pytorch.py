@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from functools import partial
 
 import numpy as np
 import torch
@@ -100,16 +101,17 @@ def defect(problem, x):
     return None
 
 
-def pool(problem, x, *indices):
+def bind(problem, x, *indices):
+    """The function with all its arguments, ready to call."""
     axes, op = x.ndim - 2, problem["op"]
     options = {"return_indices": True} if problem.get("indices") else {}
     if "window" not in problem:
         bins = problem.get("output_size", 1)
-        return getattr(functional, f"adaptive_{op}_pool{axes}d")(x, bins, **options)
+        return partial(getattr(functional, f"adaptive_{op}_pool{axes}d"), x, bins, **options)
 
     geometry = problem["window"], problem["stride"], problem["pad_before"]
     if op == "unpool":
-        return getattr(functional, f"max_unpool{axes}d")(x, *indices, *geometry)
+        return partial(getattr(functional, f"max_unpool{axes}d"), x, *indices, *geometry)
     if op == "max":
         options["dilation"] = problem["dilation"]
     elif "divisor" in problem:
@@ -117,7 +119,11 @@ def pool(problem, x, *indices):
     else:
         options["count_include_pad"] = problem["divisor_rule"] == "padded"
     function = getattr(functional, f"{op}_pool{axes}d")
-    return function(x, *geometry, ceil_mode=problem["ceil"], **options)
+    return partial(function, x, *geometry, ceil_mode=problem["ceil"], **options)
+
+
+def pool(problem, x, *indices):
+    return bind(problem, x, *indices)()
 
 
 def run(problem, inputs):

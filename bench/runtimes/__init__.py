@@ -1,0 +1,1 @@
+"""The benchmark's peers that are called from Python."""
