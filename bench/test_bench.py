@@ -2,12 +2,15 @@
 
 import csv
 import os
+import shlex
 import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
 import pytest
+from runtimes.timing import without_overhead
 
 HEADER = "name op n c h w kh kw sh sw pt pb pl pr ceil include_pad"
 STEM = "stem max 2 19 11 14 3 3 2 2 0 0 0 0 1 0"
@@ -219,3 +222,41 @@ def test_a_bad_flag_is_refused(bench, flag):
     done, _ = bench(CLEAN, flag)
     assert done.returncode == 2
     assert done.stderr
+
+
+STAND_IN = "--runtimes=" + shlex.join([sys.executable, str(Path(__file__).parent / "stand_in.py")])
+UNPADDED = layer(STEM, ceil=0)
+
+
+@pytest.mark.parametrize(("flags", "offset"), [([], 0), (["--misaligned"], 16)])
+def test_only_a_runtime_that_is_right_gets_a_time(bench, flags, offset):
+    done, rows = bench(UNPADDED, STAND_IN, "--without=pooling", *flags)
+    assert "Runtimes: a stand-in." in done.stdout
+    assert "without ONNXRuntime zeros: output 0 is 0, not " in done.stdout
+    assert f"without PyTorch refusal: 'offset {offset}\\non 1 core'" in done.stdout
+    assert len(rows) == 6
+    for row in rows:
+        assert row["ONNXRuntime_us"] == row["PyTorch_us"] == ""
+        assert 0 < float(row["best_peer_us"]) <= float(row["LiteRT_us"]) < float("inf")
+        if row["dtype"] != "f32":
+            detour = " via nhwc" if row["layout"] == "nchw" else ""
+            assert row["best_peer"] == "LiteRT numpy" + detour
+
+
+def test_a_cold_run_times_everyone(bench):
+    done, (row,) = bench(UNPADDED, STAND_IN, "--cold", "--dtype=u8", "--layout=nhwc")
+    assert "cold caches" in done.stdout
+    for name in ("nnpool", "oneDNN", "XNNPACK", "LiteRT", "floor"):
+        assert 0 < float(row[f"{name}_us"]) < float("inf")
+
+
+@pytest.mark.parametrize("command", ["false", "echo heading >&9"])
+def test_a_worker_that_ends_fails_the_run(bench, command):
+    done, _ = bench(UNPADDED, "--runtimes", command)
+    assert done.returncode == 1
+    assert "--runtimes command ended without answering" in done.stderr
+
+
+@pytest.mark.parametrize(("seconds", "counted"), [(10, 8), (3, 2), (1, 1)])
+def test_overhead_comes_off_but_never_below_itself(seconds, counted):
+    assert without_overhead(seconds, overhead=2) == counted
