@@ -74,7 +74,8 @@ static void qualify(const problem *task, entry *field) {
 /* False if nnpool gave no right output. */
 static bool measure(const options *chosen, bench_case *test, result *outcome) {
     problem *task = &test->task;
-    problem_allocate(task, chosen->misaligned ? MISALIGNMENT : 0);
+    task->offset = chosen->misaligned ? MISALIGNMENT : 0;
+    problem_allocate(task);
     entry *field = field_prepare(task, chosen->peers, chosen->without);
     if (chosen->check)
         qualify(task, field);

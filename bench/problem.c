@@ -32,7 +32,8 @@ problem problem_describe(const nnpool_desc *desc, int32_t layout) {
     return task;
 }
 
-void problem_allocate(problem *task, size_t offset) {
+void problem_allocate(problem *task) {
+    size_t offset = task->offset;
     task->input = (char *)memory_take(offset + task->geometry.input_bytes) + offset;
     size_t output_bytes = lines_in(task->geometry.output_bytes) * CACHE_LINE;
     task->output =

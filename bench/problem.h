@@ -9,6 +9,7 @@ typedef struct problem {
     nnpool_desc desc;
     nnpool_geometry geometry;
     const nnpool_options *options; /* For nnpool alone. */
+    size_t offset; /* How far into a cache line problem_allocate() starts each tensor. */
     void *input, *output;
     int64_t *indices; /* In the cache lines after the output, so that the floor can write both. */
 } problem;
@@ -23,9 +24,8 @@ typedef struct extent {
 /* `desc` must be valid. The tensors are left NULL. */
 problem problem_describe(const nnpool_desc *desc, int32_t layout);
 
-/* Takes memory for the tensors, and fills the input with the same random values every time.
- * Each starts `offset` bytes into a cache line. */
-void problem_allocate(problem *task, size_t offset);
+/* Takes memory for the tensors, and fills the input with the same random values every time. */
+void problem_allocate(problem *task);
 
 extent problem_input(const problem *task);
 extent problem_output(const problem *task);

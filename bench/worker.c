@@ -41,7 +41,9 @@ void worker_start(const char *command) {
     close(ends[1]);
     signal(SIGPIPE, SIG_IGN); /* The next read reports a worker that has gone. */
     requests = fdopen(ends[0], "w");
-    answers = fdopen(fileno(requests), "r");
+    answers = fdopen(ends[0], "r");
+    if (!requests || !answers)
+        give_up("could not be given a socket");
     printf("%s\n", worker_read_line());
 }
 

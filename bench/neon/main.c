@@ -31,7 +31,7 @@ static judge quick_judge(const problem *task) {
 }
 
 static void count_variants(const contender *who, const layer *row, const problem *task,
-                           const judge *referee) {
+                           judge *referee) {
     for (int variant = 0; variant < who->variants; variant++) {
         step call;
         if (!who->prepare(task, variant, &call))
