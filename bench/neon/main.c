@@ -56,7 +56,7 @@ static void count_case(const layer *row, int32_t dtype) {
     desc.dtype = dtype;
     problem task = problem_describe(&desc, NNPOOL_CHANNELS_LAST);
     problem_allocate(&task);
-    const judge referee = quick_judge(&task);
+    judge referee = quick_judge(&task);
     count_variants(&nnpool_contender, row, &task, &referee);
     problem windowed = task;
     if (problem_to_windows(&windowed))
