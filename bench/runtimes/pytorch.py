@@ -53,7 +53,7 @@ def has_kernel(engine: str | None, problem: Problem, x: np.ndarray) -> bool:
     if engine:
         return x.itemsize == 1 and not problem["indices"]
     if x.dtype.kind in "iu":  # The channels-last kernel counts pixels in the element's type.
-        return not (average or problem["channels_last"] or x.dtype == np.uint16)
+        return not (average or problem["channels_last"] or x.dtype == np.uint16 or x.ndim == 3)
     return True
 
 
