@@ -77,32 +77,41 @@ ALWAYS_INLINE void gather(const struct gather *g, int kind) {
 SPECIALISE(gather, BASIC_KINDS)
 
 /* How the workspace is laid out. Each rung is a band of rows, which hold totals in memory order.
- * The pads between two rows serve both, and the ladder runs over the band as one array. */
+ * The pads between two rows serve both, and the ladder runs over the band as one array. Long rows
+ * are cut into pieces, so that the rungs stay in the cache. */
 struct layout {
     ptrdiff_t pixel, pitch;
+    ptrdiff_t piece;                /* In outputs. */
     ptrdiff_t band_rows, step_rows; /* Scanned together; climbed together. */
     int rungs;                      /* Above the rows themselves. */
-    ptrdiff_t rows, ladder, rung_bytes, end;
+    ptrdiff_t tables, rows, ladder, rung_bytes, end;
 };
 
 static struct layout layout_of(const struct problem *p, int kind) {
     enum { STEP_BYTES = 4096 };
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
-    struct layout l = {.pixel = p->pixel_bytes * total_parts(kind)};
+    struct layout l = {.pixel = p->pixel_bytes * total_parts(kind), .piece = width->out};
     for (ptrdiff_t span = 1; divide_up(width->window, span) > RADIX + 1; span *= RADIX)
         l.rungs++;
     const ptrdiff_t overhang = window_start(width, width->out - 1) + width->window - width->in;
     l.pitch = greater(width->in + greater(width->pad_before, overhang), width->out) * l.pixel;
+    const ptrdiff_t pieces = width->out / greater(STEP_BYTES / l.pixel, 6 * width->window);
+    if (pieces > 1) {
+        l.piece = divide_up(width->out, pieces);
+        l.pitch = (l.piece + width->window - 1) * l.pixel;
+    }
     if (l.pitch > STRIP)
         l.pitch = round_up(l.pitch, VECTOR_BYTES);
     l.step_rows = lesser(greater(1, STEP_BYTES / l.pitch), height->out);
     l.band_rows = lesser(round_up(l.step_rows, height->window), height->out);
     const ptrdiff_t slack = (width->window * l.pixel) + (2 * STRIP);
-    l.rows = scan_workspace(height, kind);
+    l.tables = scan_workspace(height, kind);
+    l.rows = l.tables + nnpool_divisors_bytes(p, p->channels);
     l.ladder = l.rows + round_up((l.band_rows * l.pitch) + slack, VECTOR_BYTES);
     l.rung_bytes = round_up((l.step_rows * l.pitch) + slack, VECTOR_BYTES);
-    l.end = l.ladder + ((l.rungs + is_sum(kind)) * l.rung_bytes);
+    /* A max or min needs only the top rung, and builds each over the last. */
+    l.end = l.ladder + ((is_sum(kind) ? l.rungs + 1 : l.rungs > 0) * l.rung_bytes);
     return l;
 }
 
@@ -111,33 +120,36 @@ struct climb {
     int kind;
     struct layout layout;
     struct place slice;
-    struct range band;
-    struct finisher_cache cache;
+    struct range band, piece;
+    struct divisors divisors;
 };
 
-ALWAYS_INLINE void scan_down(const struct climb *c, int kind) {
+ALWAYS_INLINE void band_down(const struct climb *c, int kind) {
     const struct job *job = c->job;
-    const struct axis height = job->problem->axis[HEIGHT];
+    const struct axis *height = &job->problem->axis[HEIGHT];
     const struct axis *width = &job->problem->axis[WIDTH];
+    const struct range xs = inputs_under(width, c->piece);
     const ptrdiff_t parts = total_parts(kind);
     const ptrdiff_t pitch = c->layout.pitch;
-    const ptrdiff_t last = (width->in * job->problem->pixel_bytes) - VECTOR_BYTES;
-    const char *in = job->in + c->slice.in;
-    char *out = job->workspace + c->layout.rows + (width->pad_before * c->layout.pixel);
-    vec *backward = (vec *)job->workspace;
-    for (struct group rows = group_at(&height, c->band.begin, c->band.end);
+    const ptrdiff_t bytes =
+        (length(c->piece) < width->out ? length(xs) : width->in) * width->in_step;
+    const bool one_row = height->window == 1;
+    const char *in = job->in + c->slice.in + (xs.begin * width->in_step);
+    char *out = job->workspace + c->layout.rows +
+                ((xs.begin - window_start(width, c->piece.begin)) * c->layout.pixel);
+    for (struct group rows = group_at(height, c->band.begin, c->band.end);
          rows.outputs.begin < c->band.end;
-         out += length(rows.outputs) * pitch, rows = next_group(&height, rows, c->band.end))
-        for (ptrdiff_t at = 0; at < last + VECTOR_BYTES; at += (ptrdiff_t)2 * VECTOR_BYTES) {
-            const ptrdiff_t first = lesser(at, last);
-            const ptrdiff_t second = lesser(VECTOR_BYTES, last - first);
-            const struct line down = {
-                in + first,    0, height.in_step, second, out + (first * parts), pitch,
-                second * parts};
-            scan_group(down, &height, rows, backward, NULL, DOWN_TO_TOTALS, kind);
+         out += length(rows.outputs) * pitch, rows = next_group(height, rows, c->band.end)) {
+        const struct scan scan = scan_of(height, rows, 0, height->in_step, pitch, job->workspace);
+        for (ptrdiff_t at = 0; at < bytes; at += TWIN_BYTES) {
+            const struct pair pair = pair_at(at, bytes);
+            const struct line line = {in + pair.first, out + (pair.first * parts), pair.second,
+                                      pair.second * parts};
+            scan_down(&scan, one_row, line, DOWN_TO_TOTALS, kind);
         }
+    }
 }
-SPECIALISE(scan_down, BASIC_KINDS)
+SPECIALISE(band_down, BASIC_KINDS)
 
 /* Builds the rungs above some rows, and lists in `window` the entries that make up a window: the
  * top rung's, and what is left over from those below. A max or min lets the last one overlap
@@ -146,7 +158,7 @@ static void build_ladder(const struct climb *c, struct gather *window) {
     const struct axis *width = &c->job->problem->axis[WIDTH];
     const struct layout *l = &c->layout;
     const ptrdiff_t last_window =
-        ((window->rows.count - 1) * l->pitch) + ((width->out - 1) * l->pixel);
+        ((window->rows.count - 1) * l->pitch) + ((l->piece - 1) * l->pixel);
     ptrdiff_t uncovered = width->window;
     ptrdiff_t span = 1;
     const char *rung = window->from;
@@ -160,7 +172,8 @@ static void build_ladder(const struct climb *c, struct gather *window) {
             up.offsets[tap] = tap * span * l->pixel;
         up.taps = RADIX;
         up.from = rung;
-        up.limit = rung = up.to = c->job->workspace + l->ladder + (i * l->rung_bytes);
+        up.limit = rung = up.to =
+            c->job->workspace + l->ladder + (is_sum(c->kind) ? i * l->rung_bytes : 0);
         up.bytes = round_up(last_window + ((width->window - (span * RADIX) + 1) * l->pixel), STRIP);
         up.rows = (struct loop){1, 0, 0};
         up.finisher = window->finisher;
@@ -171,30 +184,18 @@ static void build_ladder(const struct climb *c, struct gather *window) {
             (rung - window->from) + (lesser(x, uncovered - span) * l->pixel);
 }
 
-static void finish_sums(struct climb *c, const char *totals, char *out, ptrdiff_t y) {
-    const struct problem *p = c->job->problem;
-    const struct span height = span_at(p, HEIGHT, y);
-    for (ptrdiff_t x = 0; x < p->axis[WIDTH].out;) {
-        const struct span width = span_at(p, WIDTH, x);
-        const struct tally tally = tally_of(p, span_at(p, DEPTH, 0), height, width);
-        nnpool_finish_totals(finisher_for(&c->cache, p, tally, c->kind),
-                             totals + (x * c->layout.pixel), width.outputs * p->channels,
-                             out + (x * p->pixel_bytes), c->kind);
-        x += width.outputs;
-    }
-}
-
 static void pool_rows(struct climb *c, struct range rows) {
     const struct job *job = c->job;
     const struct layout *l = &c->layout;
     const ptrdiff_t out_step = job->problem->axis[HEIGHT].out_step;
-    char *out = job->out + c->slice.out + (rows.begin * out_step);
+    char *out = job->out + c->slice.out + (rows.begin * out_step) +
+                (c->piece.begin * job->problem->pixel_bytes);
     struct gather window;
     fill_bytes(window.offsets, 0, (RADIX + 1) * sizeof window.offsets[0]);
     window.from = job->workspace + l->rows + ((rows.begin - c->band.begin) * l->pitch);
-    window.bytes = job->problem->axis[WIDTH].out * l->pixel;
+    window.bytes = l->piece * l->pixel;
     window.rows = (struct loop){length(rows), l->pitch, out_step};
-    window.finisher = &c->cache.finisher;
+    window.finisher = &c->divisors.cache.finisher;
     build_ladder(c, &window);
     if (!is_sum(c->kind)) {
         window.to = out;
@@ -207,29 +208,46 @@ static void pool_rows(struct climb *c, struct range rows) {
     window.rows.count = 1;
     gather_for(c->kind)(&window);
     for (ptrdiff_t y = 0; y < length(rows); y++)
-        finish_sums(c, window.to + (y * l->pitch), out + (y * out_step), rows.begin + y);
+        nnpool_finish_row(&c->divisors, window.to + (y * l->pitch), out + (y * out_step),
+                          rows.begin + y, c->piece, c->kind);
+}
+
+static void pool_piece(struct climb *c) {
+    const struct range rows = c->job->region.axis[HEIGHT];
+    const struct layout *l = &c->layout;
+    for (struct slice slice = first_slice(c->job); slice.left; next_slice(c->job, &slice)) {
+        c->slice = slice.place;
+        for (c->band.begin = rows.begin; c->band.begin < rows.end; c->band.begin = c->band.end) {
+            c->band.end = lesser(round_up(c->band.begin + 1, l->band_rows), rows.end);
+            band_down_for(c->kind)(c);
+            for (ptrdiff_t y = c->band.begin; y < c->band.end; y += l->step_rows)
+                pool_rows(c, (struct range){y, lesser(y + l->step_rows, c->band.end)});
+        }
+    }
+}
+
+static void fill_with_padding(char *from, const char *to, int kind) {
+    const vec padding = neutral(kind);
+    for (; from < to; from += VECTOR_BYTES)
+        v_store(from, padding);
 }
 
 static void pool(const struct job *job, int kind) {
-    const struct range rows = job->region.axis[HEIGHT];
+    const struct problem *p = job->problem;
+    const struct axis *width = &p->axis[WIDTH];
     struct climb c;
     const struct layout *l = &c.layout;
     c.job = job;
     c.kind = kind;
-    c.layout = layout_of(job->problem, kind);
-    c.cache.tally = (struct tally){0};
-    finisher_for(&c.cache, job->problem, LONE_TAP, kind);
-    const vec padding = neutral(kind);
-    for (ptrdiff_t at = l->rows; at < l->end; at += VECTOR_BYTES)
-        v_store(job->workspace + at, padding);
-    for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice)) {
-        c.slice = slice.place;
-        for (c.band.begin = rows.begin; c.band.begin < rows.end; c.band.begin = c.band.end) {
-            c.band.end = lesser(round_up(c.band.begin + 1, l->band_rows), rows.end);
-            scan_down_for(kind)(&c);
-            for (ptrdiff_t y = c.band.begin; y < c.band.end; y += l->step_rows)
-                pool_rows(&c, (struct range){y, lesser(y + l->step_rows, c.band.end)});
-        }
+    c.layout = layout_of(p, kind);
+    nnpool_divisors_init(&c.divisors, p, p->channels, job->workspace + l->tables, kind);
+    fill_with_padding(job->workspace + l->ladder, job->workspace + l->end, kind);
+    for (ptrdiff_t x = 0; x < width->out; x += l->piece) {
+        c.piece.end = lesser(x + l->piece, width->out);
+        c.piece.begin = c.piece.end - l->piece;
+        if (!x || c.piece.end > width->interior.end)
+            fill_with_padding(job->workspace + l->rows, job->workspace + l->ladder, kind);
+        pool_piece(&c);
     }
 }
 

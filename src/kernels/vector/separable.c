@@ -1,75 +1,117 @@
-/* Large windows at stride 1, across channels. A group of rows is scanned down into the workspace,
- * two vectors of each pixel at a time, and each of its rows is then scanned along. */
+/* Large windows at stride 1, across channels. A band of rows is scanned down into the workspace, a
+ * strip of each pixel at a time, and each of its rows is then scanned along. */
 #include "kernels/vector/scan.h"
 
-struct band {
-    const struct job *job;
-    struct place slice;
-    struct group rows;
-    struct row_finish *finish;
+/* The workspace holds a group's backward results, the divisors' tables, and a band's partials: a
+ * cell for each pixel. */
+struct layout {
+    ptrdiff_t strip, cell, pitch;
+    ptrdiff_t tables, partials;
+    int64_t end;
 };
 
-static ptrdiff_t backward_bytes(const struct problem *p, int kind) {
-    return greater(scan_workspace(&p->axis[HEIGHT], kind), scan_workspace(&p->axis[WIDTH], kind));
+/* Whether the input already is the partials of its rows. */
+static bool skips_down(const struct problem *p, int kind) {
+    return p->axis[HEIGHT].window == 1 && partial_parts(kind) == 1 && !is_keyed(kind) &&
+           fold_of(kind) != FOLD_SQUARES;
 }
 
-ALWAYS_INLINE ptrdiff_t cell_bytes(int kind) {
-    return (ptrdiff_t)2 * partial_parts(kind) * VECTOR_BYTES;
+static struct layout layout_of(const struct problem *p, int kind) {
+    enum { NEAR_BYTES = 28 * 1024, FAR_BYTES = 4 << 20, WIDEST_STRIP = 512, LINE = 64 };
+    const struct axis *height = &p->axis[HEIGHT];
+    const struct axis *width = &p->axis[WIDTH];
+    const int64_t rows = skips_down(p, kind) ? 0 : lesser(height->window, height->out);
+    const int64_t per_byte = rows * width->in * partial_parts(kind);
+    const int64_t budget = per_byte * TWIN_BYTES <= NEAR_BYTES ? NEAR_BYTES : FAR_BYTES;
+    struct layout l = {.strip = TWIN_BYTES};
+    while (l.strip < lesser(p->pixel_bytes, WIDEST_STRIP) &&
+           per_byte * (l.strip + TWIN_BYTES) <= budget)
+        l.strip += TWIN_BYTES;
+    l.cell = l.strip * partial_parts(kind);
+    /* An odd number of cache lines, so that a column spreads over the cache's sets. */
+    const int64_t pitch = ((int64_t)width->in * l.cell) | LINE;
+    l.pitch = (ptrdiff_t)pitch;
+    l.tables = greater(scan_workspace(height, kind), scan_workspace(width, kind));
+    l.partials = l.tables + nnpool_divisors_bytes(p, 1);
+    l.end = l.partials + (rows * pitch);
+    return l;
 }
 
-ALWAYS_INLINE void pool_band(const struct band *band, int kind) {
-    const struct job *job = band->job;
-    const struct problem *p = job->problem;
-    const struct axis height = p->axis[HEIGHT];
-    const struct axis width = p->axis[WIDTH];
-    const struct group rows = band->rows;
-    const struct range outputs = job->region.axis[WIDTH];
-    const struct range inputs = inputs_under(&width, outputs);
-    const ptrdiff_t top = inputs_under(&height, rows.outputs).begin;
-    const ptrdiff_t cell = cell_bytes(kind);
-    const ptrdiff_t pitch = length(inputs) * cell;
-    const ptrdiff_t last = length(job->region.bytes) - VECTOR_BYTES;
-    vec *backward = (vec *)job->workspace;
-    char *partials = job->workspace + backward_bytes(p, kind);
+/* A strip of some rows. Its input starts at the first pixel under the region's outputs, and in the
+ * top row under the band's. */
+struct band {
+    const struct job *job;
+    struct divisors *divisors;
+    struct group rows;
+    struct range ys, xs; /* The inputs. */
+    const char *in;
+    char *out;
+    ptrdiff_t bytes;
+    char *partials;
+    ptrdiff_t cell, pitch;
+};
 
-    for (ptrdiff_t at = 0; at < last + VECTOR_BYTES; at += (ptrdiff_t)2 * VECTOR_BYTES) {
-        const ptrdiff_t first = lesser(at, last);
-        const ptrdiff_t second = lesser(VECTOR_BYTES, last - first);
-        for (ptrdiff_t x = inputs.begin; x < inputs.end; x++) {
-            const ptrdiff_t from =
-                band->slice.in + (top * height.in_step) + (x * width.in_step) + first;
-            const struct line down = {job->in + from,
-                                      top,
-                                      height.in_step,
-                                      second,
-                                      partials + ((x - inputs.begin) * cell),
-                                      pitch,
-                                      cell / 2};
-            scan_group(down, &height, rows, backward, NULL, DOWN_TO_PARTIALS, kind);
+/* Where a twin lies in its cell. Partials of one vector lie as the input does. */
+ALWAYS_INLINE struct pair in_cell(ptrdiff_t at, struct pair pair, int kind) {
+    const ptrdiff_t parts = partial_parts(kind);
+    return parts == 1 ? pair : (struct pair){at * parts, VECTOR_BYTES * parts};
+}
+
+ALWAYS_INLINE void band_down(const struct band *band, int kind) {
+    const struct band b = *band;
+    const struct axis *height = &b.job->problem->axis[HEIGHT];
+    const ptrdiff_t pixel = b.job->problem->axis[WIDTH].in_step;
+    const bool one_row = partial_parts(kind) > 1 && height->window == 1;
+    const struct scan scan =
+        scan_of(height, b.rows, b.ys.begin, height->in_step, b.pitch, b.job->workspace);
+    for (ptrdiff_t x = 0; x < length(b.xs); x++)
+        for (ptrdiff_t at = 0; at < b.bytes; at += TWIN_BYTES) {
+            const struct pair from = pair_at(at, b.bytes);
+            const struct pair to = in_cell(at, from, kind);
+            const struct line line = {b.in + (x * pixel) + from.first,
+                                      b.partials + (x * b.cell) + to.first, from.second, to.second};
+            scan_down(&scan, one_row, line, DOWN_TO_PARTIALS, kind);
         }
-        for (ptrdiff_t y = rows.outputs.begin; y < rows.outputs.end; y++) {
-            if (is_sum(kind))
-                band->finish->height = span_at(p, HEIGHT, y);
-            struct group group = group_at(&width, outputs.begin, outputs.end);
-            for (; group.outputs.begin < outputs.end;
-                 group = next_group(&width, group, outputs.end)) {
-                const ptrdiff_t to = band->slice.out + (y * height.out_step) +
-                                     (group.outputs.begin * width.out_step) + first;
-                const struct line along = {partials + ((y - rows.outputs.begin) * pitch),
-                                           inputs.begin,
-                                           cell,
-                                           cell / 2,
-                                           job->out + to,
-                                           width.out_step,
-                                           second};
-                scan_group(along, &width, group, backward, band->finish, ALONG_TO_OUTPUTS, kind);
+}
+SPECIALISE(band_down, GENERAL_KINDS)
+
+ALWAYS_INLINE void band_along_as(const struct band *band, enum pass pass, int kind) {
+    const struct band b = *band;
+    const struct problem *p = b.job->problem;
+    const struct axis *width = &p->axis[WIDTH];
+    const struct range outputs = b.job->region.axis[WIDTH];
+    struct row_finish finish = {.divisors = b.divisors, .bounds = b.divisors->cache.finisher};
+    for (struct group group = group_at(width, outputs.begin, outputs.end);
+         group.outputs.begin < outputs.end; group = next_group(width, group, outputs.end)) {
+        const struct scan scan =
+            scan_of(width, group, b.xs.begin, b.cell, width->out_step, b.job->workspace);
+        const char *in = b.partials;
+        char *out = b.out + ((group.outputs.begin - outputs.begin) * width->out_step);
+        finish.x = group.outputs.begin;
+        for (finish.y = b.rows.outputs.begin; finish.y < b.rows.outputs.end; finish.y++) {
+            if (pass == ALONG_TO_AVERAGES)
+                finish.factors = row_factors(p, finish.y, kind);
+            for (ptrdiff_t at = 0; at < b.bytes; at += TWIN_BYTES) {
+                const struct pair to = pair_at(at, b.bytes);
+                const struct pair from = in_cell(at, to, kind);
+                const struct line line = {in + from.first, out + to.first, from.second, to.second};
+                scan_line(&scan, line, &finish, pass, kind);
             }
+            in += b.pitch;
+            out += p->axis[HEIGHT].out_step;
         }
     }
 }
-SPECIALISE(pool_band, GENERAL_KINDS)
 
-/* The same scan down for a max over five rows, in registers. Padding repeats the nearest row. */
+ALWAYS_INLINE void band_along(const struct band *band, int kind) {
+    if (is_float_sum(kind) || (is_byte_sum(kind) && band->divisors->by_lanes))
+        band_along_as(band, ALONG_TO_AVERAGES, kind);
+    else
+        band_along_as(band, ALONG_TO_OUTPUTS, kind);
+}
+SPECIALISE(band_along, GENERAL_KINDS)
+
+/* A 5x5 max has scans too short to pay for their loops, and keeps them in registers. */
 ALWAYS_INLINE void five_down(char *to, ptrdiff_t pitch, const char *in, const ptrdiff_t rows[9],
                              int kind) {
     struct state windows[5];
@@ -87,6 +129,23 @@ ALWAYS_INLINE void five_down(char *to, ptrdiff_t pitch, const char *in, const pt
     }
 }
 
+/* Padding repeats the nearest row. */
+ALWAYS_INLINE void fives_down(const struct band *band, int kind) {
+    const struct band b = *band;
+    const struct axis *axis = b.job->problem->axis;
+    const ptrdiff_t top = window_start(&axis[HEIGHT], b.rows.outputs.begin) - b.ys.begin;
+    const ptrdiff_t pixel = axis[WIDTH].in_step;
+    ptrdiff_t rows[9];
+    for (int i = 0; i < 9; i++)
+        rows[i] = lesser(greater(top + i, 0), length(b.ys) - 1) * axis[HEIGHT].in_step;
+    for (ptrdiff_t x = 0; x < length(b.xs); x++)
+        for (ptrdiff_t at = 0; at < b.bytes; at += VECTOR_BYTES) {
+            const ptrdiff_t first = lesser(at, b.bytes - VECTOR_BYTES);
+            five_down(b.partials + (x * b.cell) + first, b.pitch, b.in + (x * pixel) + first, rows,
+                      kind);
+        }
+}
+
 /* The latest columns of a row, merged in ones, twos and fours. */
 struct recent {
     struct state one, two, two_before, four;
@@ -101,91 +160,101 @@ ALWAYS_INLINE struct state five_along(struct recent *r, const char *column, int 
     return five;
 }
 
-/* A band of a 5x5 max, whose scans are too short to pay for their loops. */
-ALWAYS_INLINE void pool_fives(const struct band *band, int kind) {
-    const struct job *job = band->job;
-    const struct axis height = job->problem->axis[HEIGHT];
-    const struct axis width = job->problem->axis[WIDTH];
-    const struct finisher f = band->finish->cache.finisher;
-    const struct range ys = band->rows.outputs;
-    const struct range xs = job->region.axis[WIDTH];
-    const struct range down = inputs_under(&height, ys);
-    const struct range along = inputs_under(&width, xs);
-    const ptrdiff_t cell = cell_bytes(kind);
-    const ptrdiff_t pitch = length(along) * cell;
-    const ptrdiff_t last = length(job->region.bytes) - VECTOR_BYTES;
-    const ptrdiff_t top = band->rows.split - 5;
-    const char *in =
-        job->in + (band->slice.in + (down.begin * height.in_step) + (along.begin * width.in_step));
-    char *partials = job->workspace;
-    ptrdiff_t rows[9];
-    for (int i = 0; i < 9; i++)
-        rows[i] =
-            (lesser(greater(top + i, down.begin), down.end - 1) - down.begin) * height.in_step;
-
-    for (ptrdiff_t at = 0; at < last + VECTOR_BYTES; at += cell) {
-        const ptrdiff_t first = lesser(at, last);
-        const ptrdiff_t second = lesser(VECTOR_BYTES, last - first);
-        for (ptrdiff_t x = 0; x < length(along); x++) {
-            const char *pixel = in + (x * width.in_step) + first;
-            five_down(partials + (x * cell), pitch, pixel, rows, kind);
-            five_down(partials + (x * cell) + VECTOR_BYTES, pitch, pixel + second, rows, kind);
-        }
-        for (ptrdiff_t y = ys.begin; y < ys.end; y++) {
-            const char *row = partials + ((window_start(&height, y) - top) * pitch);
-            char *out = job->out + (band->slice.out + (y * height.out_step) +
-                                    (xs.begin * width.out_step) + first);
-            const struct state empty = empty_state(kind);
+ALWAYS_INLINE void fives_along(const struct band *band, int kind) {
+    const struct band b = *band;
+    const struct axis *axis = b.job->problem->axis;
+    const struct finisher f = b.divisors->cache.finisher;
+    const struct range outputs = b.job->region.axis[WIDTH];
+    const ptrdiff_t lead = window_start(&axis[WIDTH], outputs.begin) + 4 - b.xs.begin;
+    const ptrdiff_t out_step = axis[WIDTH].out_step;
+    const struct state empty = empty_state(kind);
+    for (ptrdiff_t y = 0; y < length(b.rows.outputs); y++)
+        for (ptrdiff_t at = 0; at < b.bytes; at += TWIN_BYTES) {
+            const struct pair pair = pair_at(at, b.bytes);
+            const char *column = b.partials + (y * b.pitch) + pair.first;
+            const char *last = column + ((length(b.xs) - 1) * b.cell);
+            char *out = b.out + (y * axis[HEIGHT].out_step) + pair.first;
             struct recent recent[2] = {{empty, empty, empty, empty}, {empty, empty, empty, empty}};
-            const ptrdiff_t lead = window_start(&width, xs.begin) + 4 - along.begin;
-            for (ptrdiff_t x = 0; x < lead + length(xs); x++) {
-                const char *column = row + lesser(x * cell, pitch - cell);
-                const struct state a = five_along(&recent[0], column, kind);
-                const struct state b = five_along(&recent[1], column + VECTOR_BYTES, kind);
-                if (x < lead)
+            for (ptrdiff_t x = -lead; x < length(outputs); x++) {
+                const struct state first = five_along(&recent[0], column, kind);
+                const struct state second = five_along(&recent[1], column + pair.second, kind);
+                column += column < last ? b.cell : 0;
+                if (x < 0)
                     continue;
-                v_store(out, finish_total(&f, &f, a, kind));
-                v_store(out + second, finish_total(&f, &f, b, kind));
-                out += width.out_step;
+                v_store(out, finish_total(&f, &f, first, kind));
+                v_store(out + pair.second, finish_total(&f, &f, second, kind));
+                out += out_step;
             }
         }
-    }
 }
 #define FIVES_KINDS(X, loop) RARE(F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX))
-SPECIALISE(pool_fives, FIVES_KINDS)
+SPECIALISE(fives_down, FIVES_KINDS)
+SPECIALISE(fives_along, FIVES_KINDS)
 
-static specialised *loop_for(const struct problem *p, int kind) {
-    const bool fives =
-        p->axis[HEIGHT].window == 5 && p->axis[WIDTH].window == 5 && p->axis[HEIGHT].out >= 5;
-    return fives && pool_fives_for(kind) ? pool_fives_for(kind) : pool_band_for(kind);
+struct passes {
+    specialised *down, *along;
+};
+
+static struct passes passes_for(const struct problem *p, int kind) {
+    const struct axis *height = &p->axis[HEIGHT];
+    struct passes passes = {skips_down(p, kind) ? NULL : band_down_for(kind), band_along_for(kind)};
+    if (height->window == 5 && height->out >= 5 && fives_down_for(kind))
+        passes.down = fives_down_for(kind);
+    if (p->axis[WIDTH].window == 5 && fives_along_for(kind))
+        passes.along = fives_along_for(kind);
+    return passes;
+}
+
+static void pool_band(struct band *b, struct place slice, struct passes passes, ptrdiff_t strip) {
+    const struct job *job = b->job;
+    const struct axis *axis = job->problem->axis;
+    const ptrdiff_t bytes = length(job->region.bytes);
+    b->ys = inputs_under(&axis[HEIGHT], b->rows.outputs);
+    slice.in += (b->ys.begin * axis[HEIGHT].in_step) + (b->xs.begin * axis[WIDTH].in_step);
+    slice.out += (b->rows.outputs.begin * axis[HEIGHT].out_step) +
+                 (job->region.axis[WIDTH].begin * axis[WIDTH].out_step);
+    for (ptrdiff_t at = 0; at < bytes; at += strip) {
+        const ptrdiff_t first = lesser(at, bytes - VECTOR_BYTES);
+        b->bytes = lesser(strip, bytes - first);
+        b->in = job->in + (slice.in + first);
+        b->out = job->out + (slice.out + first);
+        if (passes.down)
+            passes.down(b);
+        else
+            b->partials = (char *)b->in; /* Only read. */
+        passes.along(b);
+    }
 }
 
 static void pool(const struct job *job, int kind) {
-    const struct axis *height = &job->problem->axis[HEIGHT];
+    const struct problem *p = job->problem;
+    const struct axis *height = &p->axis[HEIGHT];
     const struct range rows = job->region.axis[HEIGHT];
-    struct row_finish finish;
-    finish.problem = job->problem;
-    finish.cache.tally = (struct tally){0};
-    finisher_for(&finish.cache, job->problem, LONE_TAP, kind);
-    for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice)) {
-        struct band band = {job, slice.place, group_at(height, rows.begin, rows.end), &finish};
-        for (; band.rows.outputs.begin < rows.end;
+    const struct layout l = layout_of(p, kind);
+    const struct passes passes = passes_for(p, kind);
+    struct divisors divisors;
+    nnpool_divisors_init(&divisors, p, 1, job->workspace + l.tables, kind);
+    struct band band = {.job = job,
+                        .divisors = &divisors,
+                        .xs = inputs_under(&p->axis[WIDTH], job->region.axis[WIDTH]),
+                        .partials = job->workspace + l.partials,
+                        .cell = passes.down ? l.cell : p->axis[WIDTH].in_step,
+                        .pitch = l.pitch};
+    for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice))
+        for (band.rows = group_at(height, rows.begin, rows.end); band.rows.outputs.begin < rows.end;
              band.rows = next_group(height, band.rows, rows.end))
-            loop_for(job->problem, kind)(&band);
-    }
+            pool_band(&band, slice.place, passes, l.strip);
 }
 
 static struct fit fit(const struct problem *p) {
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
-    const int kind = general_kind(p);
     if (p->pixel_bytes < VECTOR_BYTES || !is_flat(p) || !scans(height) || !scans(width) ||
-        !nnpool_has_vector_form(p) || !scan_is_accurate(p, most_inside(width)))
+        !nnpool_has_vector_form(p) || !scan_is_accurate(p, scan_chain(width)) ||
+        greater(height->window, width->window) > MOST_WORKSPACE / (8 * TWIN_BYTES))
         return (struct fit){UNABLE, 0};
-    const int64_t partials =
-        (int64_t)lesser(height->window, height->out) * width->in * cell_bytes(kind);
-    return fit_if(partials < MOST_WORKSPACE, overlaps_much(p),
-                  backward_bytes(p, kind) + (ptrdiff_t)partials);
+    const int64_t workspace = layout_of(p, general_kind(p)).end;
+    return fit_if(workspace < MOST_WORKSPACE, overlaps_much(p), (ptrdiff_t)workspace);
 }
 
 VECTOR_KERNEL(separable, .whole_rows = false);
