@@ -182,6 +182,26 @@ static void inference_layers_get_vector_kernels(void **state) {
                     tensor(dtypes[i], layout, 64, axes, sizes[axes - 1]));
 }
 
+static void sse41_has_the_common_layers(void **state) {
+    (void)state;
+    if (!nnpool_isa_available(NNPOOL_ISA_SSE41))
+        skip();
+    const nnpool_options options = {.struct_size = sizeof options, .isa = NNPOOL_ISA_SSE41};
+    const int32_t dtypes[] = {NNPOOL_F32, NNPOOL_S8, NNPOOL_U8};
+    const int32_t windows[][2] = {{2, 2}, {3, 2}, {3, 1}, {5, 1}, {13, 1}, {28, 28}};
+    for (int i = 0; i < COUNT_OF(dtypes) * COUNT_OF(windows); i++)
+        for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
+            const int32_t *window = windows[i / COUNT_OF(dtypes)];
+            nnpool_desc desc = with_window(image(dtypes[i % COUNT_OF(dtypes)], layout, 64, 28, 28),
+                                           window[0], window[1]);
+            for (desc.op = NNPOOL_MAX; desc.op <= NNPOOL_AVG; desc.op++) {
+                nnpool_plan plan = plan_for(&desc, &options);
+                assert_int_equal(isa_of(&plan),
+                                 desc.op == NNPOOL_MIN ? NNPOOL_ISA_PORTABLE : NNPOOL_ISA_SSE41);
+            }
+        }
+}
+
 static void kernels_have_distinct_names_and_end_portable(void **state) {
     (void)state;
     int32_t isa = 0;
@@ -291,6 +311,7 @@ int main(void) {
         cmocka_unit_test(workspace_does_not_grow_with_height),
         cmocka_unit_test(the_isa_cap_holds),
         cmocka_unit_test(inference_layers_get_vector_kernels),
+        cmocka_unit_test(sse41_has_the_common_layers),
         cmocka_unit_test(kernels_have_distinct_names_and_end_portable),
         cmocka_unit_test(bad_options),
         cmocka_unit_test(missing_results_are_refused),

@@ -35,7 +35,7 @@ def test_kernel_isa_and_threads(nnpool):
     line = "explain --shape 8x112x112x64 --dtype f32 --window 2"
     general = nnpool.json("info")["kernels"][-1]
     assert nnpool.json(f"{line} --kernel {general}")["kernel"] == general
-    assert "avx2" not in nnpool.json(f"{line} --isa portable")["kernel"]
+    assert nnpool.json(f"{line} --isa portable")["kernel"] == general
     assert nnpool.json(f"{line} --threads 3")["threads"] == 3
     assert nnpool.json(f"explain {SMALL} --window 2 --threads 3")["threads"] == 1
 

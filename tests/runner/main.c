@@ -20,6 +20,15 @@ static void report_failure(const settings *run, const trial *t) {
            (unsigned long)t->seed);
 }
 
+/* A set that the CPU has a better one for runs the same loops, and so gets fewer problems. */
+static uint32_t count_for(const settings *run, int32_t isa) {
+    int32_t best = 0;
+    for (int32_t i = 0; nnpool_kernel_name(i, &best) && !nnpool_isa_available(best);)
+        i++;
+    return run->kernel || isa == best || isa == NNPOOL_ISA_PORTABLE ? run->count
+                                                                    : (run->count + 3) / 4;
+}
+
 static bool test_kernel(const settings *run, const char *kernel, int32_t isa) {
     if (!nnpool_isa_available(isa)) {
         printf("skipped %s: this CPU lacks its instruction set\n", kernel);
@@ -27,14 +36,15 @@ static bool test_kernel(const settings *run, const char *kernel, int32_t isa) {
     }
     static trial t; /* Too big for a small stack. */
     t = (trial){.seed = run->seed, .kernel = kernel, .subject = run_library};
-    int32_t passed = run_trials(&t, (int32_t)run->count);
+    const uint32_t count = count_for(run, isa);
+    int32_t passed = run_trials(&t, (int32_t)count);
     if (trial_failed(&t))
         report_failure(run, &t);
-    else if ((uint32_t)passed < run->count)
+    else if ((uint32_t)passed < count)
         printf("FAILED %s: only %ld of the problems drawn apply to it\n", kernel, (long)passed);
     else
         printf("passed %s: %ld problems\n", kernel, (long)passed);
-    return (uint32_t)passed == run->count;
+    return (uint32_t)passed == count;
 }
 
 static bool parse_number(const char *text, uint32_t low, uint32_t high, uint32_t *number) {

@@ -18,6 +18,7 @@ enum {
 _Static_assert(REGION_INPUT == 0, "regions are counted back from the end of memory");
 
 static unsigned char *memory_end(void) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): an address is an offset into the memory.
     return (unsigned char *)(__builtin_wasm_memory_size(0) * PAGE_BYTES);
 }
 
