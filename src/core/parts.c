@@ -1,47 +1,57 @@
 #include "core/parts.h"
 
 enum {
-    /* Waking a thread costs about as much as moving this many bytes. */
-    BYTES_WORTH_A_THREAD = 192 * 1024,
+    /* A thread must save the time of moving this many bytes, which is what waking it costs. */
+    BYTES_WORTH_A_THREAD = 320 * 1024,
     /* A part's share of a pixel is at least a cache line, and so at least a vector. */
     CHANNEL_GRAIN = 64,
-    /* Planar kernels take up to this many planes at a time. */
-    PLANE_GRAIN = 32,
+    /* Prefetching runs about this far on into another part's share of each pixel. */
+    PREFETCHED_BYTES = 160,
+    /* The time of the whole problem, in the units that cuts are compared in. */
+    WHOLE = 256,
 };
 
 /* A way to cut a region: along one range, at multiples of a grain. */
 struct cut {
     struct range *range;
     ptrdiff_t grain;
+    ptrdiff_t waste; /* What a part costs beyond its own length. */
 };
 
 static ptrdiff_t pieces(struct cut cut) { return greater(1, length(*cut.range) / cut.grain); }
 
-static bool is_even_enough(struct cut cut, int32_t parts) {
+/* The time of the longest part, out of WHOLE. */
+static int64_t time_of(struct cut cut, int32_t parts) {
     const ptrdiff_t total = length(*cut.range);
     const ptrdiff_t longest = (divide_up(pieces(cut), parts) * cut.grain) + (total % cut.grain);
-    return pieces(cut) >= parts && longest <= (total + (total / 6)) / parts;
+    return ((int64_t)lesser(longest, total) + cut.waste) * WHOLE / total;
 }
 
-/* The outermost cut that is even enough, since it shares the least input; else the finest. */
+/* Both sides of a cut read the input that their windows share. That is about half of the work on
+ * as many outputs. */
+static struct cut cut_axis(struct region *region, const struct problem *p, int axis) {
+    const struct axis *a = &p->axis[axis];
+    return (struct cut){&region->axis[axis], 1, (most_inside(a) - 1) / a->stride / 2};
+}
+
+/* The quickest cut. An outer one keeps memory in order, so an inner one must be clearly quicker. */
 static struct cut choose_cut(struct region *region, const struct plan *plan, int32_t parts) {
+    const struct problem *p = &plan->problem;
     const struct cut cuts[] = {
-        {&region->batch, 1},
-        {&region->planes, plan->problem.channels == 1 ? PLANE_GRAIN : 1},
-        {&region->planes, 1},
-        {&region->axis[DEPTH], 1},
-        {&region->axis[HEIGHT], 1},
-        {&region->bytes, CHANNEL_GRAIN},
-        {&region->axis[WIDTH], 1},
+        {&region->batch, 1, 0},
+        {&region->planes, greater(1, plan->kernel->plane_grain / p->pixel_bytes), 0},
+        cut_axis(region, p, DEPTH),
+        cut_axis(region, p, HEIGHT),
+        {&region->bytes, CHANNEL_GRAIN, PREFETCHED_BYTES},
+        cut_axis(region, p, WIDTH),
     };
-    struct cut finest = cuts[0];
-    for (size_t i = 0; i < COUNT_OF(cuts) - plan->kernel->whole_rows; i++) {
-        if (is_even_enough(cuts[i], parts))
-            return cuts[i];
-        if (pieces(cuts[i]) > pieces(finest))
-            finest = cuts[i];
+    struct cut best = cuts[0];
+    for (size_t i = 1; i < COUNT_OF(cuts) - plan->kernel->whole_rows; i++) {
+        if (pieces(cuts[i]) > 1 &&
+            (pieces(best) == 1 || 9 * time_of(cuts[i], parts) < 8 * time_of(best, parts)))
+            best = cuts[i];
     }
-    return finest;
+    return best;
 }
 
 bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t part, int32_t parts) {
@@ -58,10 +68,9 @@ bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t pa
     return first < end;
 }
 
-int32_t nnpool_plan_parts(const nnpool_plan *plan, int32_t threads) {
-    if (!open_plan(plan) || threads <= 1 || open_plan(plan)->problem.op == NNPOOL_UNPOOL)
-        return 1;
-    const struct problem *p = &open_plan(plan)->problem;
+/* The bytes that a vector loop would move in the time that the problem takes. */
+static int64_t work_of(const struct plan *plan) {
+    const struct problem *p = &plan->problem;
     int64_t inputs = (int64_t)p->batch.count * p->planes.count * p->pixel_bytes;
     int64_t outputs = inputs;
     for (int i = 0; i < AXES; i++) {
@@ -69,9 +78,23 @@ int32_t nnpool_plan_parts(const nnpool_plan *plan, int32_t threads) {
         outputs *= p->axis[i].out;
     }
     /* Overlapping windows cost more per output, until separable kernels level it off. */
-    const int64_t taps = most_taps(p) < 16 ? most_taps(p) : 16;
-    const int64_t worth = (inputs + (outputs * taps / 2)) / BYTES_WORTH_A_THREAD;
-    if (worth < 1)
+    const int64_t taps = most_taps(p) < 10 ? most_taps(p) : 10;
+    const bool slow = plan->kernel->isa == NNPOOL_ISA_PORTABLE || p->indices_bytes;
+    return (inputs + (outputs * taps / 2)) * (slow ? 4 : 1);
+}
+
+int32_t nnpool_plan_parts(const nnpool_plan *opaque, int32_t threads) {
+    const struct plan *plan = open_plan(opaque);
+    if (!plan || threads <= 1 || plan->problem.op == NNPOOL_UNPOOL)
         return 1;
-    return worth < threads ? (int32_t)worth : threads;
+    const int64_t worth = work_of(plan) / BYTES_WORTH_A_THREAD;
+    if (worth < 2)
+        return 1;
+    const int32_t parts = worth < threads ? (int32_t)worth : threads;
+    struct region region = whole_region(&plan->problem);
+    const struct cut cut = choose_cut(&region, plan, parts);
+    const int64_t time = time_of(cut, parts);
+    const bool pays = time < WHOLE * 7 / 8 &&
+                      work_of(plan) / WHOLE * (WHOLE - time) >= BYTES_WORTH_A_THREAD;
+    return pays ? (int32_t)lesser(parts, pieces(cut)) : 1;
 }

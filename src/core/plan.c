@@ -141,6 +141,11 @@ nnpool_status nnpool_plan_init(nnpool_plan *plan, const nnpool_desc *desc,
     TRY(read_problem(&made.problem, &our_desc, desc, error));
     TRY(read_options(&our_options, options, error));
     TRY(choose_kernel(&made, &our_options, error));
+    /* Without a gap, a core's prefetching takes lines from the next part's workspace. A forced
+     * kernel gets none, so that a test can see it stray. */
+    if (NNPOOL_HOSTED && made.workspace && !our_options.kernel &&
+        made.workspace + WORKSPACE_GAP <= our_options.workspace_limit)
+        made.workspace += WORKSPACE_GAP;
     copy_bytes(plan, &made, sizeof made);
     return NNPOOL_OK;
 }

@@ -14,7 +14,7 @@ struct plan {
 
 _Static_assert(sizeof(struct plan) <= sizeof(nnpool_plan), "NNPOOL_PLAN_BYTES is frozen");
 
-enum { PLAN_SEAL = 0x6E6E706C, WORKSPACE_ALIGNMENT = 64 };
+enum { PLAN_SEAL = 0x6E6E706C, WORKSPACE_ALIGNMENT = 64, WORKSPACE_GAP = 16 * 1024 };
 
 /* NULL unless nnpool_plan_init() made it. */
 static inline const struct plan *open_plan(const nnpool_plan *opaque) {

@@ -64,6 +64,7 @@ struct kernel {
     /* Whether it is right with the output over the input where core/in_place.h allows that: it
      * writes outputs in memory order, each only after it has read that output's window. */
     bool in_place;
+    uint8_t plane_grain; /* It takes as long over fewer planes as over this many bytes of them. */
     struct fit (*fit)(const struct problem *problem);
     void (*run)(const struct job *job, pool_function *pool);
     pool_function *pool;

@@ -259,4 +259,4 @@ static struct fit fit(const struct problem *p) {
                   t.workspace + t.problem.in_bytes + t.problem.out_bytes + t.problem.indices_bytes);
 }
 
-VECTOR_KERNEL(transposed, .whole_rows = true);
+VECTOR_KERNEL(transposed, .whole_rows = true, .plane_grain = 2 * VECTOR_BYTES);
