@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 7, LAYERS = 6, HANG_SECONDS = 120 };
+enum { MOST_THREADS = 7, LAYERS = 8, HANG_SECONDS = 120 };
 
 /* Big enough to be worth threads, and each on another kind of kernel. */
 static nnpool_desc layer(int index) {
@@ -19,6 +19,8 @@ static nnpool_desc layer(int index) {
         with_window(image(NNPOOL_U8, NNPOOL_NHWC, 3, 1080, 1280), 2, 2),
         image(NNPOOL_S8, NNPOOL_NCHW, 1024, 64, 64),
         image(NNPOOL_F32, NNPOOL_NHWC, 1024, 32, 32),
+        image(NNPOOL_F32, NNPOOL_NHWC, 10, 211, 277),
+        image(NNPOOL_F32, NNPOOL_NCHW, 3, 5, 40001),
     };
     nnpool_desc desc = layers[index];
     desc.op = NNPOOL_AVG;
@@ -147,6 +149,12 @@ static void a_single_part_skips_the_callback(void **state) {
     assert_stays_on_calling_thread(with_window(image(NNPOOL_F32, NNPOOL_NHWC, 8, 14, 14), 2, 2),
                                    64);
     assert_stays_on_calling_thread(layer(0), 1);
+
+    /* Large, but its one output is an integer sum that cannot be shared. */
+    nnpool_desc lone = image(NNPOOL_S8, NNPOOL_NCHW, 1, 1024, 1024);
+    lone.op = NNPOOL_AVG;
+    lone.flags = NNPOOL_GLOBAL;
+    assert_stays_on_calling_thread(lone, 2);
 }
 
 typedef struct jobs_on_one_plan {

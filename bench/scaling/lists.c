@@ -80,12 +80,13 @@ static void compare_threads(const trial *at, summary *totals) {
         field[i].threads = i + 1;
     }
     race(field, 2, at->chosen->common.passes);
-    if (field[1].seconds > most_loss * field[0].seconds)
+    const int parts = (int)nnpool_plan_parts(&field->plan, 2);
+    if (field[1].seconds > (parts > 1 ? 1 / least_gain : most_loss) * field[0].seconds)
         race(field, 2, SECOND_LOOK * at->chosen->common.passes);
     double share = field[1].seconds / field[0].seconds;
     printf("%-44s %8.2f %8.2f %5.2fx%c %5d %s\n", at->label, 1e6 * field[0].seconds,
-           1e6 * field[1].seconds, 1 / share, share > most_loss ? '!' : ' ',
-           (int)nnpool_plan_parts(&field->plan, 2), kernel_of(field));
+           1e6 * field[1].seconds, 1 / share, share > most_loss ? '!' : ' ', parts,
+           kernel_of(field));
     summary_add(&totals[ALL_CASES], share, at);
     if (field[0].seconds > long_case)
         summary_add(&totals[LONG_CASES], share, at);

@@ -6,7 +6,7 @@ enum {
     /* A part's share of a pixel is at least a cache line, and so at least a vector. */
     CHANNEL_GRAIN = 64,
     /* Prefetching runs about this far on into another part's share of each pixel. */
-    PREFETCHED_BYTES = 160,
+    PREFETCHED_BYTES = 80,
     /* The time of the whole problem, in the units that cuts are compared in. */
     WHOLE = 256,
 };
@@ -59,6 +59,9 @@ bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t pa
     if (plan->problem.op == NNPOOL_UNPOOL)
         return part == 0;
     const struct cut cut = choose_cut(region, plan, parts);
+    /* A plan with stages may have been given its parts for those alone. */
+    if (has_stages(plan) && time_of(cut, parts) >= WHOLE)
+        return part == 0;
     const ptrdiff_t count = pieces(cut);
     const ptrdiff_t first = (count / parts * part) + lesser(part, count % parts);
     const ptrdiff_t end = first + (count / parts) + (part < count % parts);
@@ -78,9 +81,12 @@ static int64_t work_of(const struct plan *plan) {
         outputs *= p->axis[i].out;
     }
     /* Overlapping windows cost more per output, until separable kernels level it off. */
-    const int64_t taps = most_taps(p) < 10 ? most_taps(p) : 10;
-    const bool slow = plan->kernel->isa == NNPOOL_ISA_PORTABLE || p->indices_bytes;
-    return (inputs + (outputs * taps / 2)) * (slow ? 4 : 1);
+    const int64_t level = is_extremum(p->op) ? 10 : 48;
+    const int64_t taps = most_taps(p) < level ? most_taps(p) : level;
+    const int64_t work = inputs + (outputs * taps / 2);
+    if (plan->kernel->isa == NNPOOL_ISA_PORTABLE || p->indices_bytes)
+        return 4 * work;
+    return plan->kernel->plane_grain ? 2 * work : work; /* It transposes both tensors. */
 }
 
 int32_t nnpool_plan_parts(const nnpool_plan *opaque, int32_t threads) {
@@ -91,10 +97,12 @@ int32_t nnpool_plan_parts(const nnpool_plan *opaque, int32_t threads) {
     if (worth < 2)
         return 1;
     const int32_t parts = worth < threads ? (int32_t)worth : threads;
+    if (has_stages(plan))
+        return (int32_t)lesser(parts, BANDS);
     struct region region = whole_region(&plan->problem);
     const struct cut cut = choose_cut(&region, plan, parts);
     const int64_t time = time_of(cut, parts);
-    const bool pays = time < WHOLE * 7 / 8 &&
-                      work_of(plan) / WHOLE * (WHOLE - time) >= BYTES_WORTH_A_THREAD;
+    const bool pays =
+        time < WHOLE * 7 / 8 && work_of(plan) / WHOLE * (WHOLE - time) >= BYTES_WORTH_A_THREAD;
     return pays ? (int32_t)lesser(parts, pieces(cut)) : 1;
 }

@@ -22,4 +22,8 @@ static inline const struct plan *open_plan(const nnpool_plan *opaque) {
     return plan && plan->seal == PLAN_SEAL ? plan : NULL;
 }
 
+static inline bool has_stages(const struct plan *plan) {
+    return NNPOOL_HOSTED && plan->kernel->stages;
+}
+
 #endif

@@ -104,28 +104,34 @@ static const struct kernel *kernel_for_in_place(const struct plan *plan) {
     return *kernel;
 }
 
-ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t workspace_offset) {
+ALWAYS_INLINE struct job whole_job(const struct call *call, size_t workspace_offset) {
     const struct plan *plan = call->plan;
-    const struct problem *problem = &plan->problem;
-    if (!problem->out_bytes)
-        return;
-    struct job job = {
-        .problem = problem,
+    char *workspace = NULL;
+    if (plan->workspace) {
+        workspace = (char *)call->buffers.workspace + workspace_offset;
+        workspace += -(uintptr_t)workspace % WORKSPACE_ALIGNMENT;
+    }
+    return (struct job){
+        .problem = &plan->problem,
         .in = call->buffers.input,
         .out = call->buffers.output,
         .indices = call->buffers.indices,
         .in_origin = 0,
         .out_origin = 0,
-        .workspace = NULL,
-        .region = whole_region(problem),
+        .workspace = workspace,
+        .region = whole_region(&plan->problem),
         .flags_nan = plan->flags_nan,
     };
+}
+
+ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t workspace_offset) {
+    const struct plan *plan = call->plan;
+    const struct problem *problem = &plan->problem;
+    if (!problem->out_bytes)
+        return;
+    struct job job = whole_job(call, workspace_offset);
     if (call->parts > 1 && !nnpool_take_part(&job.region, plan, part, call->parts))
         return;
-    if (plan->workspace) {
-        job.workspace = (char *)call->buffers.workspace + workspace_offset;
-        job.workspace += -(uintptr_t)job.workspace % WORKSPACE_ALIGNMENT;
-    }
     const struct kernel *kernel = runs_in_place(&job) ? kernel_for_in_place(plan) : plan->kernel;
     const uint32_t callers = enter_default_float_modes();
     if (has_tail(problem))
@@ -160,6 +166,23 @@ static void run_task(void *argument, int32_t index) {
     run_part(call, index, (size_t)index * call->plan->workspace);
 }
 
+static void run_bands(void *argument, int32_t index) {
+    const struct call *call = argument;
+    const struct job job = whole_job(call, 0);
+    const struct range bands = {BANDS * index / call->parts, BANDS * (index + 1) / call->parts};
+    const uint32_t callers = enter_default_float_modes();
+    call->plan->kernel->stages->pool_bands(&job, bands);
+    restore_float_modes(callers);
+}
+
+static void run_stages(struct call *call, nnpool_parallel_for *parallel_for, void *context) {
+    parallel_for(context, call->parts, run_bands, call);
+    const struct job job = whole_job(call, 0);
+    const uint32_t callers = enter_default_float_modes();
+    call->plan->kernel->stages->gather(&job);
+    restore_float_modes(callers);
+}
+
 #if NNPOOL_HOSTED
 void nnpool_run_unchecked(const nnpool_plan *plan, const nnpool_buffers *buffers, int32_t part,
                           int32_t parts) {
@@ -182,6 +205,8 @@ nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpool_buffers 
         call.parts = 1;
     if (call.parts == 1)
         run_task(&call, 0);
+    else if (has_stages(call.plan))
+        run_stages(&call, parallel_for, context);
     else
         parallel_for(context, call.parts, run_task, &call);
     return NNPOOL_OK;

@@ -57,6 +57,15 @@ static inline struct fit fit_if(bool able, bool suited, ptrdiff_t workspace) {
 /* The loops of a vector kernel. They compute one kind of reduction; see vector/reduction.h. */
 typedef void pool_function(const struct job *job, int kind);
 
+enum { BANDS = 8 };
+
+/* The two halves of a kernel's run, for threads that share the input instead of the outputs. All
+ * get the same job and workspace. */
+struct stages {
+    void (*pool_bands)(const struct job *job, struct range bands);
+    void (*gather)(const struct job *job);
+};
+
 struct kernel {
     const char *name;
     int32_t isa;
@@ -68,6 +77,7 @@ struct kernel {
     struct fit (*fit)(const struct problem *problem);
     void (*run)(const struct job *job, pool_function *pool);
     pool_function *pool;
+    const struct stages *stages; /* NULL for most. */
 };
 
 /* In order of preference, ended by NULL. A plan takes the first that is suited, or else the first

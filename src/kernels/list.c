@@ -3,6 +3,7 @@
 #include "kernels/kernel.h"
 
 #define VECTOR_KERNELS(X, isa)                                                                     \
+    X(banded_##isa)                                                                                \
     X(planes_##isa)                                                                                \
     X(rows_##isa)                                                                                  \
     X(slide_##isa)                                                                                 \
