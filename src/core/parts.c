@@ -3,10 +3,9 @@
 enum {
     /* A thread must save the time of moving this many bytes, which is what waking it costs. */
     BYTES_WORTH_A_THREAD = 320 * 1024,
+    FEW_BYTES = 16 * 1024,
     /* A part's share of a pixel is at least a cache line, and so at least a vector. */
     CHANNEL_GRAIN = 64,
-    /* Prefetching runs about this far on into another part's share of each pixel. */
-    PREFETCHED_BYTES = 80,
     /* The time of the whole problem, in the units that cuts are compared in. */
     WHOLE = 256,
 };
@@ -34,6 +33,13 @@ static struct cut cut_axis(struct region *region, const struct problem *p, int a
     return (struct cut){&region->axis[axis], 1, (most_inside(a) - 1) / a->stride / 2};
 }
 
+/* Prefetching runs on into the other parts' share of each pixel. That is worst where a kernel
+ * streams its outputs, since the cores then take lines from each other. */
+static struct cut cut_channels(struct region *region, const struct plan *plan) {
+    const bool streams = !has_one_window(&plan->problem) && !plan->workspace;
+    return (struct cut){&region->bytes, CHANNEL_GRAIN, streams ? 4096 : 80};
+}
+
 /* The quickest cut. An outer one keeps memory in order, so an inner one must be clearly quicker. */
 static struct cut choose_cut(struct region *region, const struct plan *plan, int32_t parts) {
     const struct problem *p = &plan->problem;
@@ -42,11 +48,13 @@ static struct cut choose_cut(struct region *region, const struct plan *plan, int
         {&region->planes, greater(1, plan->kernel->plane_grain / p->pixel_bytes), 0},
         cut_axis(region, p, DEPTH),
         cut_axis(region, p, HEIGHT),
-        {&region->bytes, CHANNEL_GRAIN, PREFETCHED_BYTES},
         cut_axis(region, p, WIDTH),
+        cut_channels(region, plan),
     };
     struct cut best = cuts[0];
-    for (size_t i = 1; i < COUNT_OF(cuts) - plan->kernel->whole_rows; i++) {
+    for (size_t i = 1; i < COUNT_OF(cuts); i++) {
+        if (plan->kernel->whole_rows && cuts[i].range == &region->axis[WIDTH])
+            continue;
         if (pieces(cuts[i]) > 1 &&
             (pieces(best) == 1 || 9 * time_of(cuts[i], parts) < 8 * time_of(best, parts)))
             best = cuts[i];
@@ -84,7 +92,7 @@ static int64_t work_of(const struct plan *plan) {
     const int64_t level = is_extremum(p->op) ? 10 : 48;
     const int64_t taps = most_taps(p) < level ? most_taps(p) : level;
     const int64_t work = inputs + (outputs * taps / 2);
-    if (plan->kernel->isa == NNPOOL_ISA_PORTABLE || p->indices_bytes)
+    if (plan->kernel->isa == NNPOOL_ISA_PORTABLE || p->indices_bytes || sums_in_order(p))
         return 4 * work;
     return plan->kernel->plane_grain ? 2 * work : work; /* It transposes both tensors. */
 }
@@ -92,6 +100,9 @@ static int64_t work_of(const struct plan *plan) {
 int32_t nnpool_plan_parts(const nnpool_plan *opaque, int32_t threads) {
     const struct plan *plan = open_plan(opaque);
     if (!plan || threads <= 1 || plan->problem.op == NNPOOL_UNPOOL)
+        return 1;
+    /* The shortest calls would notice even the estimate. */
+    if (plan->problem.in_bytes < FEW_BYTES && plan->problem.out_bytes < FEW_BYTES / 4)
         return 1;
     const int64_t worth = work_of(plan) / BYTES_WORTH_A_THREAD;
     if (worth < 2)
