@@ -92,5 +92,5 @@ void study_cliffs(const settings *chosen) {
     printf("cliffs: %d among %d points (mean %.3f ns per byte), the steepest %.1fx; goal none",
            totals[CLIFFS].count, totals[POINTS].count, geometric_mean(&totals[POINTS]),
            totals[CLIFFS].largest);
-    print_verdict(totals[CLIFFS].count == 0);
+    print_verdict(&totals[POINTS], totals[CLIFFS].count == 0);
 }

@@ -70,7 +70,7 @@ void study_windows(const settings *chosen) {
     }
     printf("windows: growth %.2fx in the mean of %d, at most %.2fx (%s); goal %.0fx",
            geometric_mean(&total), total.count, total.largest, total.largest_label, most_growth);
-    print_verdict(total.largest <= most_growth);
+    print_verdict(&total, total.largest <= most_growth);
 }
 
 /* ---- Images ---- */
@@ -79,7 +79,7 @@ enum { FACTOR = 10 };
 enum { BASE, TALLER, WIDER, IMAGES };
 /* The larger image should still fit a second-level cache. */
 enum { BASE_BYTES = 24 * 1024 };
-static const double most_time = 1.5 * FACTOR;
+static const double most_time = 1.5 * (double)FACTOR;
 
 static void enlarge_image(const trial *at, summary *total) {
     const int64_t pixel = at->desc.shape[1] * (int64_t)nnpool_dtype_bytes(at->desc.dtype);
@@ -127,5 +127,5 @@ void study_size(const settings *chosen) {
     }
     printf("size: %.1fx the time in the mean of %d, at most %.1fx (%s); goal %.0fx, with caches",
            geometric_mean(&total), total.count, total.largest, total.largest_label, most_time);
-    print_verdict(total.largest <= most_time);
+    print_verdict(&total, total.largest <= most_time);
 }

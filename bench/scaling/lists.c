@@ -64,7 +64,7 @@ void study_finish(const settings *chosen) {
     double requantised = geometric_mean(&totals[REQUANTISED]);
     printf("finish: clamping %.2fx in the mean of %d, requantising %.2fx in that of %d; goal %.2fx",
            clamped, totals[CLAMPED].count, requantised, totals[REQUANTISED].count, most_finish);
-    print_verdict(fmax(clamped, requantised) <= most_finish);
+    print_verdict(&totals[CLAMPED], fmax(clamped, requantised) <= most_finish);
 }
 
 /* ---- Threads ---- */
@@ -101,12 +101,12 @@ void study_threads(const settings *chosen) {
     printf("threads: %.2fx in the mean of %d over 50 us, at least %.2fx (%s); goals %.1fx, %.2fx",
            gain, totals[LONG_CASES].count, 1 / all->largest, all->largest_label, least_gain,
            1 / most_loss);
-    print_verdict(gain >= least_gain && all->largest <= most_loss);
+    print_verdict(all, gain >= least_gain && all->largest <= most_loss);
 }
 
 /* ---- Planning ---- */
 
-enum { PLANS_IN_A_TURN = 32, MOST_NANOSECONDS = 1000 };
+static const int plans_in_a_turn = 32, most_nanoseconds = 1000;
 
 static void time_planning(const trial *at, summary *total) {
     runner entry;
@@ -114,12 +114,12 @@ static void time_planning(const trial *at, summary *total) {
         return;
     for (int pass = 0; pass < at->chosen->common.passes; pass++) {
         double start = seconds_now();
-        for (int i = 0; i < PLANS_IN_A_TURN; i++)
+        for (int i = 0; i < plans_in_a_turn; i++)
             nnpool_plan_init(&entry.plan, &entry.task.desc, &at->chosen->common.nnpool, NULL);
-        entry.seconds = fmin(entry.seconds, (seconds_now() - start) / PLANS_IN_A_TURN);
+        entry.seconds = fmin(entry.seconds, (seconds_now() - start) / plans_in_a_turn);
     }
     double nanoseconds = 1e9 * entry.seconds;
-    if (at->chosen->verbose || nanoseconds > MOST_NANOSECONDS)
+    if (at->chosen->verbose || nanoseconds > most_nanoseconds)
         printf("%-44s %6.0f ns %s\n", at->label, nanoseconds, kernel_of(&entry));
     summary_add(total, nanoseconds, at);
 }
@@ -129,6 +129,6 @@ void study_plan(const settings *chosen) {
     visit_lists(chosen, time_planning, &total);
     printf("plan: %.0f ns in the mean of %d, at most %.0f ns (%s); goal %d ns",
            geometric_mean(&total), total.count, total.largest, total.largest_label,
-           MOST_NANOSECONDS);
-    print_verdict(total.largest <= MOST_NANOSECONDS);
+           most_nanoseconds);
+    print_verdict(&total, total.largest <= most_nanoseconds);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <nnpool/text.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 void visit_layer(const settings *chosen, const layer *row, visitor *visit, summary *totals) {
     if (chosen->op && chosen->op != row->desc.op)
@@ -51,4 +52,10 @@ double geometric_mean(const summary *total) {
     return total->count ? exp(total->log_sum / total->count) : 1;
 }
 
-void print_verdict(bool holds) { puts(holds ? ": holds" : ": MISSED"); }
+void print_verdict(const summary *cases, bool holds) {
+    if (cases->count == 0) {
+        puts(": no case passes the filters and suits the kernel");
+        exit(EXIT_USAGE);
+    }
+    puts(holds ? ": holds" : ": MISSED");
+}

@@ -46,8 +46,8 @@ bool enter(runner *entry, const trial *at, const nnpool_desc *desc);
 void summary_add(summary *total, double figure, const trial *at);
 double geometric_mean(const summary *total);
 
-/* Ends a study's last line. */
-void print_verdict(bool holds);
+/* Ends a study's last line. Exits if it had no cases. */
+void print_verdict(const summary *cases, bool holds);
 
 void study_cliffs(const settings *chosen);
 void study_windows(const settings *chosen);
