@@ -42,8 +42,8 @@ add_library(nnpool_test_support STATIC support.c)
 target_include_directories(nnpool_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(nnpool_test_support PUBLIC nnpool_trials ${CMOCKA_LIBRARY} Threads::Threads)
 
-foreach(name abi buffers compare descriptors every_sum extremes five_by_five float_modes
-             half_floats huge
+foreach(name abi buffers compare descriptors every_sum extremes float_modes
+             half_floats huge large_windows
              in_place peer_defects planted_bugs plans threads)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)

@@ -53,7 +53,8 @@ static struct cut choose_cut(struct region *region, const struct plan *plan, int
     };
     struct cut best = cuts[0];
     for (size_t i = 1; i < COUNT_OF(cuts); i++) {
-        if (plan->kernel->whole_rows && cuts[i].range == &region->axis[WIDTH])
+        if ((plan->kernel->whole_rows && cuts[i].range == &region->axis[WIDTH]) ||
+            (plan->kernel->whole_pixels && cuts[i].range == &region->bytes))
             continue;
         if (pieces(cuts[i]) > 1 &&
             (pieces(best) == 1 || 9 * time_of(cuts[i], parts) < 8 * time_of(best, parts)))

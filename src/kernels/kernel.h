@@ -69,7 +69,8 @@ struct stages {
 struct kernel {
     const char *name;
     int32_t isa;
-    bool whole_rows; /* Whether its regions must span the output's width. */
+    bool whole_rows;   /* Whether its regions must span the output's width. */
+    bool whole_pixels; /* And every channel. */
     /* Whether it is right with the output over the input where core/in_place.h allows that: it
      * writes outputs in memory order, each only after it has read that output's window. */
     bool in_place;

@@ -7,9 +7,10 @@
     X(planes_##isa)                                                                                \
     X(rows_##isa)                                                                                  \
     X(slide_##isa)                                                                                 \
+    X(ladder_##isa)                                                                                \
     X(separable_##isa)                                                                             \
     X(transposed_##isa)                                                                            \
-    X(ladder_##isa) X(deep_##isa) X(folded_##isa) X(direct_##isa) X(in_order_##isa)
+    X(deep_##isa) X(folded_##isa) X(direct_##isa) X(in_order_##isa)
 
 #if NNPOOL_HAS_AVX2
 #define AVX2_KERNELS(X) VECTOR_KERNELS(X, avx2)

@@ -98,29 +98,23 @@ ALWAYS_INLINE void finish_lanes(const struct row_of_totals *work, int kind) {
     const struct row_of_totals w = *work;
     const struct divisors d = *w.divisors;
     const struct row_factors row = row_factors(d.problem, w.y, kind);
-    const int parts = total_parts(kind);
-    const ptrdiff_t bytes = length(w.entries) * size_of(kind);
+    const ptrdiff_t bytes = length(w.entries);
     for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES) {
-        const ptrdiff_t index = table_index(&d, w.entries.begin + (at / size_of(kind)));
-        const struct state total = load_state(w.totals + (at * parts), parts);
-        struct columns columns = {.counted = load_state(d.counted + index, parts)};
-        vec outputs;
-        if (is_float_sum(kind)) {
-            columns.counted = in_segment_order(columns.counted, kind);
-            outputs = average_floats(&d.cache.finisher, row, columns, in_segment_order(total, kind),
-                                     kind);
-        } else {
-            columns.inside = load_state(d.inside + index, parts);
-            const struct state codes = average_bytes(&d.formula, row, columns, total);
-            outputs = pack_bytes(&d.cache.finisher, in_segment_order(codes, kind), dtype_of(kind));
-        }
+        const ptrdiff_t index = table_index(&d, w.entries.begin + at);
+        const struct columns columns = {load_state(d.inside + index, 4),
+                                        load_state(d.counted + index, 4)};
+        const struct state codes =
+            average_bytes(&d.formula, row, columns, load_state(w.totals + (at * 4), 4));
+        const vec outputs =
+            pack_bytes(&d.cache.finisher, in_segment_order(codes, kind), dtype_of(kind));
         if (bytes - at >= VECTOR_BYTES)
             v_store(w.out + at, outputs);
         else
             v_store_first(w.out + at, outputs, bytes - at);
     }
 }
-SPECIALISE(finish_lanes, SUM_KINDS)
+#define BYTE_SUM_KINDS(X, loop) BYTE_KINDS(X, loop, SUM)
+SPECIALISE(finish_lanes, BYTE_SUM_KINDS)
 
 void nnpool_finish_row(struct divisors *d, const char *totals, char *out, ptrdiff_t y,
                        struct range pixels, int kind) {

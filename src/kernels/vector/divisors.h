@@ -36,8 +36,8 @@ ptrdiff_t nnpool_divisors_bytes(const struct problem *p, ptrdiff_t repeats);
 void nnpool_divisors_init(struct divisors *d, const struct problem *p, ptrdiff_t repeats,
                           void *tables, int kind);
 
-/* Finishes some pixels of output row `y`, whose totals lie in memory order and may be read on to a
- * whole vector of outputs. The tables must have an entry for each channel. */
+/* Finishes some pixels of bytes in output row `y`, whose totals lie in memory order and may be read
+ * on to a whole vector of outputs. The tables must have an entry for each channel. */
 void nnpool_finish_row(struct divisors *d, const char *totals, char *out, ptrdiff_t y,
                        struct range pixels, int kind);
 

@@ -16,7 +16,9 @@ struct gather {
     ptrdiff_t bytes;
     struct loop rows;
     const char *limit; /* Up to where a row's last vector may overrun. */
-    const struct finisher *finisher;
+    /* The finish of a window, which a sum of bytes leaves for later; and its first output. */
+    const struct divisors *divisors;
+    ptrdiff_t y, entry;
 };
 
 ALWAYS_INLINE struct state merge_vectors(struct state lanes, const char *from, int count,
@@ -28,9 +30,8 @@ ALWAYS_INLINE struct state merge_vectors(struct state lanes, const char *from, i
     return lanes;
 }
 
-/* Clamping a max or min on every rung is as good as clamping it once. */
-ALWAYS_INLINE struct state gather_vectors(const struct finisher *f, const char *from,
-                                          const ptrdiff_t *offsets, int taps, int count, int kind) {
+ALWAYS_INLINE struct state gather_vectors(const char *from, const ptrdiff_t *offsets, int taps,
+                                          int count, int kind) {
     struct state lanes = load_state(from + offsets[0], count);
     UNROLL
     for (int i = 1; i < RADIX + 1; i++)
@@ -38,43 +39,73 @@ ALWAYS_INLINE struct state gather_vectors(const struct finisher *f, const char *
             lanes = merge_vectors(lanes, from + offsets[i], count, kind);
     for (int i = RADIX + 1; is_sum(kind) && i < taps; i++)
         lanes = merge_vectors(lanes, from + offsets[i], count, kind);
-    UNROLL
-    for (int v = 0; v < count; v++)
-        lanes.part[v] = is_sum(kind) ? lanes.part[v] : clamp_as(f, lanes.part[v], kind);
     return lanes;
 }
 
-ALWAYS_INLINE void gather_taps(const struct gather *g, int taps, int kind) {
-    const struct finisher f = *g->finisher;
+ALWAYS_INLINE struct state finish_vectors(struct state lanes, const struct divisors *d,
+                                          struct row_factors row, ptrdiff_t entry, int count,
+                                          int kind) {
+    const struct finisher *bounds = &d->cache.finisher;
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++)
+        if (is_float_sum(kind)) {
+            const float *counted = d->counted + table_index(d, entry) + (v * VECTOR_BYTES / 4);
+            const struct columns columns = {.counted = load_state(counted, 1)};
+            lanes.part[v] =
+                average_floats(bounds, row, columns, (struct state){{lanes.part[v]}}, kind);
+        } else if (!is_sum(kind)) {
+            lanes.part[v] = clamp_as(bounds, lanes.part[v], kind);
+        }
+    return lanes;
+}
+
+ALWAYS_INLINE void gather(const struct gather *g, int kind) {
+    const struct divisors d = *g->divisors;
     const ptrdiff_t few[RADIX + 1] = {g->offsets[0], g->offsets[1], g->offsets[2], g->offsets[3],
                                       g->offsets[4]};
     const ptrdiff_t *offsets = is_sum(kind) ? g->offsets : few;
     const struct loop rows = g->rows;
     const ptrdiff_t bytes = g->bytes;
+    const ptrdiff_t entry = g->entry;
+    const int taps = g->taps;
     for (ptrdiff_t y = 0; y < rows.count; y++) {
         const char *from = g->from + (y * rows.in_step);
         char *to = g->to + (y * rows.out_step);
+        const struct row_factors row =
+            is_float_sum(kind) ? row_factors(d.problem, g->y + y, kind) : (struct row_factors){0};
         ptrdiff_t at = 0;
-        for (; at + STRIP <= bytes; at += STRIP)
-            store_state(to + at, gather_vectors(&f, from + at, offsets, taps, AT_ONCE, kind),
+        for (; at + STRIP <= bytes; at += STRIP) {
+            const struct state lanes = gather_vectors(from + at, offsets, taps, AT_ONCE, kind);
+            store_state(to + at, finish_vectors(lanes, &d, row, entry + (at / 4), AT_ONCE, kind),
                         AT_ONCE);
+        }
         for (; at < bytes; at += VECTOR_BYTES) {
-            const vec lanes = gather_vectors(&f, from + at, offsets, taps, 1, kind).part[0];
+            const struct state lanes = gather_vectors(from + at, offsets, taps, 1, kind);
+            const vec outputs = finish_vectors(lanes, &d, row, entry + (at / 4), 1, kind).part[0];
             if (UNLIKELY(at + VECTOR_BYTES > bytes && g->limit - to < at + VECTOR_BYTES))
-                v_store_first(to + at, lanes, bytes - at);
+                v_store_first(to + at, outputs, bytes - at);
             else
-                v_store(to + at, lanes);
+                v_store(to + at, outputs);
         }
     }
 }
-
-ALWAYS_INLINE void gather(const struct gather *g, int kind) {
-    if (g->taps == RADIX)
-        gather_taps(g, RADIX, kind);
-    else
-        gather_taps(g, g->taps, kind);
-}
 SPECIALISE(gather, BASIC_KINDS)
+
+/* A whole number of strips of a rung, whose taps lie `step` apart on the rung below. */
+struct rung {
+    const char *below;
+    char *first;
+    ptrdiff_t step, bytes;
+};
+
+ALWAYS_INLINE void build_rung(const struct rung *rung, int kind) {
+    const struct rung r = *rung;
+    const ptrdiff_t offsets[RADIX + 1] = {0, r.step, 2 * r.step, 3 * r.step};
+    for (ptrdiff_t at = 0; at < r.bytes; at += STRIP)
+        store_state(r.first + at, gather_vectors(r.below + at, offsets, RADIX, AT_ONCE, kind),
+                    AT_ONCE);
+}
+SPECIALISE(build_rung, BASIC_KINDS)
 
 /* How the workspace is laid out. Each rung is a band of rows, which hold totals in memory order.
  * The pads between two rows serve both, and the ladder runs over the band as one array. Long rows
@@ -84,7 +115,7 @@ struct layout {
     ptrdiff_t piece;                /* In outputs. */
     ptrdiff_t band_rows, step_rows; /* Scanned together; climbed together. */
     int rungs;                      /* Above the rows themselves. */
-    ptrdiff_t tables, rows, ladder, rung_bytes, end;
+    ptrdiff_t tables, copies, rows, ladder, rung_bytes, end;
 };
 
 static struct layout layout_of(const struct problem *p, int kind) {
@@ -107,11 +138,14 @@ static struct layout layout_of(const struct problem *p, int kind) {
     l.band_rows = lesser(round_up(l.step_rows, height->window), height->out);
     const ptrdiff_t slack = (width->window * l.pixel) + (2 * STRIP);
     l.tables = scan_workspace(height, kind);
-    l.rows = l.tables + nnpool_divisors_bytes(p, p->channels);
+    l.copies = l.tables + nnpool_divisors_bytes(p, p->channels);
+    l.rows = l.copies;
+    if (width->in * p->pixel_bytes < VECTOR_BYTES)
+        l.rows += lesser(2 * most_inside(height), height->in) * VECTOR_BYTES;
     l.ladder = l.rows + round_up((l.band_rows * l.pitch) + slack, VECTOR_BYTES);
     l.rung_bytes = round_up((l.step_rows * l.pitch) + slack, VECTOR_BYTES);
     /* A max or min needs only the top rung, and builds each over the last. */
-    l.end = l.ladder + ((is_sum(kind) ? l.rungs + 1 : l.rungs > 0) * l.rung_bytes);
+    l.end = l.ladder + ((is_sum(kind) ? l.rungs + is_byte_sum(kind) : l.rungs > 0) * l.rung_bytes);
     return l;
 }
 
@@ -124,29 +158,42 @@ struct climb {
     struct divisors divisors;
 };
 
+/* Copies rows that are shorter than a vector into vectors of padding, which are then scanned. */
+static const char *widen_rows(const struct climb *c, const char *in, struct range ys,
+                              ptrdiff_t bytes) {
+    char *copies = c->job->workspace + c->layout.copies;
+    for (ptrdiff_t y = 0; y < length(ys); y++)
+        copy_short(copies + (y * VECTOR_BYTES), in + (y * c->job->problem->axis[HEIGHT].in_step),
+                   bytes);
+    return copies;
+}
+
 ALWAYS_INLINE void band_down(const struct climb *c, int kind) {
     const struct job *job = c->job;
     const struct axis *height = &job->problem->axis[HEIGHT];
     const struct axis *width = &job->problem->axis[WIDTH];
     const struct range xs = inputs_under(width, c->piece);
-    const ptrdiff_t parts = total_parts(kind);
     const ptrdiff_t pitch = c->layout.pitch;
     const ptrdiff_t bytes =
         (length(c->piece) < width->out ? length(xs) : width->in) * width->in_step;
-    const bool one_row = height->window == 1;
-    const char *in = job->in + c->slice.in + (xs.begin * width->in_step);
     char *out = job->workspace + c->layout.rows +
                 ((xs.begin - window_start(width, c->piece.begin)) * c->layout.pixel);
-    for (struct group rows = group_at(height, c->band.begin, c->band.end);
-         rows.outputs.begin < c->band.end;
-         out += length(rows.outputs) * pitch, rows = next_group(height, rows, c->band.end)) {
-        const struct scan scan = scan_of(height, rows, 0, height->in_step, pitch, job->workspace);
-        for (ptrdiff_t at = 0; at < bytes; at += TWIN_BYTES) {
-            const struct pair pair = pair_at(at, bytes);
-            const struct line line = {in + pair.first, out + (pair.first * parts), pair.second,
-                                      pair.second * parts};
-            scan_down(&scan, one_row, line, DOWN_TO_TOTALS, kind);
-        }
+    for (struct group rows = group_at(height->window, c->band.begin, c->band.end);
+         rows.outputs.begin < c->band.end; out += length(rows.outputs) * pitch,
+                      rows = next_group(height->window, rows, c->band.end)) {
+        const struct range ys = inputs_under(height, rows.outputs);
+        const char *in =
+            job->in + c->slice.in + (ys.begin * height->in_step) + (xs.begin * width->in_step);
+        const bool is_short = bytes < VECTOR_BYTES;
+        if (is_short)
+            in = widen_rows(c, in, ys, bytes);
+        const struct scan scan =
+            scan_of(height, rows, ys.begin, is_short ? VECTOR_BYTES : height->in_step, pitch,
+                    job->workspace);
+        if (height->window == 1)
+            convert_run(in, out, greater(bytes, VECTOR_BYTES), DOWN_TO_TOTALS, kind);
+        else
+            scan_run(&scan, in, out, greater(bytes, VECTOR_BYTES), NULL, DOWN_TO_TOTALS, kind);
     }
 }
 SPECIALISE(band_down, BASIC_KINDS)
@@ -167,17 +214,12 @@ static void build_ladder(const struct climb *c, struct gather *window) {
         for (; is_sum(c->kind) && uncovered & ((span * RADIX) - 1); uncovered -= span)
             window->offsets[window->taps++] =
                 (rung - window->from) + ((uncovered - span) * l->pixel);
-        struct gather up;
-        for (int tap = 0; tap <= RADIX; tap++)
-            up.offsets[tap] = tap * span * l->pixel;
-        up.taps = RADIX;
-        up.from = rung;
-        up.limit = rung = up.to =
-            c->job->workspace + l->ladder + (is_sum(c->kind) ? i * l->rung_bytes : 0);
-        up.bytes = round_up(last_window + ((width->window - (span * RADIX) + 1) * l->pixel), STRIP);
-        up.rows = (struct loop){1, 0, 0};
-        up.finisher = window->finisher;
-        gather_for(c->kind)(&up);
+        const struct rung up = {
+            rung, c->job->workspace + l->ladder + (is_sum(c->kind) ? i * l->rung_bytes : 0),
+            span * l->pixel,
+            round_up(last_window + ((width->window - (span * RADIX) + 1) * l->pixel), STRIP)};
+        build_rung_for(c->kind)(&up);
+        rung = up.first;
     }
     for (ptrdiff_t x = 0; x < uncovered; x += span)
         window->offsets[window->taps++] =
@@ -195,9 +237,11 @@ static void pool_rows(struct climb *c, struct range rows) {
     window.from = job->workspace + l->rows + ((rows.begin - c->band.begin) * l->pitch);
     window.bytes = l->piece * l->pixel;
     window.rows = (struct loop){length(rows), l->pitch, out_step};
-    window.finisher = &c->divisors.cache.finisher;
+    window.divisors = &c->divisors;
+    window.y = rows.begin;
+    window.entry = c->piece.begin * job->problem->channels;
     build_ladder(c, &window);
-    if (!is_sum(c->kind)) {
+    if (!is_byte_sum(c->kind)) {
         window.to = out;
         window.limit = out + (out_step == window.bytes ? length(rows) * out_step : 0);
         gather_for(c->kind)(&window);
@@ -241,6 +285,7 @@ static void pool(const struct job *job, int kind) {
     c.kind = kind;
     c.layout = layout_of(p, kind);
     nnpool_divisors_init(&c.divisors, p, p->channels, job->workspace + l->tables, kind);
+    fill_with_padding(job->workspace + l->copies, job->workspace + l->rows, kind);
     fill_with_padding(job->workspace + l->ladder, job->workspace + l->end, kind);
     for (ptrdiff_t x = 0; x < width->out; x += l->piece) {
         c.piece.end = lesser(x + l->piece, width->out);
@@ -251,18 +296,42 @@ static void pool(const struct job *job, int kind) {
     }
 }
 
+/* Scans across planes or channels do less work than the ladder, if they fill their vectors. */
+static bool beats_scans(const struct problem *p, int kind) {
+    const struct axis *width = &p->axis[WIDTH];
+    if (p->channels > 1) {
+        const bool sparse = 4 * p->pixel_bytes < 3 * round_up(p->pixel_bytes, TWIN_BYTES);
+        return p->pixel_bytes < VECTOR_BYTES || width->window <= 3 ||
+               (sparse && p->pixel_bytes < QUAD_BYTES && !is_byte_sum(kind));
+    }
+    /* Planes must be transposed first, which pays for rows of up to so many vectors. */
+    const ptrdiff_t short_row = is_byte_sum(kind) ? 8 : 3;
+    const ptrdiff_t lanes = lesser(p->planes.count * p->pixel_bytes, TWIN_BYTES);
+    return lanes < VECTOR_BYTES / 2 || width->out * p->pixel_bytes >= short_row * lanes / 2;
+}
+
+/* A few bytes add faster in 16-bit lanes, one by one, where borders hardly count. */
+static bool is_brief_sum(const struct problem *p, int kind) {
+    const struct axis *width = &p->axis[WIDTH];
+    return is_byte_sum(kind) && most_taps(p) <= 40 && width->out > 64 * width->window;
+}
+
 static struct fit fit(const struct problem *p) {
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
-    const int64_t row_bytes = ((int64_t)width->in + width->out + width->window) * p->channels * 4;
+    const int kind = general_kind(p);
     /* The pads are stored, so they must not dwarf the row. */
-    if (p->pixel_bytes >= 2 * VECTOR_BYTES || width->in * p->pixel_bytes < VECTOR_BYTES ||
-        !gather_for(general_kind(p)) || !has_dense_rows(p) || !is_flat(p) || !scans(height) ||
-        !scans(width) || width->window / 4 > width->in || !nnpool_has_vector_form(p) ||
-        !scan_is_accurate(p, 32) ||
-        row_bytes > MOST_WORKSPACE / (lesser(height->window, height->out) + MOST_RUNGS))
+    if (!scans(height) || !scans(width) || !gather_for(kind) || !has_dense_rows(p) || !is_flat(p) ||
+        width->window / 4 > greater(width->in, VECTOR_BYTES) || !nnpool_has_vector_form(p) ||
+        !scan_is_accurate(p, 32))
         return (struct fit){UNABLE, 0};
-    return fit_if(true, overlaps_much(p), layout_of(p, general_kind(p)).end);
+    const int64_t row_bytes = ((int64_t)width->in + width->out + width->window) * p->channels * 4;
+    const int64_t rows =
+        (int64_t)lesser(height->window, greater(height->in, height->out)) + MOST_RUNGS;
+    if (row_bytes > MOST_WORKSPACE / rows || rows > MOST_WORKSPACE / (4 * QUAD_BYTES))
+        return (struct fit){UNABLE, 0};
+    return fit_if(true, overlaps_much(p) && beats_scans(p, kind) && !is_brief_sum(p, kind),
+                  layout_of(p, kind).end);
 }
 
-VECTOR_KERNEL(ladder, .whole_rows = true);
+VECTOR_KERNEL(ladder, .whole_rows = true, .whole_pixels = true);

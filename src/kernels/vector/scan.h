@@ -15,24 +15,26 @@ enum pass {
     ALONG_TO_AVERAGES, /* The same where lanes work out the divisors. */
 };
 
-/* A scan takes two vectors abreast. A float sum starts a new chain after so many taps. */
-enum { TWIN_BYTES = 2 * VECTOR_BYTES, CHAIN_TAPS = 32 };
+/* A scan takes two or four vectors abreast. */
+enum { TWIN_BYTES = 2 * VECTOR_BYTES, QUAD_BYTES = 4 * VECTOR_BYTES };
 
-/* The outputs from `o` to the end of its group. Groups are fixed by the axis alone, so that a sum's
- * order does not depend on the region. */
+/* A float sum starts a new chain of additions after so many. */
+enum { CHAIN_TAPS = 32 };
+
+/* The outputs from `o` to the end of its group. Groups are a window long at most, and fixed by the
+ * problem alone, so that a sum's order does not depend on the region. */
 struct group {
     struct range outputs;
-    ptrdiff_t split;
+    ptrdiff_t next; /* The first output of the group after it. */
 };
 
-static inline struct group group_at(const struct axis *a, ptrdiff_t o, ptrdiff_t end) {
-    const ptrdiff_t next = o < a->window ? a->window : ((o / a->window) + 1) * a->window;
-    return (struct group){{o, lesser(next, end)}, next - a->pad_before};
+static inline struct group group_at(ptrdiff_t size, ptrdiff_t o, ptrdiff_t end) {
+    const ptrdiff_t next = o < size ? size : ((o / size) + 1) * size;
+    return (struct group){{o, lesser(next, end)}, next};
 }
 
-static inline struct group next_group(const struct axis *a, struct group group, ptrdiff_t end) {
-    const ptrdiff_t first = group.outputs.end;
-    return (struct group){{first, lesser(first + a->window, end)}, group.split + a->window};
+static inline struct group next_group(ptrdiff_t size, struct group group, ptrdiff_t end) {
+    return (struct group){{group.next, lesser(group.next + size, end)}, group.next + size};
 }
 
 /* The longest chain of additions in a float scan. */
@@ -61,9 +63,20 @@ static inline bool scans(const struct axis *a) {
     return !a->uneven && a->stride == 1 && a->dilation == 1;
 }
 
+/* Four vectors abreast halve the loops' overhead, and double their code. */
+ALWAYS_INLINE bool takes_quads(int kind) {
+    return !SIMD_FEW_KINDS && size_of(kind) != 2 && !is_gradual(kind) &&
+           (is_max(kind) || kind == KIND(FOLD_SUM, NNPOOL_F32));
+}
+
+ALWAYS_INLINE bool scans_quads(int kind) {
+    return takes_quads(kind) && !(SIMD_DOUBT_FLAGS && is_careful(kind));
+}
+
 /* The room for one group's backward results. */
 static inline ptrdiff_t scan_workspace(const struct axis *a, int kind) {
-    return lesser(a->window, a->out) * total_parts(kind) * TWIN_BYTES;
+    return lesser(a->window, a->out) *
+           (takes_quads(kind) ? QUAD_BYTES : total_parts(kind) * TWIN_BYTES);
 }
 
 /* A leg takes `lead` taps that all of the group's windows hold, and then one for each output, but
@@ -87,7 +100,7 @@ ALWAYS_INLINE struct scan scan_of(const struct axis *a, struct group group, ptrd
     const ptrdiff_t count = length(group.outputs);
     const ptrdiff_t start = group.outputs.begin - a->pad_before;
     const ptrdiff_t end = start + a->window;
-    const ptrdiff_t turn = lesser(group.split, a->in);
+    const ptrdiff_t turn = lesser(greater(group.next - a->pad_before, 0), a->in);
     return (struct scan){.back = {turn - greater(start + count, 0), count + lesser(start, 0)},
                          .forth = {lesser(end, a->in) - turn, lesser(count - 1, a->in - end)},
                          .outputs = count,
@@ -97,7 +110,23 @@ ALWAYS_INLINE struct scan scan_of(const struct axis *a, struct group group, ptrd
                          .backward = backward};
 }
 
-/* Two vectors wide. `out` is at the group's first output. */
+/* Where vectors lie abreast: in two halves, the second `second` bytes after the first. */
+struct pair {
+    ptrdiff_t first, second;
+};
+
+/* Those from `at` on, in a run of bytes whose tail overlaps what comes before it. */
+ALWAYS_INLINE struct pair pair_at(ptrdiff_t at, ptrdiff_t bytes, int abreast) {
+    const ptrdiff_t half = (ptrdiff_t)abreast / 2 * VECTOR_BYTES;
+    const ptrdiff_t first = lesser(at, bytes - half);
+    return (struct pair){first, lesser(half, bytes - half - first)};
+}
+
+ALWAYS_INLINE ptrdiff_t vector_offset(int v, ptrdiff_t second, int abreast) {
+    return ((ptrdiff_t)(v % (abreast / 2)) * VECTOR_BYTES) + (v < abreast / 2 ? 0 : second);
+}
+
+/* What is scanned abreast. `out` is at the group's first output. */
 struct line {
     const char *in;
     char *out;
@@ -112,15 +141,11 @@ struct row_finish {
     ptrdiff_t y, x; /* Of the group's first output. */
 };
 
-struct twin {
-    struct state of[2];
-};
-
 /* A leg under way. Float sums move `recent` into `earlier` whenever `chain` runs out. */
 struct walk {
     const char *at;
     ptrdiff_t step, second, chain;
-    struct twin recent, earlier;
+    struct state recent[4], earlier[4];
 };
 
 ALWAYS_INLINE bool is_along(enum pass pass) { return pass >= ALONG_TO_OUTPUTS; }
@@ -129,29 +154,36 @@ ALWAYS_INLINE int pass_lane(enum pass pass, int kind) {
     return is_along(pass) ? total_lane(kind) : partial_lane(kind);
 }
 
-ALWAYS_INLINE struct walk start_walk(const char *at, ptrdiff_t step, ptrdiff_t second, int kind) {
-    const struct twin empty = {{empty_state(kind), empty_state(kind)}};
-    return (struct walk){at, step, second, CHAIN_TAPS, empty, empty};
+ALWAYS_INLINE void start_walk(struct walk *w, const char *at, ptrdiff_t step, int kind) {
+    w->at = at;
+    w->step = step;
+    w->chain = CHAIN_TAPS;
+    UNROLL
+    for (int v = 0; v < 4; v++)
+        w->recent[v] = w->earlier[v] = empty_state(kind);
 }
 
 ALWAYS_INLINE struct state reduced(const struct walk *w, int v, int kind) {
-    return is_float_sum(kind) ? merge(w->earlier.of[v], w->recent.of[v], kind) : w->recent.of[v];
+    return is_float_sum(kind) ? merge(w->earlier[v], w->recent[v], kind) : w->recent[v];
 }
 
-ALWAYS_INLINE void take_tap(struct walk *w, enum pass pass, int kind) {
+ALWAYS_INLINE void take_tap(struct walk *w, int abreast, enum pass pass, int kind) {
     UNROLL
-    for (int v = 0; v < 2; v++) {
-        const char *at = w->at + (v * w->second);
+    for (int v = 0; v < abreast; v++) {
+        const char *at = w->at + vector_offset(v, w->second, abreast);
         const struct state tap = is_along(pass)
                                      ? total_of(load_state(at, partial_parts(kind)), kind)
                                      : one_tap(at, kind);
-        w->recent.of[v] = merge_states(w->recent.of[v], tap, pass_lane(pass, kind), kind);
+        w->recent[v] = merge_states(w->recent[v], tap, pass_lane(pass, kind), kind);
     }
     w->at += w->step;
     if (is_float_sum(kind) && UNLIKELY(!--w->chain)) {
-        const struct twin both = {{reduced(w, 0, kind), reduced(w, 1, kind)}};
-        *w = start_walk(w->at, w->step, w->second, kind);
-        w->earlier = both;
+        w->chain = CHAIN_TAPS;
+        UNROLL
+        for (int v = 0; v < abreast; v++) {
+            w->earlier[v] = reduced(w, v, kind);
+            w->recent[v] = empty_state(kind);
+        }
     }
 }
 
@@ -167,90 +199,117 @@ ALWAYS_INLINE struct state same_lanes(float entry) {
     return (struct state){{lanes, lanes, lanes, lanes}};
 }
 
-ALWAYS_INLINE void put_along(char *out, ptrdiff_t second, struct twin windows,
-                             const struct row_finish *finish, ptrdiff_t x, enum pass pass,
-                             int kind) {
-    struct divisors *d = finish->divisors;
-    const struct finisher *f = &finish->bounds;
+/* What the windows of one pixel share in their finish. */
+struct pixel_finish {
+    const struct finisher *finisher;
     struct columns columns;
-    if (pass == ALONG_TO_AVERAGES) {
-        const ptrdiff_t index = table_index(d, x);
-        columns.counted = same_lanes(d->counted[index]);
-        columns.inside = is_float_sum(kind) ? columns.counted : same_lanes(d->inside[index]);
-    } else if (is_sum(kind)) {
-        f = finisher_at(d, finish->y, span_at(d->problem, WIDTH, x), kind);
-    }
-    vec outputs[2];
-    UNROLL
-    for (int v = 0; v < 2; v++)
-        if (pass != ALONG_TO_AVERAGES)
-            outputs[v] = finish_total(f, f, windows.of[v], kind);
-        else if (is_float_sum(kind))
-            outputs[v] = average_floats(f, finish->factors, columns, windows.of[v], kind);
-        else
-            outputs[v] =
-                pack_bytes(f, average_bytes(&d->formula, finish->factors, columns, windows.of[v]),
-                           dtype_of(kind));
-    v_store(out, outputs[0]);
-    v_store(out + second, outputs[1]);
-}
-
-ALWAYS_INLINE void scan_line(const struct scan *s, struct line line,
-                             const struct row_finish *finish, enum pass pass, int kind) {
-    const int lane = pass_lane(pass, kind);
-    const int parts = lane / size_of(kind);
-    const ptrdiff_t half = (ptrdiff_t)parts * VECTOR_BYTES;
-    char *before = s->backward;
-
-    struct walk w = start_walk(line.in + s->turn - s->in_step, -s->in_step, line.in_second, kind);
-    for (ptrdiff_t i = 0; i < s->back.lead; i++)
-        take_tap(&w, pass, kind);
-    for (ptrdiff_t i = 0; i < s->outputs; i++, before += 2 * half) {
-        if (i < s->back.taps)
-            take_tap(&w, pass, kind);
-        store_state(before, reduced(&w, 0, kind), parts);
-        store_state(before + half, reduced(&w, 1, kind), parts);
-    }
-
-    w = start_walk(line.in + s->turn, s->in_step, line.in_second, kind);
-    for (ptrdiff_t i = 0; i < s->forth.lead; i++)
-        take_tap(&w, pass, kind);
-    for (ptrdiff_t i = 0; i < s->outputs; i++, line.out += s->out_step) {
-        before -= 2 * half;
-        const struct twin windows = {
-            {merge_states(reduced(&w, 0, kind), load_state(before, parts), lane, kind),
-             merge_states(reduced(&w, 1, kind), load_state(before + half, parts), lane, kind)}};
-        if (is_along(pass)) {
-            put_along(line.out, line.out_second, windows, finish, finish->x + i, pass, kind);
-        } else {
-            put_down(line.out, windows.of[0], pass, kind);
-            put_down(line.out + line.out_second, windows.of[1], pass, kind);
-        }
-        if (i < s->forth.taps)
-            take_tap(&w, pass, kind);
-    }
-}
-
-/* A window of one row has nothing to scan. */
-ALWAYS_INLINE void scan_down(const struct scan *s, bool one_row, struct line line, enum pass pass,
-                             int kind) {
-    if (!one_row) {
-        scan_line(s, line, NULL, pass, kind);
-        return;
-    }
-    const char *in = line.in + s->turn - s->in_step;
-    put_down(line.out, one_tap(in, kind), pass, kind);
-    put_down(line.out + line.out_second, one_tap(in + line.in_second, kind), pass, kind);
-}
-
-/* The vectors of a twin, in a run of bytes whose tail overlaps what comes before it. */
-struct pair {
-    ptrdiff_t first, second;
 };
 
-ALWAYS_INLINE struct pair pair_at(ptrdiff_t at, ptrdiff_t bytes) {
-    const ptrdiff_t first = lesser(at, bytes - VECTOR_BYTES);
-    return (struct pair){first, lesser(VECTOR_BYTES, bytes - VECTOR_BYTES - first)};
+ALWAYS_INLINE struct pixel_finish pixel_finish(const struct row_finish *row, ptrdiff_t o,
+                                               enum pass pass, int kind) {
+    if (!is_along(pass))
+        return (struct pixel_finish){0};
+    struct divisors *d = row->divisors;
+    struct pixel_finish pixel = {.finisher = &row->bounds};
+    if (pass == ALONG_TO_AVERAGES) {
+        const ptrdiff_t index = table_index(d, row->x + o);
+        pixel.columns.counted = same_lanes(d->counted[index]);
+        if (is_byte_sum(kind))
+            pixel.columns.inside = same_lanes(d->inside[index]);
+    } else if (is_sum(kind)) {
+        pixel.finisher = finisher_at(d, row->y, span_at(d->problem, WIDTH, row->x + o), kind);
+    }
+    return pixel;
+}
+
+ALWAYS_INLINE vec finish_window(const struct row_finish *row, const struct pixel_finish *pixel,
+                                struct state window, enum pass pass, int kind) {
+    const struct finisher *f = pixel->finisher;
+    if (pass != ALONG_TO_AVERAGES)
+        return finish_total(f, f, window, kind);
+    if (is_float_sum(kind))
+        return average_floats(f, row->factors, pixel->columns, window, kind);
+    const struct lane_formula *formula = &row->divisors->formula;
+    return pack_bytes(f, average_bytes(formula, row->factors, pixel->columns, window),
+                      dtype_of(kind));
+}
+
+ALWAYS_INLINE void scan_line(const struct scan *s, struct line line, const struct row_finish *row,
+                             int abreast, enum pass pass, int kind) {
+    const int lane = pass_lane(pass, kind);
+    const ptrdiff_t parts = lane / size_of(kind);
+    vec *before = (vec *)s->backward;
+    struct walk w;
+    w.second = line.in_second;
+
+    start_walk(&w, line.in + s->turn - s->in_step, -s->in_step, kind);
+    for (ptrdiff_t i = 0; i < s->back.lead; i++)
+        take_tap(&w, abreast, pass, kind);
+    for (ptrdiff_t o = 0; o < s->outputs; o++, before += abreast * parts) {
+        if (o < s->back.taps)
+            take_tap(&w, abreast, pass, kind);
+        UNROLL
+        for (int v = 0; v < abreast; v++)
+            store_state(before + (v * parts), reduced(&w, v, kind), (int)parts);
+    }
+
+    start_walk(&w, line.in + s->turn, s->in_step, kind);
+    for (ptrdiff_t i = 0; i < s->forth.lead; i++)
+        take_tap(&w, abreast, pass, kind);
+    for (ptrdiff_t o = 0; o < s->outputs; o++, line.out += s->out_step) {
+        before -= abreast * parts;
+        const struct pixel_finish pixel = pixel_finish(row, o, pass, kind);
+        UNROLL
+        for (int v = 0; v < abreast; v++) {
+            char *out = line.out + vector_offset(v, line.out_second, abreast);
+            const struct state window = merge_states(
+                reduced(&w, v, kind), load_state(before + (v * parts), (int)parts), lane, kind);
+            /* Bytes cost too much to finish twice, as a lone vector would be. */
+            if (!is_along(pass))
+                put_down(out, window, pass, kind);
+            else if (!v || !is_byte_sum(kind) || line.out_second)
+                v_store(out, finish_window(row, &pixel, window, pass, kind));
+        }
+        if (o < s->forth.taps)
+            take_tap(&w, abreast, pass, kind);
+    }
+}
+
+/* Where vectors lie in the workspace. Wide partials, being in segment order, cannot overlap. */
+ALWAYS_INLINE struct pair in_workspace(ptrdiff_t at, struct pair pair, enum pass pass, int kind) {
+    if (pass == DOWN_TO_TOTALS)
+        return (struct pair){pair.first * total_parts(kind), pair.second * total_parts(kind)};
+    const ptrdiff_t parts = partial_parts(kind);
+    return parts == 1 ? pair : (struct pair){at * parts, VECTOR_BYTES * parts};
+}
+
+ALWAYS_INLINE struct line line_at(const char *in, char *out, ptrdiff_t at, ptrdiff_t bytes,
+                                  int abreast, enum pass pass, int kind) {
+    const struct pair tensor = pair_at(at, bytes, abreast);
+    const struct pair workspace = in_workspace(at, tensor, pass, kind);
+    const struct pair from = is_along(pass) ? workspace : tensor;
+    const struct pair to = is_along(pass) ? tensor : workspace;
+    return (struct line){in + from.first, out + to.first, from.second, to.second};
+}
+
+/* Scans a run of the tensor's bytes, a vector long or more, to or from the workspace. */
+ALWAYS_INLINE void scan_run(const struct scan *s, const char *in, char *out, ptrdiff_t bytes,
+                            const struct row_finish *row, enum pass pass, int kind) {
+    ptrdiff_t at = 0;
+    for (; scans_quads(kind) && at + TWIN_BYTES < bytes; at += QUAD_BYTES)
+        scan_line(s, line_at(in, out, at, bytes, 4, pass, kind), row, 4, pass, kind);
+    for (; at < bytes; at += TWIN_BYTES)
+        scan_line(s, line_at(in, out, at, bytes, 2, pass, kind), row, 2, pass, kind);
+}
+
+/* A pass down for a window of one row, which has nothing to scan. */
+ALWAYS_INLINE void convert_run(const char *in, char *out, ptrdiff_t bytes, enum pass pass,
+                               int kind) {
+    for (ptrdiff_t at = 0; at < bytes; at += TWIN_BYTES) {
+        const struct line line = line_at(in, out, at, bytes, 2, pass, kind);
+        put_down(line.out, one_tap(line.in, kind), pass, kind);
+        put_down(line.out + line.out_second, one_tap(line.in + line.in_second, kind), pass, kind);
+    }
 }
 
 #endif

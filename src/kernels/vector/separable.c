@@ -5,7 +5,7 @@
 /* The workspace holds a group's backward results, the divisors' tables, and a band's partials: a
  * cell for each pixel. */
 struct layout {
-    ptrdiff_t strip, cell, pitch;
+    ptrdiff_t band_rows, strip, cell, pitch;
     ptrdiff_t tables, partials;
     int64_t end;
 };
@@ -16,17 +16,21 @@ static bool skips_down(const struct problem *p, int kind) {
            fold_of(kind) != FOLD_SQUARES;
 }
 
+/* Bands of even height need less room. A strip is as wide as keeps the band within the first-level
+ * cache; failing that, wide enough for memory to be read nearly in order. */
 static struct layout layout_of(const struct problem *p, int kind) {
     enum { NEAR_BYTES = 28 * 1024, FAR_BYTES = 4 << 20, WIDEST_STRIP = 512, LINE = 64 };
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
-    const int64_t rows = skips_down(p, kind) ? 0 : lesser(height->window, height->out);
+    struct layout l = {.band_rows = height->window, .strip = TWIN_BYTES};
+    if (height->window > 5)
+        l.band_rows = divide_up(height->out, divide_up(height->out, height->window));
+    const int64_t rows = skips_down(p, kind) ? 0 : lesser(l.band_rows, height->out);
     const int64_t per_byte = rows * width->in * partial_parts(kind);
     const int64_t budget = per_byte * TWIN_BYTES <= NEAR_BYTES ? NEAR_BYTES : FAR_BYTES;
-    struct layout l = {.strip = TWIN_BYTES};
-    while (l.strip < lesser(p->pixel_bytes, WIDEST_STRIP) &&
-           per_byte * (l.strip + TWIN_BYTES) <= budget)
-        l.strip += TWIN_BYTES;
+    while (l.strip < lesser(p->pixel_bytes, WIDEST_STRIP) && per_byte * 2 * l.strip <= budget)
+        l.strip *= 2;
+    l.strip = lesser(l.strip, round_up(p->pixel_bytes, TWIN_BYTES));
     l.cell = l.strip * partial_parts(kind);
     /* An odd number of cache lines, so that a column spreads over the cache's sets. */
     const int64_t pitch = ((int64_t)width->in * l.cell) | LINE;
@@ -51,12 +55,6 @@ struct band {
     ptrdiff_t cell, pitch;
 };
 
-/* Where a twin lies in its cell. Partials of one vector lie as the input does. */
-ALWAYS_INLINE struct pair in_cell(ptrdiff_t at, struct pair pair, int kind) {
-    const ptrdiff_t parts = partial_parts(kind);
-    return parts == 1 ? pair : (struct pair){at * parts, VECTOR_BYTES * parts};
-}
-
 ALWAYS_INLINE void band_down(const struct band *band, int kind) {
     const struct band b = *band;
     const struct axis *height = &b.job->problem->axis[HEIGHT];
@@ -64,14 +62,14 @@ ALWAYS_INLINE void band_down(const struct band *band, int kind) {
     const bool one_row = partial_parts(kind) > 1 && height->window == 1;
     const struct scan scan =
         scan_of(height, b.rows, b.ys.begin, height->in_step, b.pitch, b.job->workspace);
-    for (ptrdiff_t x = 0; x < length(b.xs); x++)
-        for (ptrdiff_t at = 0; at < b.bytes; at += TWIN_BYTES) {
-            const struct pair from = pair_at(at, b.bytes);
-            const struct pair to = in_cell(at, from, kind);
-            const struct line line = {b.in + (x * pixel) + from.first,
-                                      b.partials + (x * b.cell) + to.first, from.second, to.second};
-            scan_down(&scan, one_row, line, DOWN_TO_PARTIALS, kind);
-        }
+    for (ptrdiff_t x = 0; x < length(b.xs); x++) {
+        const char *in = b.in + (x * pixel);
+        char *cell = b.partials + (x * b.cell);
+        if (one_row)
+            convert_run(in, cell, b.bytes, DOWN_TO_PARTIALS, kind);
+        else
+            scan_run(&scan, in, cell, b.bytes, NULL, DOWN_TO_PARTIALS, kind);
+    }
 }
 SPECIALISE(band_down, GENERAL_KINDS)
 
@@ -81,8 +79,8 @@ ALWAYS_INLINE void band_along_as(const struct band *band, enum pass pass, int ki
     const struct axis *width = &p->axis[WIDTH];
     const struct range outputs = b.job->region.axis[WIDTH];
     struct row_finish finish = {.divisors = b.divisors, .bounds = b.divisors->cache.finisher};
-    for (struct group group = group_at(width, outputs.begin, outputs.end);
-         group.outputs.begin < outputs.end; group = next_group(width, group, outputs.end)) {
+    for (struct group group = group_at(width->window, outputs.begin, outputs.end);
+         group.outputs.begin < outputs.end; group = next_group(width->window, group, outputs.end)) {
         const struct scan scan =
             scan_of(width, group, b.xs.begin, b.cell, width->out_step, b.job->workspace);
         const char *in = b.partials;
@@ -91,12 +89,7 @@ ALWAYS_INLINE void band_along_as(const struct band *band, enum pass pass, int ki
         for (finish.y = b.rows.outputs.begin; finish.y < b.rows.outputs.end; finish.y++) {
             if (pass == ALONG_TO_AVERAGES)
                 finish.factors = row_factors(p, finish.y, kind);
-            for (ptrdiff_t at = 0; at < b.bytes; at += TWIN_BYTES) {
-                const struct pair to = pair_at(at, b.bytes);
-                const struct pair from = in_cell(at, to, kind);
-                const struct line line = {in + from.first, out + to.first, from.second, to.second};
-                scan_line(&scan, line, &finish, pass, kind);
-            }
+            scan_run(&scan, in, out, b.bytes, &finish, pass, kind);
             in += b.pitch;
             out += p->axis[HEIGHT].out_step;
         }
@@ -129,11 +122,13 @@ ALWAYS_INLINE void five_down(char *to, ptrdiff_t pitch, const char *in, const pt
     }
 }
 
-/* Padding repeats the nearest row. */
+/* Always scans a whole group. Padding repeats the nearest row. */
 ALWAYS_INLINE void fives_down(const struct band *band, int kind) {
     const struct band b = *band;
     const struct axis *axis = b.job->problem->axis;
-    const ptrdiff_t top = window_start(&axis[HEIGHT], b.rows.outputs.begin) - b.ys.begin;
+    const ptrdiff_t first_row = b.rows.next - 5;
+    const ptrdiff_t top = window_start(&axis[HEIGHT], first_row) - b.ys.begin;
+    char *partials = b.partials - ((b.rows.outputs.begin - first_row) * b.pitch);
     const ptrdiff_t pixel = axis[WIDTH].in_step;
     ptrdiff_t rows[9];
     for (int i = 0; i < 9; i++)
@@ -141,7 +136,7 @@ ALWAYS_INLINE void fives_down(const struct band *band, int kind) {
     for (ptrdiff_t x = 0; x < length(b.xs); x++)
         for (ptrdiff_t at = 0; at < b.bytes; at += VECTOR_BYTES) {
             const ptrdiff_t first = lesser(at, b.bytes - VECTOR_BYTES);
-            five_down(b.partials + (x * b.cell) + first, b.pitch, b.in + (x * pixel) + first, rows,
+            five_down(partials + (x * b.cell) + first, b.pitch, b.in + (x * pixel) + first, rows,
                       kind);
         }
 }
@@ -170,7 +165,7 @@ ALWAYS_INLINE void fives_along(const struct band *band, int kind) {
     const struct state empty = empty_state(kind);
     for (ptrdiff_t y = 0; y < length(b.rows.outputs); y++)
         for (ptrdiff_t at = 0; at < b.bytes; at += TWIN_BYTES) {
-            const struct pair pair = pair_at(at, b.bytes);
+            const struct pair pair = pair_at(at, b.bytes, 2);
             const char *column = b.partials + (y * b.pitch) + pair.first;
             const char *last = column + ((length(b.xs) - 1) * b.cell);
             char *out = b.out + (y * axis[HEIGHT].out_step) + pair.first;
@@ -205,17 +200,20 @@ static struct passes passes_for(const struct problem *p, int kind) {
     return passes;
 }
 
-static void pool_band(struct band *b, struct place slice, struct passes passes, ptrdiff_t strip) {
+static void pool_band(struct band *b, struct place slice, struct passes passes,
+                      const struct layout *l) {
     const struct job *job = b->job;
     const struct axis *axis = job->problem->axis;
     const ptrdiff_t bytes = length(job->region.bytes);
     b->ys = inputs_under(&axis[HEIGHT], b->rows.outputs);
+    b->partials = job->workspace + l->partials +
+                  ((b->rows.outputs.begin - (b->rows.next - l->band_rows)) * l->pitch);
     slice.in += (b->ys.begin * axis[HEIGHT].in_step) + (b->xs.begin * axis[WIDTH].in_step);
     slice.out += (b->rows.outputs.begin * axis[HEIGHT].out_step) +
                  (job->region.axis[WIDTH].begin * axis[WIDTH].out_step);
-    for (ptrdiff_t at = 0; at < bytes; at += strip) {
+    for (ptrdiff_t at = 0; at < bytes; at += l->strip) {
         const ptrdiff_t first = lesser(at, bytes - VECTOR_BYTES);
-        b->bytes = lesser(strip, bytes - first);
+        b->bytes = lesser(l->strip, bytes - first);
         b->in = job->in + (slice.in + first);
         b->out = job->out + (slice.out + first);
         if (passes.down)
@@ -228,7 +226,6 @@ static void pool_band(struct band *b, struct place slice, struct passes passes, 
 
 static void pool(const struct job *job, int kind) {
     const struct problem *p = job->problem;
-    const struct axis *height = &p->axis[HEIGHT];
     const struct range rows = job->region.axis[HEIGHT];
     const struct layout l = layout_of(p, kind);
     const struct passes passes = passes_for(p, kind);
@@ -237,13 +234,13 @@ static void pool(const struct job *job, int kind) {
     struct band band = {.job = job,
                         .divisors = &divisors,
                         .xs = inputs_under(&p->axis[WIDTH], job->region.axis[WIDTH]),
-                        .partials = job->workspace + l.partials,
                         .cell = passes.down ? l.cell : p->axis[WIDTH].in_step,
                         .pitch = l.pitch};
     for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice))
-        for (band.rows = group_at(height, rows.begin, rows.end); band.rows.outputs.begin < rows.end;
-             band.rows = next_group(height, band.rows, rows.end))
-            pool_band(&band, slice.place, passes, l.strip);
+        for (band.rows = group_at(l.band_rows, rows.begin, rows.end);
+             band.rows.outputs.begin < rows.end;
+             band.rows = next_group(l.band_rows, band.rows, rows.end))
+            pool_band(&band, slice.place, passes, &l);
 }
 
 static struct fit fit(const struct problem *p) {
