@@ -18,16 +18,21 @@ static ptrdiff_t per_band(const struct job *job, ptrdiff_t count, ptrdiff_t step
     return count * step <= BAND_BYTES ? count : greater(1, BAND_BYTES / step);
 }
 
-ALWAYS_INLINE struct span enter_span(struct block *block, struct place *place, int axis,
-                                     ptrdiff_t o) {
-    const struct problem *p = block->job->problem;
-    struct span span = span_at(p, axis, o);
-    span.outputs = lesser(span.outputs, block->job->region.axis[axis].end - o);
-    place->in += span.first * p->axis[axis].in_step;
-    place->out += o * p->axis[axis].out_step;
-    block->taps[axis] = (struct run){span.inside, tap_step(&p->axis[axis])};
+ALWAYS_INLINE void enter(struct block *block, struct place *place, int axis, ptrdiff_t o,
+                         struct span span) {
+    const struct axis *a = &block->job->problem->axis[axis];
+    place->in += span.first * a->in_step;
+    place->out += o * a->out_step;
+    block->taps[axis] = (struct run){span.inside, tap_step(a)};
     block->first_tap[axis] = span.first;
     block->first_output[axis] = o;
+}
+
+ALWAYS_INLINE struct span enter_span(struct block *block, struct place *place, int axis,
+                                     ptrdiff_t o) {
+    struct span span = span_at(block->job->problem, axis, o);
+    span.outputs = lesser(span.outputs, block->job->region.axis[axis].end - o);
+    enter(block, place, axis, o, span);
     return span;
 }
 
@@ -72,13 +77,17 @@ ALWAYS_INLINE void visit_planes(struct walk *walk, struct place planes) {
     }
 }
 
-static bool is_one_block(const struct problem *p) {
-    return p->axis[DEPTH].out == 1 && length(p->axis[HEIGHT].interior) == p->axis[HEIGHT].out &&
-           length(p->axis[WIDTH].interior) == p->axis[WIDTH].out;
+ALWAYS_INLINE void start_block(struct block *block, const struct job *job) {
+    const struct problem *p = job->problem;
+    block->job = job;
+    block->planes = p->planes;
+    block->rows = (struct loop){0, window_step(&p->axis[HEIGHT]), p->axis[HEIGHT].out_step};
+    block->pixels = (struct loop){0, window_step(&p->axis[WIDTH]), p->axis[WIDTH].out_step};
+    block->bytes = length(job->region.bytes);
 }
 
-ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
-                             bool whole_rows) {
+static NEVER_INLINE void visit_bands(const struct job *job, block_visitor *visit, void *context,
+                                     bool whole_rows) {
     const struct problem *p = job->problem;
     const struct region *region = &job->region;
     struct walk walk;
@@ -86,20 +95,55 @@ ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *
     walk.whole_rows = whole_rows;
     walk.context = context;
     struct block *block = &walk.block;
-    block->job = job;
-    block->planes = p->planes;
-    block->rows = (struct loop){0, window_step(&p->axis[HEIGHT]), p->axis[HEIGHT].out_step};
-    block->pixels = (struct loop){0, window_step(&p->axis[WIDTH]), p->axis[WIDTH].out_step};
-    block->bytes = length(region->bytes);
-
+    start_block(block, job);
     for (ptrdiff_t image = region->batch.begin; image < region->batch.end; image++) {
         for (ptrdiff_t plane = region->planes.begin; plane < region->planes.end;
              plane += block->planes.count) {
-            const ptrdiff_t left = region->planes.end - plane;
-            block->planes.count = is_one_block(p) ? left : per_band(job, left, p->planes.in_step);
+            block->planes.count = per_band(job, region->planes.end - plane, p->planes.in_step);
             block->first_plane = (image * p->planes.count) + plane;
             visit_planes(&walk, plane_at(job, image, plane));
         }
+    }
+}
+
+ALWAYS_INLINE bool has_no_borders(const struct problem *p) {
+    return length(p->axis[DEPTH].interior) == p->axis[DEPTH].out &&
+           length(p->axis[HEIGHT].interior) == p->axis[HEIGHT].out &&
+           length(p->axis[WIDTH].interior) == p->axis[WIDTH].out;
+}
+
+/* Without borders an image is one block. The smallest layers would spend longer on the general walk
+ * than on pooling. */
+ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
+                             bool whole_rows) {
+    const struct problem *p = job->problem;
+    const struct region *region = &job->region;
+    if (!has_no_borders(p) || p->axis[DEPTH].out > 1) {
+        visit_bands(job, visit, context, whole_rows);
+        return;
+    }
+    struct block block;
+    start_block(&block, job);
+    block.planes.count = length(region->planes);
+    block.rows.count = length(region->axis[HEIGHT]);
+    block.pixels.count = length(region->axis[WIDTH]);
+    struct place corner = {0, 0};
+    struct span spans[AXES];
+    UNROLL
+    for (int i = 0; i < AXES; i++) {
+        const struct axis *a = &p->axis[i];
+        const ptrdiff_t o = region->axis[i].begin;
+        const ptrdiff_t taps = whole_rows && i == WIDTH ? 1 : a->window;
+        spans[i] = (struct span){o * a->stride, taps, taps, 1};
+        enter(&block, &corner, i, o, spans[i]);
+    }
+    block.tally = tally_of(p, spans[DEPTH], spans[HEIGHT], spans[WIDTH]);
+    for (ptrdiff_t image = region->batch.begin; image < region->batch.end; image++) {
+        const struct place plane = plane_at(job, image, region->planes.begin);
+        block.in = job->in + (plane.in + corner.in);
+        block.out = job->out + (plane.out + corner.out);
+        block.first_plane = (image * p->planes.count) + region->planes.begin;
+        visit(&block, context);
     }
 }
 

@@ -2,15 +2,12 @@
 #include "core/cpu.h"
 #include "kernels/kernel.h"
 
-#define VECTOR_KERNELS(X, isa)                                                                     \
-    X(banded_##isa)                                                                                \
-    X(planes_##isa)                                                                                \
-    X(rows_##isa)                                                                                  \
-    X(slide_##isa)                                                                                 \
-    X(ladder_##isa)                                                                                \
-    X(separable_##isa)                                                                             \
-    X(transposed_##isa)                                                                            \
-    X(deep_##isa) X(folded_##isa) X(direct_##isa) X(in_order_##isa)
+// clang-format off
+#define VECTOR_KERNELS(X, isa) \
+    X(banded_##isa) X(planes_##isa) X(joined_##isa) X(rows_##isa) X(slide_##isa) X(ladder_##isa) \
+    X(separable_##isa) X(transposed_##isa) X(deep_##isa) X(folded_##isa) X(direct_##isa) \
+    X(in_order_##isa)
+// clang-format on
 
 #if NNPOOL_HAS_AVX2
 #define AVX2_KERNELS(X) VECTOR_KERNELS(X, avx2)

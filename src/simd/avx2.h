@@ -40,7 +40,12 @@ ALWAYS_INLINE vec v_splat_f32(float value) { return SI(_mm256_set1_ps(value)); }
 ALWAYS_INLINE vec v_and(vec a, vec b) { return _mm256_and_si256(a, b); }
 ALWAYS_INLINE vec v_or(vec a, vec b) { return _mm256_or_si256(a, b); }
 ALWAYS_INLINE vec v_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }
-ALWAYS_INLINE vec v_select(vec mask, vec a, vec b) { return _mm256_blendv_epi8(b, a, mask); }
+
+/* GCC 12 puts a needless comparison before the intrinsic. */
+ALWAYS_INLINE vec v_select(vec mask, vec a, vec b) {
+    __asm__("vpblendvb %3, %2, %1, %0" : "=x"(b) : "x"(b), "xm"(a), "x"(mask));
+    return b;
+}
 
 ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
     if (size == 1)

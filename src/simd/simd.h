@@ -130,6 +130,15 @@ ALWAYS_INLINE void copy_short(char *to, const char *from, ptrdiff_t bytes) {
         *to = *from;
 }
 
+ALWAYS_INLINE void v_store_halves(char *lower, char *upper, vec v) {
+    if (SEGMENTS == 2) {
+        v_store_segments(lower, (const ptrdiff_t[]){0, upper - lower}, 1, v);
+        return;
+    }
+    copy_bytes(lower, &v, VECTOR_BYTES / 2);
+    copy_bytes(upper, (const char *)&v + (VECTOR_BYTES / 2), VECTOR_BYTES / 2);
+}
+
 ALWAYS_INLINE void v_store_first(char *to, vec v, ptrdiff_t bytes) {
     if (bytes < 1 || bytes > VECTOR_BYTES)
         __builtin_unreachable();

@@ -87,11 +87,13 @@ ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
                     v_store(out + at + (v * VECTOR_BYTES),
                             finish_partial(&w.f, w.finisher, states[v], kind));
             }
-            for (; at <= last; at += VECTOR_BYTES)
+            for (; known_taps && at < last; at += VECTOR_BYTES)
                 v_store(out + at, pool_vector(&w, in + at, taps, known_taps, kind));
-            /* The tail overlaps the vector before it. */
-            if (at < bytes)
-                v_store(out + last, pool_vector(&w, in + last, taps, known_taps, kind));
+            /* The last vector may overlap the one before it. */
+            for (; at < bytes; at += VECTOR_BYTES) {
+                at = known_taps ? last : lesser(at, last);
+                v_store(out + at, pool_vector(&w, in + at, taps, known_taps, kind));
+            }
         }
 }
 
@@ -107,18 +109,20 @@ ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind)
     const char *last_safe =
         b->job->in + b->job->problem->in_bytes - VECTOR_BYTES - s->offsets[taps - 1];
     const bool dense = b->pixels.out_step == b->bytes;
+    const bool packs = s->group > 1;
     for (struct row row = first_row(b); row.in; next_row(b, &row)) {
         const ptrdiff_t room = dense ? overrun_limit(b, row, row_bytes) - row.out : 0;
         for (ptrdiff_t from = 0, to = 0; to < row_bytes; from += in_step, to += out_step) {
             const char *in = row.in + from;
-            struct shuffle shuffle = packing;
-            if (UNLIKELY(in > last_safe)) {
-                /* Near the tensor's end, load from further back and pick later lanes. */
-                shuffle =
-                    v_shuffle_from(v_add(s->packing, v_splat((int32_t)(in - last_safe), 1), 1));
-                in = last_safe;
-            }
-            const vec outputs = v_shuffle(pool_vector(&w, in, taps, known_taps, kind), shuffle);
+            /* Near the tensor's end, load from further back and pick later lanes. */
+            const bool moved = in > last_safe;
+            vec outputs = pool_vector(&w, moved ? last_safe : in, taps, known_taps, kind);
+            if (UNLIKELY(moved))
+                outputs = v_shuffle(
+                    outputs,
+                    v_shuffle_from(v_add(s->packing, v_splat((int32_t)(in - last_safe), 1), 1)));
+            else if (packs)
+                outputs = v_shuffle(outputs, packing);
             if (to + VECTOR_BYTES <= room)
                 v_store(row.out + to, outputs);
             else
@@ -157,7 +161,7 @@ static void list_taps(struct sweep *s, const struct run taps[AXES]) {
     ptrdiff_t *offset = s->offsets;
     for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
         for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++) {
-            const ptrdiff_t row = (z * taps[DEPTH].step) + (y * taps[HEIGHT].step);
+            const ptrdiff_t row = tap_offset(taps, z, y, 0);
             for (ptrdiff_t x = 0; x < count; x++)
                 *offset++ = row + (x * step);
         }

@@ -70,16 +70,19 @@ static void prepare_sum(struct finisher *f, const struct problem *problem, struc
     struct scaler *s = &f->scaler;
     nnpool_scaler_init(s, &problem->finish, tally);
     f->finish = &problem->finish;
+    const float multiplier = formula.core == CORE_MULTIPLY ? s->multiplier : 1 / (float)s->divisor;
+    /* A product must leave room in 32 bits for the offset. No tap or pad adds over 2^16 to a sum.
+     */
+    const bool fits = multiplier * (float)(tally.inside + tally.divisor) < 0x1p13F;
     f->multiplies =
-        formula.then == THEN_NOTHING &&
+        formula.then == THEN_NOTHING && fits &&
         (formula.core == CORE_DIVIDE
              ? product_is_exact(f, problem->dtype)
              : formula.core == CORE_MULTIPLY && f->tie == TIE_EVEN && formula.zero != ZERO_BEFORE);
     const bool second_step = formula.then != THEN_NOTHING;
     const int64_t offset = formula.then == THEN_MINDSPORE ? problem->finish.out.zero_point : 0;
     f->divider.bias = v_splat((int32_t)s->bias, 4);
-    f->divider.multiplier =
-        v_splat_f32(formula.core == CORE_MULTIPLY ? s->multiplier : 1 / (float)s->divisor);
+    f->divider.multiplier = v_splat_f32(multiplier);
     f->divider.offset = v_splat((int32_t)(second_step ? offset : s->offset),
                                 dtype_bytes(problem->dtype) == 1 ? 2 : 4);
 }

@@ -104,12 +104,9 @@ ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finishe
         total.part[i] = v_add(total.part[i], f->divider.bias, 4);
     if (f->multiplies) {
         UNROLL
-        for (int i = 0; i < parts; i++) {
-            vec scaled = v_mul_f32(v_s32_to_f32(total.part[i]), f->divider.multiplier);
-            if (parts == 2)
-                scaled = v_max(scaled, v_splat_f32(-SATURATED), NNPOOL_F32);
-            total.part[i] = v_round_to_s32(v_min(scaled, v_splat_f32(SATURATED), NNPOOL_F32));
-        }
+        for (int i = 0; i < parts; i++)
+            total.part[i] =
+                v_round_to_s32(v_mul_f32(v_s32_to_f32(total.part[i]), f->divider.multiplier));
     } else {
         vec spilled[4];
         store_state(spilled, total, parts);

@@ -38,14 +38,14 @@ ALWAYS_INLINE void pool_window(const struct folding *f, const char *in, char *ou
         for (ptrdiff_t y = 0; y < f->taps[HEIGHT].count; y++) {
             const char *row = in + (z * f->taps[DEPTH].step) + (y * f->taps[HEIGHT].step);
             for (ptrdiff_t v = 0; v < whole; v += FLOAT_PARTIAL_TAPS)
-                add_to_totals(totals, starts_afresh(&partials, &reserve, totals, 1, kind), 1,
+                add_to_totals(totals, starts_afresh(&partials, &reserve, totals, 1, kind), 1, 0,
                               row + (v * f->step),
                               (struct run){lesser(FLOAT_PARTIAL_TAPS, whole - v), f->step}, kind);
             if (tail) {
                 const vec last =
                     v_select(v_first_bytes(tail), v_load_before(row + row_bytes - tail, end),
                              neutral_taps(kind));
-                add_to_totals(totals, starts_afresh(&partials, &reserve, totals, 1, kind), 1,
+                add_to_totals(totals, starts_afresh(&partials, &reserve, totals, 1, kind), 1, 0,
                               (const char *)&last, (struct run){1, 0}, kind);
             }
         }

@@ -108,10 +108,6 @@ bool nnpool_has_vector_form(const struct problem *p) {
     return !is_integer(p->dtype) || is_extremum(p->op) || sums_fit(p);
 }
 
-static int hasty_kind(int kind) {
-    return KIND(is_max(kind) ? FOLD_HASTY_MAX : FOLD_HASTY_MIN, NNPOOL_F32);
-}
-
 /* Pools with the bare instructions, and again with care where they may have been wrong. */
 static void pool_floats(const struct job *job, pool_function *pool, int kind) {
     if (SIMD_ONE_NAN_MODE != 0) {
@@ -119,7 +115,8 @@ static void pool_floats(const struct job *job, pool_function *pool, int kind) {
     } else if (SIMD_FLUSHES && is_sum(kind) && dtype_of(kind) != NNPOOL_F16) {
         if (!pool_hastily(job, pool, kind))
             pool(job, kind | KIND(GRADUAL, 0));
-    } else if (!SIMD_DOUBT_FLAGS || is_sum(kind) || !pool_hastily(job, pool, hasty_kind(kind))) {
+    } else if (!SIMD_DOUBT_FLAGS || !is_max(kind) ||
+               !pool_hastily(job, pool, KIND(FOLD_HASTY_MAX, NNPOOL_F32))) {
         pool(job, kind);
     }
 }

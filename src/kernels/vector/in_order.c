@@ -137,6 +137,7 @@ ALWAYS_INLINE struct constants constants_of(const struct block *b, int kind) {
 
 ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
     enum { AT_ONCE = 4 };
+    const bool unrolls = is_sum(kind) || (is_max(kind) && dtype_of(kind) != NNPOOL_S16);
     const struct block *b = s->block;
     const struct constants k = constants_of(b, kind);
     const struct numbering numbering = s->numbering;
@@ -156,7 +157,8 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
                     t.slot = slot_at(&numbering, row, x, i);
                     t.index = index_at(&numbering, row, x, 0) + (i * index_step);
                 }
-                const bool several = s->listed && count - next >= (ptrdiff_t)AT_ONCE * LANES;
+                const bool several =
+                    unrolls && s->listed && count - next >= (ptrdiff_t)AT_ONCE * LANES;
                 if (several)
                     pool_vectors(s, &k, t, lane_indices, LANES * index_step, AT_ONCE, stride, kind);
                 else

@@ -43,7 +43,7 @@
 /* Max, min and average of f32 and of bytes. */
 #define BASIC_KINDS(X, loop) \
     F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) \
-    RARE(F32_KINDS(X, loop, MIN) BYTE_KINDS(X, loop, MIN)) SUM_KINDS(X, loop)
+    RARE(X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN)) SUM_KINDS(X, loop)
 
 /* One for every problem that has a vector form. */
 #define GENERAL_KINDS(X, loop) \

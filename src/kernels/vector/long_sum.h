@@ -8,20 +8,23 @@
  * that it is moved into doubles, and starts again. */
 enum { FLOAT_PARTIALS = 96, FLOAT_PARTIAL_TAPS = 64 };
 
-/* Adds `taps` taps of `count` adjacent vectors to their totals, or starts them if `fresh`. */
-ALWAYS_INLINE void add_to_totals(vec *totals, bool fresh, int count, const char *in,
+/* Adds `taps` taps of `count` adjacent vectors to their totals, or starts them if `fresh`. No
+ * vector starts more than `last` bytes on. */
+ALWAYS_INLINE void add_to_totals(vec *totals, bool fresh, int count, ptrdiff_t last, const char *in,
                                  struct run taps, int kind) {
     struct state partials[8];
     UNROLL
     for (ptrdiff_t v = 0; v < count; v++)
-        partials[v] = taps.count % 2 ? one_tap(in + (v * VECTOR_BYTES), kind) : empty_state(kind);
+        partials[v] =
+            taps.count % 2 ? one_tap(in + lesser(v * VECTOR_BYTES, last), kind) : empty_state(kind);
     for (ptrdiff_t i = taps.count % 2; i < taps.count; i += 2) {
         const char *a = in + (i * taps.step);
         const char *b = a + taps.step;
         UNROLL
-        for (ptrdiff_t v = 0; v < count; v++)
-            partials[v] = merge(
-                partials[v], two_taps(a + (v * VECTOR_BYTES), b + (v * VECTOR_BYTES), kind), kind);
+        for (ptrdiff_t v = 0; v < count; v++) {
+            const ptrdiff_t at = lesser(v * VECTOR_BYTES, last);
+            partials[v] = merge(partials[v], two_taps(a + at, b + at, kind), kind);
+        }
     }
     const int parts = total_parts(kind);
     UNROLL

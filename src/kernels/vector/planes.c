@@ -4,14 +4,16 @@
 
 enum {
     LANES = VECTOR_BYTES / 4,
+    SHORT_BYTES = 16 * VECTOR_BYTES,
     BATCH = 256, /* Planes between finishes. */
 };
 
 struct stack {
-    vec mask; /* The bytes of a plane's last vector that belong to it. */
+    vec mask; /* The bytes of a plane's last vector that no other vector holds. */
     const char *in, *end;
     ptrdiff_t planes, step;
-    ptrdiff_t body; /* The bytes before that vector. */
+    ptrdiff_t body; /* The bytes in those others. */
+    ptrdiff_t last; /* Where the last vector starts. It ends with the plane if that is as long. */
     vec *totals;    /* One 32-bit lane for each plane. */
 };
 
@@ -41,20 +43,20 @@ ALWAYS_INLINE vec masked(vec taps, vec mask, int kind) {
 
 /* A long plane: four chains, so that no add waits for the one before. */
 ALWAYS_INLINE vec reduce_long(const char *in, ptrdiff_t body, vec tail, int kind) {
-    enum { STRIP = 4 * VECTOR_BYTES };
+    enum { STRIP = 8 * VECTOR_BYTES };
     /* Each byte lane is a pair already, and two chains are added before they are widened. */
-    const ptrdiff_t partial_bytes = (ptrdiff_t)(is_byte_sum(kind) ? 24 : 32) * STRIP;
+    const ptrdiff_t partial_bytes = (ptrdiff_t)(is_byte_sum(kind) ? 14 : 16) * STRIP;
     vec total = widened(tail, kind);
-    for (ptrdiff_t at = 0; at < body;) {
+    for (const char *const stop = in + body; in < stop;) {
         vec chains[4] = {neutral(kind), neutral(kind), neutral(kind), neutral(kind)};
-        const ptrdiff_t end = lesser(body, at + partial_bytes);
-        for (; at + STRIP <= end; at += STRIP) {
+        const char *end = in + lesser(stop - in, partial_bytes);
+        for (; in <= end - STRIP; in += STRIP) {
             UNROLL
-            for (ptrdiff_t i = 0; i < 4; i++)
-                chains[i] = add_vector(chains[i], in + at + (i * VECTOR_BYTES), kind);
+            for (ptrdiff_t i = 0; i < 8; i++)
+                chains[i % 4] = add_vector(chains[i % 4], in + (i * VECTOR_BYTES), kind);
         }
-        for (; at < end; at += VECTOR_BYTES)
-            chains[0] = add_vector(chains[0], in + at, kind);
+        for (; in < end; in += VECTOR_BYTES)
+            chains[0] = add_vector(chains[0], in, kind);
         const int lane = partial_lane(kind);
         const vec low = widened(merge_lanes(chains[0], chains[1], lane, kind), kind);
         const vec high = widened(merge_lanes(chains[2], chains[3], lane, kind), kind);
@@ -84,49 +86,56 @@ ALWAYS_INLINE vec reduce_across(const vec planes[LANES], int kind) {
     return all;
 }
 
-/* Short planes, a vector of totals at a time. `checked` is for the last, which may lack planes or
- * end with the tensor. */
-ALWAYS_INLINE vec reduce_short(const struct stack *s, const char *in, ptrdiff_t planes,
-                               bool checked, int kind) {
-    const char *starts[LANES];
+/* `count` short planes side by side, each into a vector of its own. */
+ALWAYS_INLINE void reduce_short(vec *planes, const struct stack *s, const char *in, int count,
+                                int kind) {
     vec chains[LANES];
     UNROLL
-    for (ptrdiff_t i = 0; i < LANES; i++) {
-        starts[i] = in + ((checked ? lesser(i, planes - 1) : i) * s->step);
-        const char *tail = starts[i] + s->body;
-        chains[i] = masked(checked ? v_load_before(tail, s->end) : v_load(tail), s->mask, kind);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const char *last = in + (i * s->step) + s->last;
+        chains[i] = masked(count == 1 ? v_load_before(last, s->end) : v_load(last), s->mask, kind);
     }
     for (ptrdiff_t at = 0; at < s->body; at += VECTOR_BYTES) {
         UNROLL
-        for (ptrdiff_t i = 0; i < LANES; i++)
-            chains[i] = add_vector(chains[i], starts[i] + at, kind);
+        for (ptrdiff_t i = 0; i < count; i++)
+            chains[i] = add_vector(chains[i], in + (i * s->step) + at, kind);
     }
     UNROLL
-    for (ptrdiff_t i = 0; i < LANES; i++)
-        chains[i] = widened(chains[i], kind);
-    return reduce_across(chains, kind);
+    for (ptrdiff_t i = 0; i < count; i++)
+        planes[i] = widened(chains[i], kind);
+}
+
+/* Long planes, or the last few short ones. */
+ALWAYS_INLINE vec reduce_in_turn(const struct stack *s, const char *in, ptrdiff_t count, int kind) {
+    vec planes[LANES];
+    for (ptrdiff_t i = 0; i < LANES; i++) {
+        const char *plane = in + (lesser(i, count - 1) * s->step);
+        if (i >= count)
+            planes[i] = v_zero();
+        else if (s->body > SHORT_BYTES)
+            planes[i] =
+                reduce_long(plane, s->body, masked(v_load(plane + s->last), s->mask, kind), kind);
+        else
+            reduce_short(&planes[i], s, plane, 1, kind);
+    }
+    return reduce_across(planes, kind);
 }
 
 ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
-    enum { SHORT_BYTES = 16 * VECTOR_BYTES };
     const struct stack s = *stack;
-    const ptrdiff_t reach = ((LANES - 1) * s.step) + s.body + VECTOR_BYTES;
-    for (ptrdiff_t first = 0; first < s.planes; first += LANES) {
+    const ptrdiff_t reach = ((LANES - 1) * s.step) + s.last + VECTOR_BYTES;
+    vec *total = s.totals;
+    ptrdiff_t first = 0;
+    for (; s.body <= SHORT_BYTES && first + LANES <= s.planes; first += LANES) {
         const char *in = s.in + (first * s.step);
-        const ptrdiff_t left = s.planes - first;
-        vec *total = &s.totals[first / LANES];
-        if (s.body > SHORT_BYTES) {
-            vec planes[LANES] = {0};
-            for (ptrdiff_t i = 0; i < lesser(left, LANES); i++, in += s.step)
-                planes[i] = reduce_long(
-                    in, s.body, masked(v_load_before(in + s.body, s.end), s.mask, kind), kind);
-            *total = reduce_across(planes, kind);
-        } else if (UNLIKELY(left < LANES || s.end - in < reach)) {
-            *total = reduce_short(&s, in, left, true, kind);
-        } else {
-            *total = reduce_short(&s, in, LANES, false, kind);
-        }
+        if (s.end - in < reach)
+            break;
+        vec planes[LANES];
+        reduce_short(planes, &s, in, LANES, kind);
+        *total++ = reduce_across(planes, kind);
     }
+    for (; first < s.planes; first += LANES)
+        *total++ = reduce_in_turn(&s, s.in + (first * s.step), s.planes - first, kind);
 }
 #define PLANE_KINDS(X, loop) BASIC_KINDS(X, loop) WORD_SUM_KINDS(X, loop)
 SPECIALISE(reduce_planes, PLANE_KINDS)
@@ -152,13 +161,10 @@ static void pool_block(const struct block *b, void *context) {
     vec totals[BATCH / LANES];
     const ptrdiff_t bytes = (ptrdiff_t)b->tally.inside * size;
     const ptrdiff_t body = (bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
-    struct stack stack = {v_first_bytes(bytes - body),
-                          NULL,
-                          b->job->in + p->in_bytes,
-                          0,
-                          b->planes.in_step,
-                          body,
-                          totals};
+    const ptrdiff_t last = greater(bytes - VECTOR_BYTES, 0);
+    const vec mask = v_xor(v_first_bytes(bytes - last), v_first_bytes(body - last));
+    struct stack stack = {mask, NULL,  b->job->in + p->in_bytes, 0, b->planes.in_step, body,
+                          last, totals};
     for (ptrdiff_t first = 0; first < b->planes.count; first += BATCH) {
         stack.in = b->in + (first * stack.step);
         stack.planes = lesser(BATCH, b->planes.count - first);

@@ -13,7 +13,6 @@ enum fold {
     FOLD_MAX,
     FOLD_MIN,
     FOLD_HASTY_MAX, /* May lose a NaN or a subnormal, but then raises a flag. */
-    FOLD_HASTY_MIN,
     FOLD_SUM,
     FOLD_SQUARES,
     FOLD_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
@@ -164,14 +163,16 @@ ALWAYS_INLINE struct state one_tap(const char *at, int kind) {
 }
 
 /* Integers widen and add in one step, so loops take taps in twos. */
-ALWAYS_INLINE struct state two_taps(const char *first, const char *second, int kind) {
+ALWAYS_INLINE struct state partial_of_two(vec a, vec b, int kind) {
     const int dtype = dtype_of(kind);
     if (!is_sum(kind) || !is_integer(dtype))
-        return merge(one_tap(first, kind), one_tap(second, kind), kind);
-    const vec a = v_load(first);
-    const vec b = v_load(second);
+        return merge(partial_of(a, kind), partial_of(b, kind), kind);
     return (struct state){
         {v_widen_sum(a, b, 0, size_of(kind), dtype), v_widen_sum(a, b, 1, size_of(kind), dtype)}};
+}
+
+ALWAYS_INLINE struct state two_taps(const char *first, const char *second, int kind) {
+    return partial_of_two(v_load(first), v_load(second), kind);
 }
 
 ALWAYS_INLINE struct state total_of(struct state partial, int kind) {

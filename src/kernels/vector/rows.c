@@ -31,6 +31,7 @@ struct shape {
     ptrdiff_t offsets[3];
     const ptrdiff_t *all_offsets;
     const char *end;
+    const struct finisher *finisher;
     vec masks[2]; /* The bytes of a row's last vectors that lie inside it. */
 };
 
@@ -115,6 +116,8 @@ ALWAYS_INLINE vec finish_windows(const struct shape *s, const struct finisher *f
     if (!is_byte_sum(kind))
         return clamp_as(f, is_sum(kind) ? divide_floats(d, windows.part[0], kind) : windows.part[0],
                         kind);
+    if (fold_of(kind) == FOLD_SUM)
+        return v_sort_segments(finish_partial(f, s->finisher, windows, kind));
     const vec a = divide_short(f, &d[0], windows.part[0]);
     const vec b = divide_short(f, &d[1], windows.part[1]);
     return clamp(f,
@@ -165,19 +168,24 @@ ALWAYS_INLINE struct state pool_row(const struct shape *s, const struct finisher
     return spread(&carry, last, empty_state(kind), kind);
 }
 
+ALWAYS_INLINE struct shape shape_of(const struct strip *strip, int width, int stride, bool square,
+                                    ptrdiff_t edge_bytes) {
+    return (struct shape){width,
+                          stride,
+                          square,
+                          strip->rows,
+                          {0, strip->offsets[1], strip->offsets[2]},
+                          strip->offsets,
+                          strip->block->job->in + strip->problem->in_bytes,
+                          &strip->finisher,
+                          {v_first_bytes(edge_bytes), v_first_bytes(edge_bytes - VECTOR_BYTES)}};
+}
+
 ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, bool square,
                              int kind) {
     const struct block *b = strip->block;
     const struct finisher f = strip->finisher;
-    const struct shape s = {
-        width,
-        stride,
-        square,
-        strip->rows,
-        {0, strip->offsets[1], strip->offsets[2]},
-        strip->offsets,
-        b->job->in + strip->problem->in_bytes,
-        {v_first_bytes(strip->edge_bytes), v_first_bytes(strip->edge_bytes - VECTOR_BYTES)}};
+    const struct shape s = shape_of(strip, width, stride, square, strip->edge_bytes);
     const ptrdiff_t body = (strip->vectors - 1) * VECTOR_BYTES;
     const ptrdiff_t row_bytes = strip->problem->axis[WIDTH].out * size_of(kind);
     const ptrdiff_t skipped = width == 3 && stride == 2 ? strip->skipped : 0;
@@ -207,22 +215,112 @@ ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, b
     strip->next->in = NULL;
 }
 
+/* A vector holds a whole row of each twin; the windows of each fill half of the result. The third
+ * column is the one before a pair if the row is padded, and otherwise the one after. */
+ALWAYS_INLINE struct state halve_twins(struct state a, struct state b, int width, bool padded,
+                                       int kind) {
+    struct state twins[2] = {a, b};
+    const vec none = neutral(kind);
+    const int lane = partial_lane(kind);
+    struct state windows = {0};
+    UNROLL
+    for (int i = 0; i < partial_parts(kind); i++) {
+        vec evens = v_sub(twins[i].part[0], twins[i].part[1], 2);
+        vec odds = twins[i].part[1];
+        vec pairs = twins[i].part[0];
+        if (!is_sum(kind)) {
+            evens = v_unzip(a.part[0], b.part[0], 0, 1);
+            odds = v_unzip(a.part[0], b.part[0], 1, 1);
+            pairs = v_sort_segments(merge_part(evens, odds, kind));
+            evens = v_sort_segments(evens);
+            odds = v_sort_segments(odds);
+        }
+        if (width == 3)
+            pairs = merge_part(
+                pairs, padded ? v_shift_in(none, odds, lane) : v_shift_out(evens, none, lane),
+                kind);
+        windows.part[i] = pairs;
+    }
+    return windows;
+}
+
+/* A square loop for rows of bytes that fit one vector: two output rows at a time. */
+ALWAYS_INLINE void pool_twins(const struct strip *strip, int width, int kind) {
+    enum { HALF = VECTOR_BYTES / 2 };
+    const struct block *b = strip->block;
+    const struct axis *along = &strip->problem->axis[WIDTH];
+    const struct finisher f = strip->finisher;
+    const struct divider dividers[2] = {strip->last[0], strip->last[0]};
+    const struct shape s = shape_of(strip, width, 2, true, along->in);
+    const bool padded = along->pad_before;
+    const ptrdiff_t row_bytes = along->out;
+    const struct loop rows = b->rows;
+    const ptrdiff_t reach = rows.in_step + strip->offsets[s.rows - 1] + VECTOR_BYTES;
+    for (struct row first = *strip->next; first.in; next_plane(b, &first)) {
+        const char *in = first.in;
+        char *out = first.out;
+        const char *limit = overrun_limit(b, first, row_bytes);
+        for (ptrdiff_t left = rows.count; left > 0; left -= 2) {
+            if (UNLIKELY(s.end - in < reach)) {
+                *strip->next = (struct row){in, out, first.plane, rows.count - left};
+                return;
+            }
+            const char *twin_in = left > 1 ? in + rows.in_step : in;
+            char *twin_out = left > 1 ? out + rows.out_step : out;
+            const struct state windows =
+                halve_twins(reduce_down(&s, in, 0, true, kind),
+                            reduce_down(&s, twin_in, 0, true, kind), width, padded, kind);
+            const vec outputs = finish_windows(&s, &f, dividers, windows, kind);
+            if (UNLIKELY(limit - twin_out < HALF)) {
+                v_store_first(out, outputs, row_bytes);
+                copy_short(twin_out, (const char *)&outputs + HALF, row_bytes);
+            } else {
+                v_store_halves(out, twin_out, outputs);
+            }
+            in = twin_in + rows.in_step;
+            out = twin_out + rows.out_step;
+        }
+    }
+    strip->next->in = NULL;
+}
+
+ALWAYS_INLINE void twins_2(const struct strip *s, int kind) { pool_twins(s, 2, kind); }
+ALWAYS_INLINE void twins_3(const struct strip *s, int kind) { pool_twins(s, 3, kind); }
 ALWAYS_INLINE void square_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, true, kind); }
 ALWAYS_INLINE void square_3_2(const struct strip *s, int kind) { pool_rows(s, 3, 2, true, kind); }
 ALWAYS_INLINE void square_3_1(const struct strip *s, int kind) { pool_rows(s, 3, 1, true, kind); }
 ALWAYS_INLINE void any_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, false, kind); }
 ALWAYS_INLINE void any_3_2(const struct strip *s, int kind) { pool_rows(s, 3, 2, false, kind); }
 ALWAYS_INLINE void any_3_1(const struct strip *s, int kind) { pool_rows(s, 3, 1, false, kind); }
+#define TWIN_KINDS(X, loop) RARE(BYTE_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, SHORT_SUM))
+#define PAIR_KINDS(X, loop) COMMON_KINDS(X, loop) RARE(BYTE_KINDS(X, loop, SUM))
+SPECIALISE(twins_2, TWIN_KINDS)
+SPECIALISE(twins_3, TWIN_KINDS)
 SPECIALISE(square_2_2, SHORTCUT_KINDS)
 SPECIALISE(square_3_2, SHORTCUT_KINDS)
 SPECIALISE(square_3_1, SHORTCUT_KINDS)
-SPECIALISE(any_2_2, COMMON_KINDS)
+SPECIALISE(any_2_2, PAIR_KINDS)
 SPECIALISE(any_3_2, COMMON_KINDS)
 SPECIALISE(any_3_1, COMMON_KINDS)
 
-static specialised *loop_for(const struct axis *width, bool square, int kind) {
-    if (width->dilation != 1 || width->uneven)
+static specialised *twins_for(const struct axis *width, int kind) {
+    if (width->stride != 2 || width->in > VECTOR_BYTES)
         return NULL;
+    if (width->window == 2)
+        return twins_2_for(kind);
+    /* The lane that a shift brings in from the other twin must be neutral, or no output. */
+    const bool apart = width->pad_before ? width->in < VECTOR_BYTES : width->out < VECTOR_BYTES / 2;
+    return apart && width->out <= VECTOR_BYTES / 2 ? twins_3_for(kind) : NULL;
+}
+
+static specialised *loop_for(const struct axis *width, bool square, int kind) {
+    /* Only short sums can give a row's ends a divisor of their own. */
+    const bool one_divisor = is_byte_sum(kind) && fold_of(kind) == FOLD_SUM;
+    if (width->dilation != 1 || width->uneven ||
+        (one_divisor && length(width->interior) < width->out))
+        return NULL;
+    if (square && twins_for(width, kind))
+        return twins_for(width, kind);
     if (width->window == 2 && width->stride == 2 && width->pad_before == 0)
         return square ? square_2_2_for(kind) : any_2_2_for(kind);
     if (width->window == 3 && width->stride == 2 && width->pad_before <= 1)
@@ -280,13 +378,17 @@ static void prepare_finish(struct strip *s) {
 
 static void pool_block(const struct block *block, void *context) {
     struct strip *s = context;
-    /* A border is one row of each plane. Make that the inner loop. */
-    struct block border;
-    if (block->rows.count == 1) {
-        border = *block;
-        border.rows = block->planes;
-        border.planes.count = 1;
-        block = &border;
+    /* One loop can take all the planes if each has one row, as in a border, or if they run on. */
+    const struct loop rows = block->rows;
+    const struct loop planes = block->planes;
+    struct block all;
+    if (rows.count == 1 || (planes.in_step == rows.count * rows.in_step &&
+                            planes.out_step == rows.count * rows.out_step)) {
+        all = *block;
+        all.rows = rows.count == 1 ? planes : rows;
+        all.rows.count = rows.count * planes.count;
+        all.planes.count = 1;
+        block = &all;
     }
     s->block = block;
     s->rows = 0;
@@ -328,7 +430,8 @@ static struct fit fit(const struct problem *p) {
                       p->in_bytes >= VECTOR_BYTES &&
                       loop_for(width, false, kind_for_all(p, general_kind(p)));
     /* Many planes with short rows fill vectors better when transposed. */
-    const bool fills_vectors = width->in * p->pixel_bytes >= VECTOR_BYTES * 3 / 4;
+    const ptrdiff_t quarters = able && twins_for(width, kind_for_all(p, general_kind(p))) ? 1 : 3;
+    const bool fills_vectors = width->in * p->pixel_bytes >= quarters * VECTOR_BYTES / 4;
     return fit_if(able, fills_vectors || p->planes.count * p->pixel_bytes < VECTOR_BYTES, 0);
 }
 

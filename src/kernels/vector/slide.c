@@ -13,10 +13,8 @@ struct pair {
     ptrdiff_t bytes;
     ptrdiff_t ends[STRETCHES + 1]; /* Where each stretch of outputs starts and ends. */
     const struct finisher *finishers[2][STRETCHES];
+    bool plain_middle; /* Whether both rows finish their middle alike, and meet no ties. */
 };
-
-/* Vectors at a time: as many as leave the state in registers. */
-ALWAYS_INLINE int lanes_at_once(int kind) { return 2 / partial_parts(kind); }
 
 struct columns {
     struct state at[2][2]; /* By output row, then vector. */
@@ -27,20 +25,21 @@ ALWAYS_INLINE struct columns empty_columns(int kind) {
     return (struct columns){{{empty, empty}, {empty, empty}}};
 }
 
-ALWAYS_INLINE struct columns load_columns(const char *const in[4], ptrdiff_t second, int kind) {
+ALWAYS_INLINE struct columns load_columns(const char *const in[4], int count, int kind) {
     struct columns columns = empty_columns(kind);
     UNROLL
-    for (ptrdiff_t v = 0; v < lanes_at_once(kind); v++) {
-        const struct state shared = two_taps(in[1] + (v * second), in[2] + (v * second), kind);
-        columns.at[0][v] = merge(shared, one_tap(in[0] + (v * second), kind), kind);
-        columns.at[1][v] = merge(shared, one_tap(in[3] + (v * second), kind), kind);
+    for (ptrdiff_t v = 0; v < count; v++) {
+        const ptrdiff_t at = v * VECTOR_BYTES;
+        const struct state shared = two_taps(in[1] + at, in[2] + at, kind);
+        columns.at[0][v] = merge(shared, one_tap(in[0] + at, kind), kind);
+        columns.at[1][v] = merge(shared, one_tap(in[3] + at, kind), kind);
     }
     return columns;
 }
 
 ALWAYS_INLINE struct columns merge_columns(struct columns a, struct columns b, int kind) {
     UNROLL
-    for (int i = 0; i < 2 * lanes_at_once(kind); i++)
+    for (int i = 0; i < 4; i++)
         a.at[i % 2][i / 2] = merge(a.at[i % 2][i / 2], b.at[i % 2][i / 2], kind);
     return a;
 }
@@ -51,66 +50,90 @@ ALWAYS_INLINE void point_at(const char *in[4], const struct pair *p, ptrdiff_t o
         in[row] = p->in[row] + (offset & p->inside[row]);
 }
 
-ALWAYS_INLINE struct columns columns_at(const struct pair *p, ptrdiff_t x, ptrdiff_t at,
-                                        ptrdiff_t second, int kind) {
+ALWAYS_INLINE struct columns columns_at(const struct pair *p, ptrdiff_t x, ptrdiff_t at, int count,
+                                        int kind) {
     if (x < 0 || x >= p->width->in)
         return empty_columns(kind);
     const char *in[4];
     point_at(in, p, (x * p->width->in_step) + at);
-    return load_columns(in, second, kind);
+    return load_columns(in, count, kind);
 }
 
-ALWAYS_INLINE void store_windows(char *const out[2], ptrdiff_t to, ptrdiff_t second,
-                                 const struct finisher *const f[2], struct columns windows,
+/* What moves along the row. `one` is the latest column, and `two` the latest two together. */
+struct cursor {
+    const char *in[4];
+    ptrdiff_t steps[4];
+    char *out[2];
+    struct columns one, two;
+};
+
+ALWAYS_INLINE void store_windows(const struct cursor *c, const struct finisher *upper,
+                                 const struct finisher *lower, struct columns windows, int count,
                                  int kind) {
     UNROLL
-    for (int row = 0; row < 2; row++) {
-        UNROLL
-        for (ptrdiff_t v = 0; v < lanes_at_once(kind); v++)
-            v_store(out[row] + to + (v * second),
-                    finish_partial(f[row], f[row], windows.at[row][v], kind));
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)2 * count; i++) {
+        const struct finisher *f = i < count ? upper : lower;
+        v_store(c->out[i / count] + (i % count * VECTOR_BYTES),
+                finish_partial(f, f, windows.at[i / count][i % count], kind));
     }
 }
 
-/* Slides along the row with the vectors at `at` and `at + second` of each pixel. */
-ALWAYS_INLINE void slide_strip(const struct pair *p, ptrdiff_t at, ptrdiff_t second, int kind) {
+ALWAYS_INLINE void advance(struct cursor *c, ptrdiff_t outputs, ptrdiff_t out_step,
+                           const struct finisher *upper, const struct finisher *lower, int count,
+                           int kind) {
+    for (const char *end = c->out[0] + (outputs * out_step); c->out[0] != end;) {
+        UNROLL
+        for (int row = 0; row < 4; row++)
+            c->in[row] += c->steps[row];
+        const struct columns next = load_columns(c->in, count, kind);
+        store_windows(c, upper, lower, merge_columns(c->two, next, kind), count, kind);
+        c->two = merge_columns(c->one, next, kind);
+        c->one = next;
+        c->out[0] += out_step;
+        c->out[1] += out_step;
+    }
+}
+
+/* Slides along the row with `count` vectors of each pixel, from byte `at` on. */
+ALWAYS_INLINE void slide_strip(const struct pair *p, ptrdiff_t at, int count, int kind) {
     const struct axis *width = p->width;
     const ptrdiff_t out_step = width->out_step;
     const ptrdiff_t start = window_start(width, p->ends[0]);
-    char *const out[2] = {p->out[0] + at, p->out[1] + at};
-    struct columns one = columns_at(p, start + 1, at, second, kind);
-    struct columns two = merge_columns(columns_at(p, start, at, second, kind), one, kind);
-    const char *in[4];
-    point_at(in, p, ((start + 1) * width->in_step) + at);
-    const ptrdiff_t steps[4] = {width->in_step & p->inside[0], width->in_step & p->inside[1],
-                                width->in_step & p->inside[2], width->in_step & p->inside[3]};
-    ptrdiff_t to = p->ends[0] * out_step;
-    for (int stretch = LEFT; stretch < RIGHT; stretch++) {
-        const struct finisher *const f[2] = {p->finishers[0][stretch], p->finishers[1][stretch]};
-        for (const ptrdiff_t end = p->ends[stretch + 1] * out_step; to < end; to += out_step) {
-            UNROLL
-            for (int row = 0; row < 4; row++)
-                in[row] += steps[row];
-            const struct columns next = load_columns(in, second, kind);
-            store_windows(out, to, second, f, merge_columns(two, next, kind), kind);
-            two = merge_columns(one, next, kind);
-            one = next;
-        }
+    struct cursor c;
+    c.out[0] = p->out[0] + at + (p->ends[0] * out_step);
+    c.out[1] = p->out[1] + at + (p->ends[0] * out_step);
+    c.one = columns_at(p, start + 1, at, count, kind);
+    c.two = merge_columns(columns_at(p, start, at, count, kind), c.one, kind);
+    point_at(c.in, p, ((start + 1) * width->in_step) + at);
+    UNROLL
+    for (int row = 0; row < 4; row++)
+        c.steps[row] = width->in_step & p->inside[row];
+
+    for (int stretch = LEFT; is_sum(kind) && stretch < RIGHT - p->plain_middle; stretch++)
+        advance(&c, p->ends[stretch + 1] - p->ends[stretch], out_step, p->finishers[0][stretch],
+                p->finishers[1][stretch], count, kind);
+    if (!is_sum(kind) || p->plain_middle) {
+        /* A copy stays in registers. A max finishes its left edge alike too. */
+        struct finisher plain = *p->finishers[0][MIDDLE];
+        plain.has_ties = false;
+        advance(&c, p->ends[RIGHT] - p->ends[is_sum(kind) ? MIDDLE : LEFT], out_step, &plain,
+                &plain, count, kind);
     }
-    if (p->ends[RIGHT] < p->ends[STRETCHES]) {
-        const struct finisher *const f[2] = {p->finishers[0][RIGHT], p->finishers[1][RIGHT]};
-        store_windows(out, to, second, f, two, kind);
-    }
+    if (p->ends[RIGHT] < p->ends[STRETCHES])
+        store_windows(&c, p->finishers[0][RIGHT], p->finishers[1][RIGHT], c.two, count, kind);
 }
 
+/* Two vectors at a time where their state fits the registers. The last strip may overlap. */
 ALWAYS_INLINE void slide(const struct pair *p, int kind) {
-    const ptrdiff_t last = p->bytes - VECTOR_BYTES;
-    for (ptrdiff_t at = 0; at < p->bytes; at += (ptrdiff_t)lanes_at_once(kind) * VECTOR_BYTES) {
-        const ptrdiff_t first = lesser(at, last);
-        slide_strip(p, first, lesser(VECTOR_BYTES, last - first), kind);
-    }
+    enum { STRIP = 2 * VECTOR_BYTES };
+    ptrdiff_t at = 0;
+    for (; partial_parts(kind) == 1 && p->bytes >= STRIP && at < p->bytes - VECTOR_BYTES;
+         at += STRIP)
+        slide_strip(p, lesser(at, p->bytes - STRIP), 2, kind);
+    for (; at < p->bytes; at += VECTOR_BYTES)
+        slide_strip(p, lesser(at, p->bytes - VECTOR_BYTES), 1, kind);
 }
-SPECIALISE(slide, COMMON_KINDS)
+SPECIALISE(slide, SHORTCUT_KINDS)
 
 struct slider {
     const struct job *job;
@@ -128,10 +151,20 @@ static void aim_row(struct slider *s, struct place slice, ptrdiff_t y, int side)
     for (int stretch = LEFT; stretch < STRETCHES; stretch++) {
         if (pair->ends[stretch] == pair->ends[stretch + 1])
             continue;
-        const struct tally tally = tally_of(p, span_at(p, DEPTH, 0), span_at(p, HEIGHT, y),
-                                            span_at(p, WIDTH, pair->ends[stretch]));
+        const struct tally tally = is_sum(s->kind)
+                                       ? tally_of(p, span_at(p, DEPTH, 0), span_at(p, HEIGHT, y),
+                                                  span_at(p, WIDTH, pair->ends[stretch]))
+                                       : LONE_TAP;
         pair->finishers[side][stretch] = finisher_for(&s->caches[side][stretch], p, tally, s->kind);
     }
+}
+
+static bool middle_is_plain(const struct slider *s) {
+    const struct finisher_cache *upper = &s->caches[0][MIDDLE];
+    const struct finisher_cache *lower = &s->caches[1][MIDDLE];
+    return upper->tally.inside == lower->tally.inside &&
+           upper->tally.divisor == lower->tally.divisor &&
+           !(is_byte_sum(s->kind) && upper->finisher.has_ties);
 }
 
 /* Pairs start at even rows whatever the region, since a sum's order depends on its side. A row
@@ -153,6 +186,7 @@ static void pool_slice(struct slider *s, struct place slice) {
         }
         aim_row(s, slice, has_upper ? y : y + 1, 0);
         aim_row(s, slice, has_lower ? y + 1 : y, 1);
+        s->pair.plain_middle = middle_is_plain(s);
         slide_for(s->kind)(&s->pair);
     }
 }
@@ -184,7 +218,7 @@ static struct fit fit(const struct problem *p) {
     const bool able = p->pixel_bytes >= VECTOR_BYTES && is_flat(p) && slides(&p->axis[HEIGHT]) &&
                       slides(&p->axis[WIDTH]) && nnpool_has_vector_form(p) &&
                       slide_for(kind_for_all(p, general_kind(p)));
-    return fit_if(able, p->axis[WIDTH].out >= 4 && p->axis[HEIGHT].out >= 2, 0);
+    return fit_if(able, p->axis[WIDTH].out >= 6 && p->axis[HEIGHT].out >= 2, 0);
 }
 
 VECTOR_KERNEL(slide, .whole_rows = true);

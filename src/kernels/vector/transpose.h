@@ -12,19 +12,15 @@ struct transfer {
     ptrdiff_t pixel_bytes, elements;
 };
 
-/* Transposes the square that each segment of these vectors holds. */
-ALWAYS_INLINE void transpose_square(vec *square, int size) {
-    const ptrdiff_t side = SEGMENT_BYTES / size;
+/* One round of a transposition. */
+ALWAYS_INLINE void zip_round(vec *vectors, ptrdiff_t count, int size) {
+    vec zipped[SEGMENT_BYTES / 2];
     UNROLL
-    for (ptrdiff_t round = 1; round < side; round *= 2) {
-        vec zipped[SEGMENT_BYTES];
-        UNROLL
-        for (ptrdiff_t i = 0; i < side; i++)
-            zipped[i] = v_zip(square[i / 2], square[(i + side) / 2], (int)(i % 2), size);
-        UNROLL
-        for (ptrdiff_t i = 0; i < side; i++)
-            square[i] = zipped[i];
-    }
+    for (ptrdiff_t i = 0; i < count; i++)
+        zipped[i] = v_zip(vectors[i / 2], vectors[(i + count) / 2], (int)(i % 2), size);
+    UNROLL
+    for (ptrdiff_t i = 0; i < count; i++)
+        vectors[i] = zipped[i];
 }
 
 ALWAYS_INLINE void transfer_elements(struct transfer t, bool to_tile, int size) {
@@ -36,6 +32,39 @@ ALWAYS_INLINE void transfer_elements(struct transfer t, bool to_tile, int size) 
         }
 }
 
+ALWAYS_INLINE vec load_line(struct transfer t, ptrdiff_t i, bool to_tile, int side) {
+    return to_tile ? v_load_segments(t.planes, t.offsets + i, side)
+                   : v_load(t.tile + (i * t.pixel_bytes));
+}
+
+/* Transposes the square that each segment holds. After the first round its two halves have nothing
+ * more to do with each other, and one at a time fits the registers. */
+ALWAYS_INLINE void transfer_square(struct transfer t, bool to_tile, int size) {
+    const int side = SEGMENT_BYTES / size;
+    vec halves[2][SEGMENT_BYTES / 2];
+    UNROLL
+    for (int i = 0; i < side / 2; i++) {
+        const vec a = load_line(t, i, to_tile, side);
+        const vec b = load_line(t, i + (side / 2), to_tile, side);
+        halves[0][i] = v_zip(a, b, 0, size);
+        halves[1][i] = v_zip(a, b, 1, size);
+    }
+    UNROLL
+    for (ptrdiff_t half = 0; half < 2; half++) {
+        UNROLL
+        for (int round = 2; round < side; round *= 2)
+            zip_round(halves[half], side / 2, size);
+        UNROLL
+        for (ptrdiff_t i = 0; i < side / 2; i++) {
+            const ptrdiff_t line = (half * side / 2) + i;
+            if (to_tile)
+                v_store(t.tile + (line * t.pixel_bytes), halves[half][i]);
+            else
+                v_store_segments(t.planes, t.offsets + line, side, halves[half][i]);
+        }
+    }
+}
+
 ALWAYS_INLINE void transfer_as(struct transfer t, bool to_tile, int size) {
     const ptrdiff_t side = SEGMENT_BYTES / size;
     if (t.elements < side) {
@@ -44,20 +73,10 @@ ALWAYS_INLINE void transfer_as(struct transfer t, bool to_tile, int size) {
     }
     for (ptrdiff_t next = 0; next < t.elements; next += side) {
         const ptrdiff_t first = lesser(next, t.elements - side);
-        char *planes = t.planes + (first * size);
-        char *tile = t.tile + (first * t.pixel_bytes);
-        vec square[SEGMENT_BYTES];
-        UNROLL
-        for (ptrdiff_t i = 0; i < side; i++)
-            square[i] = to_tile ? v_load_segments(planes, t.offsets + i, (int)side)
-                                : v_load(tile + (i * t.pixel_bytes));
-        transpose_square(square, size);
-        UNROLL
-        for (ptrdiff_t i = 0; i < side; i++)
-            if (to_tile)
-                v_store(tile + (i * t.pixel_bytes), square[i]);
-            else
-                v_store_segments(planes, t.offsets + i, (int)side, square[i]);
+        struct transfer square = t;
+        square.planes += first * size;
+        square.tile += first * t.pixel_bytes;
+        transfer_square(square, to_tile, size);
     }
 }
 
