@@ -96,7 +96,7 @@ ALWAYS_INLINE void pool_joined(const struct run_of_planes *run, int kind) {
     else
         pool_vectors(run, false, kind);
 }
-SPECIALISE(pool_joined, SHORTCUT_KINDS)
+SPECIALISE(pool_joined, COMMON_KINDS)
 
 /* Pools a few bytes at an end of the run from a copy, which has room around it. */
 static void pool_copy(struct run_of_planes *r, const struct job *job, struct place at,

@@ -133,7 +133,7 @@ ALWAYS_INLINE void slide(const struct pair *p, int kind) {
     for (; at < p->bytes; at += VECTOR_BYTES)
         slide_strip(p, lesser(at, p->bytes - VECTOR_BYTES), 1, kind);
 }
-SPECIALISE(slide, SHORTCUT_KINDS)
+SPECIALISE(slide, COMMON_KINDS)
 
 struct slider {
     const struct job *job;
