@@ -67,18 +67,11 @@ struct columns {
     struct state inside, counted;
 };
 
-ALWAYS_INLINE vec average_floats(const struct finisher *bounds, struct row_factors row,
-                                 struct columns columns, struct state total, int kind) {
-    const int parts = total_parts(kind);
-    UNROLL
-    for (int i = 0; i < parts; i++) {
-        const struct divider d = {.multiplier = v_mul_f32(columns.counted.part[i], row.counted)};
-        const vec mean = divide_floats(&d, total.part[i], kind);
-        total.part[i] =
-            clamp_as(bounds, fold_of(kind) == FOLD_SQUARES ? v_sqrt_f32(mean) : mean, kind);
-    }
-    return parts == 1 ? total.part[0]
-                      : v_f32_to_halves(total.part[0], total.part[1], dtype_of(kind));
+ALWAYS_INLINE vec average_floats(const struct finisher *bounds, struct row_factors row, vec counted,
+                                 struct state total, int kind) {
+    struct finisher f = *bounds;
+    f.divider.multiplier = v_mul_f32(counted, row.counted);
+    return finish_floats(&f, total, kind);
 }
 
 /* Turns biased sums into unrounded codes, less the offset. */

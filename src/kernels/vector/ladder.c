@@ -1,4 +1,4 @@
-/* Large windows at stride 1 on narrow pixels, with each row taken as one flat array.
+/* Large windows at stride 1, with each row taken as one flat array, so that pixels may be narrow.
  *
  * Rows are scanned down into the workspace. Along a row, each rung of a ladder reduces four entries
  * of the rung below, so that its entries stand for 4, 16, 64... pixels; a window is then a few
@@ -50,9 +50,8 @@ ALWAYS_INLINE struct state finish_vectors(struct state lanes, const struct divis
     for (ptrdiff_t v = 0; v < count; v++)
         if (is_float_sum(kind)) {
             const float *counted = d->counted + table_index(d, entry) + (v * VECTOR_BYTES / 4);
-            const struct columns columns = {.counted = load_state(counted, 1)};
             lanes.part[v] =
-                average_floats(bounds, row, columns, (struct state){{lanes.part[v]}}, kind);
+                average_floats(bounds, row, v_load(counted), (struct state){{lanes.part[v]}}, kind);
         } else if (!is_sum(kind)) {
             lanes.part[v] = clamp_as(bounds, lanes.part[v], kind);
         }
@@ -127,7 +126,8 @@ static struct layout layout_of(const struct problem *p, int kind) {
         l.rungs++;
     const ptrdiff_t overhang = window_start(width, width->out - 1) + width->window - width->in;
     l.pitch = greater(width->in + greater(width->pad_before, overhang), width->out) * l.pixel;
-    const ptrdiff_t pieces = width->out / greater(STEP_BYTES / l.pixel, 6 * width->window);
+    const ptrdiff_t pieces =
+        width->out / greater(STEP_BYTES / greater(l.pixel, 1), 6 * width->window);
     if (pieces > 1) {
         l.piece = divide_up(width->out, pieces);
         l.pitch = (l.piece + width->window - 1) * l.pixel;

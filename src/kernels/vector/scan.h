@@ -17,6 +17,7 @@ enum pass {
 
 /* A scan takes two or four vectors abreast. */
 enum { TWIN_BYTES = 2 * VECTOR_BYTES, QUAD_BYTES = 4 * VECTOR_BYTES };
+enum { LINE_BYTES = 64 };
 
 /* A float sum starts a new chain of additions after so many. */
 enum { CHAIN_TAPS = 32 };
@@ -63,14 +64,11 @@ static inline bool scans(const struct axis *a) {
     return !a->uneven && a->stride == 1 && a->dilation == 1;
 }
 
-/* Four vectors abreast halve the loops' overhead, and double their code. */
+/* Four vectors abreast halve the loops' overhead and double their code, so only common kinds do
+ * it. */
 ALWAYS_INLINE bool takes_quads(int kind) {
     return !SIMD_FEW_KINDS && size_of(kind) != 2 && !is_gradual(kind) &&
            (is_max(kind) || kind == KIND(FOLD_SUM, NNPOOL_F32));
-}
-
-ALWAYS_INLINE bool scans_quads(int kind) {
-    return takes_quads(kind) && !(SIMD_DOUBT_FLAGS && is_careful(kind));
 }
 
 /* The room for one group's backward results. */
@@ -135,9 +133,9 @@ struct line {
 
 /* What a pass along needs for its finish. */
 struct row_finish {
-    struct divisors *divisors;
-    struct finisher bounds;
     struct row_factors factors;
+    struct finisher bounds;
+    struct divisors *divisors;
     ptrdiff_t y, x; /* Of the group's first output. */
 };
 
@@ -176,6 +174,12 @@ ALWAYS_INLINE void take_tap(struct walk *w, int abreast, enum pass pass, int kin
                                      : one_tap(at, kind);
         w->recent[v] = merge_states(w->recent[v], tap, pass_lane(pass, kind), kind);
     }
+    /* A column has more rows than the hardware follows, so fetch the lines that are scanned next.
+     */
+    const int fetched = is_along(pass) ? 0 : abreast * VECTOR_BYTES;
+    UNROLL
+    for (int at = 0; at < fetched; at += LINE_BYTES)
+        __builtin_prefetch(w->at + at + QUAD_BYTES, 0, 2);
     w->at += w->step;
     if (is_float_sum(kind) && UNLIKELY(!--w->chain)) {
         w->chain = CHAIN_TAPS;
@@ -228,7 +232,7 @@ ALWAYS_INLINE vec finish_window(const struct row_finish *row, const struct pixel
     if (pass != ALONG_TO_AVERAGES)
         return finish_total(f, f, window, kind);
     if (is_float_sum(kind))
-        return average_floats(f, row->factors, pixel->columns, window, kind);
+        return average_floats(f, row->factors, pixel->columns.counted.part[0], window, kind);
     const struct lane_formula *formula = &row->divisors->formula;
     return pack_bytes(f, average_bytes(formula, row->factors, pixel->columns, window),
                       dtype_of(kind));
@@ -264,7 +268,7 @@ ALWAYS_INLINE void scan_line(const struct scan *s, struct line line, const struc
             char *out = line.out + vector_offset(v, line.out_second, abreast);
             const struct state window = merge_states(
                 reduced(&w, v, kind), load_state(before + (v * parts), (int)parts), lane, kind);
-            /* Bytes cost too much to finish twice, as a lone vector would be. */
+            /* A lone vector is its own twin, and an average of bytes too dear to finish twice. */
             if (!is_along(pass))
                 put_down(out, window, pass, kind);
             else if (!v || !is_byte_sum(kind) || line.out_second)
@@ -296,7 +300,8 @@ ALWAYS_INLINE struct line line_at(const char *in, char *out, ptrdiff_t at, ptrdi
 ALWAYS_INLINE void scan_run(const struct scan *s, const char *in, char *out, ptrdiff_t bytes,
                             const struct row_finish *row, enum pass pass, int kind) {
     ptrdiff_t at = 0;
-    for (; scans_quads(kind) && at + TWIN_BYTES < bytes; at += QUAD_BYTES)
+    const bool is_retry = SIMD_DOUBT_FLAGS && is_careful(kind);
+    for (; takes_quads(kind) && !is_retry && at + TWIN_BYTES < bytes; at += QUAD_BYTES)
         scan_line(s, line_at(in, out, at, bytes, 4, pass, kind), row, 4, pass, kind);
     for (; at < bytes; at += TWIN_BYTES)
         scan_line(s, line_at(in, out, at, bytes, 2, pass, kind), row, 2, pass, kind);

@@ -19,7 +19,7 @@ static bool skips_down(const struct problem *p, int kind) {
 /* Bands of even height need less room. A strip is as wide as keeps the band within the first-level
  * cache; failing that, wide enough for memory to be read nearly in order. */
 static struct layout layout_of(const struct problem *p, int kind) {
-    enum { NEAR_BYTES = 28 * 1024, FAR_BYTES = 4 << 20, WIDEST_STRIP = 512, LINE = 64 };
+    enum { NEAR_BYTES = 28 * 1024, FAR_BYTES = 4 << 20, WIDEST_STRIP = 512 };
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
     struct layout l = {.band_rows = height->window, .strip = TWIN_BYTES};
@@ -33,7 +33,7 @@ static struct layout layout_of(const struct problem *p, int kind) {
     l.strip = lesser(l.strip, round_up(p->pixel_bytes, TWIN_BYTES));
     l.cell = l.strip * partial_parts(kind);
     /* An odd number of cache lines, so that a column spreads over the cache's sets. */
-    const int64_t pitch = ((int64_t)width->in * l.cell) | LINE;
+    const int64_t pitch = ((int64_t)width->in * l.cell) | LINE_BYTES;
     l.pitch = (ptrdiff_t)pitch;
     l.tables = greater(scan_workspace(height, kind), scan_workspace(width, kind));
     l.partials = l.tables + nnpool_divisors_bytes(p, 1);
@@ -192,7 +192,11 @@ struct passes {
 
 static struct passes passes_for(const struct problem *p, int kind) {
     const struct axis *height = &p->axis[HEIGHT];
-    struct passes passes = {skips_down(p, kind) ? NULL : band_down_for(kind), band_along_for(kind)};
+    struct passes passes = {band_down_for(kind), band_along_for(kind)};
+    if (!passes.along) /* fit() has seen to that. */
+        __builtin_unreachable();
+    if (skips_down(p, kind))
+        passes.down = NULL;
     if (height->window == 5 && height->out >= 5 && fives_down_for(kind))
         passes.down = fives_down_for(kind);
     if (p->axis[WIDTH].window == 5 && fives_along_for(kind))
