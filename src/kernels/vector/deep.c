@@ -79,7 +79,7 @@ SPECIALISE(descend, GENERAL_KINDS)
 /* Each strip of a slab passes over the partial's taps anew, so they should not lie far apart. */
 static ptrdiff_t taps_per_partial(const struct problem *p, int kind) {
     if (p->pixel_bytes > 256)
-        return 16;
+        return p->pixel_bytes % 2048 ? 16 : 8;
     return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
 }
 

@@ -97,36 +97,64 @@ ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
         }
 }
 
+/* How a row of narrow pixels is cut into vectors, each with a group of windows. */
+struct groups {
+    ptrdiff_t in_step, out_step, row_bytes;
+    ptrdiff_t count;
+};
+
+ALWAYS_INLINE struct groups groups_of(const struct sweep *s) {
+    const struct loop pixels = s->block->pixels;
+    return (struct groups){s->group * pixels.in_step, s->group * pixels.out_step,
+                           ((pixels.count - 1) * pixels.out_step) + s->block->bytes,
+                           s->group == 1 ? pixels.count : divide_up(pixels.count, s->group)};
+}
+
+/* The last place at which a vector of windows can be loaded. */
+ALWAYS_INLINE const char *last_safe_load(const struct sweep *s) {
+    const struct job *job = s->block->job;
+    return job->in + job->problem->in_bytes - VECTOR_BYTES - s->offsets[s->taps - 1];
+}
+
+/* Near the tensor's end it loads from further back and picks later lanes. */
+ALWAYS_INLINE void pool_group_with_care(const struct sweep *s, const struct window *w,
+                                        const char *in, const char *last_safe, char *out,
+                                        ptrdiff_t bytes, int known_taps, int kind) {
+    const ptrdiff_t moved = greater(in - last_safe, 0);
+    const vec windows = pool_vector(w, in - moved, s->taps, known_taps, kind);
+    const struct shuffle packing = v_shuffle_from(v_add(s->packing, v_splat((int32_t)moved, 1), 1));
+    v_store_first(out, v_shuffle(windows, packing), bytes);
+}
+
 ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind) {
     const struct block *b = s->block;
     const struct window w = window_of(s, known_taps);
     const struct shuffle packing = v_shuffle_from(s->packing);
+    const struct groups g = groups_of(s);
+    const struct loop rows = b->rows;
     const int taps = s->taps;
-    const ptrdiff_t in_step = s->group * b->pixels.in_step;
-    const ptrdiff_t out_step = s->group * b->pixels.out_step;
-    const ptrdiff_t group_bytes = s->group * b->bytes;
-    const ptrdiff_t row_bytes = ((b->pixels.count - 1) * b->pixels.out_step) + b->bytes;
-    const char *last_safe =
-        b->job->in + b->job->problem->in_bytes - VECTOR_BYTES - s->offsets[taps - 1];
-    const bool dense = b->pixels.out_step == b->bytes;
     const bool packs = s->group > 1;
-    for (struct row row = first_row(b); row.in; next_row(b, &row)) {
-        const ptrdiff_t room = dense ? overrun_limit(b, row, row_bytes) - row.out : 0;
-        for (ptrdiff_t from = 0, to = 0; to < row_bytes; from += in_step, to += out_step) {
-            const char *in = row.in + from;
-            /* Near the tensor's end, load from further back and pick later lanes. */
-            const bool moved = in > last_safe;
-            vec outputs = pool_vector(&w, moved ? last_safe : in, taps, known_taps, kind);
-            if (UNLIKELY(moved))
-                outputs = v_shuffle(
-                    outputs,
-                    v_shuffle_from(v_add(s->packing, v_splat((int32_t)(in - last_safe), 1), 1)));
-            else if (packs)
-                outputs = v_shuffle(outputs, packing);
-            if (to + VECTOR_BYTES <= room)
-                v_store(row.out + to, outputs);
-            else
-                v_store_first(row.out + to, outputs, lesser(group_bytes, row_bytes - to));
+    const bool dense = b->pixels.out_step == b->bytes;
+    const char *last_safe = last_safe_load(s);
+    for (struct row first = first_row(b); first.in; next_plane(b, &first)) {
+        const char *limit = overrun_limit(b, first, g.row_bytes);
+        for (ptrdiff_t y = 0; y < rows.count; y++) {
+            const char *in = first.in + (y * rows.in_step);
+            char *out = first.out + (y * rows.out_step);
+            const char *const row_end = out + g.row_bytes;
+            const ptrdiff_t room = greater(limit - out, g.row_bytes);
+            ptrdiff_t free = dense ? g.count : 0;
+            while (free && UNLIKELY(last_safe - in < (free - 1) * g.in_step ||
+                                    room < ((free - 1) * g.out_step) + VECTOR_BYTES))
+                free--;
+            const ptrdiff_t rest = g.count - free;
+            for (; free; free--, in += g.in_step, out += g.out_step) {
+                const vec windows = pool_vector(&w, in, taps, known_taps, kind);
+                v_store(out, packs ? v_shuffle(windows, packing) : windows);
+            }
+            for (ptrdiff_t i = 0; i < rest; i++, in += g.in_step, out += g.out_step)
+                pool_group_with_care(s, &w, in, last_safe, out,
+                                     lesser(s->group * b->bytes, row_end - out), known_taps, kind);
         }
     }
 }
