@@ -25,6 +25,10 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* Hides how a pointer moves. The compiler then adds each tap's offset to it, and does not keep and
+ * advance a pointer for every tap. */
+#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
+
 #define NEVER_INLINE __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -116,6 +116,12 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
 
 #include "simd/picking_max.h"
 
+/* GCC would rather load a vector again for each use. */
+ALWAYS_INLINE vec in_register(vec v) {
+    __asm__("" : "+x"(v));
+    return v;
+}
+
 ALWAYS_INLINE vec v_zip(vec a, vec b, int half, int size) {
     if (size == 1)
         return half ? _mm256_unpackhi_epi8(a, b) : _mm256_unpacklo_epi8(a, b);
@@ -155,13 +161,14 @@ ALWAYS_INLINE vec v_odd_bytes(vec v, int dtype) {
 }
 
 ALWAYS_INLINE vec v_widen_sum(vec a, vec b, int half, int size, int dtype) {
-    return v_sum_neighbours(v_zip(a, b, half, size), size, dtype);
+    return v_sum_neighbours(v_zip(in_register(a), in_register(b), half, size), size, dtype);
 }
 
 ALWAYS_INLINE vec v_widen(vec v, int half, int size, int dtype) {
+    const vec zipped = v_zip(in_register(v), _mm256_setzero_si256(), half, size);
     if (size == 1 && dtype == NNPOOL_U8)
-        return v_zip(v, _mm256_setzero_si256(), half, size);
-    return v_widen_sum(v, _mm256_setzero_si256(), half, size, dtype);
+        return zipped;
+    return v_sum_neighbours(zipped, size, dtype);
 }
 
 ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {

@@ -76,10 +76,11 @@ ALWAYS_INLINE void descend(const struct descent *d, int kind) {
 }
 SPECIALISE(descend, GENERAL_KINDS)
 
-/* Each strip of a slab passes over the partial's taps anew, so they should not lie far apart. */
+/* Each strip of a slab passes over the partial's taps anew, so they should not lie far apart.
+ * Whole pages apart they share a cache set, which has eight ways. */
 static ptrdiff_t taps_per_partial(const struct problem *p, int kind) {
     if (p->pixel_bytes > 256)
-        return p->pixel_bytes % 2048 ? 16 : 8;
+        return p->pixel_bytes % 4096 ? 16 : 8;
     return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
 }
 

@@ -67,34 +67,42 @@ ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int taps, 
     return finish_partial(&w->f, w->finisher, state, kind);
 }
 
-ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
+ALWAYS_INLINE void pool_pixel(const struct window *w, const char *in, char *out, ptrdiff_t bytes,
+                              int taps, int known_taps, int kind) {
     enum { AT_ONCE = 4, STRIP = AT_ONCE * VECTOR_BYTES };
+    const char *const last_in = in + bytes - VECTOR_BYTES;
+    char *const last_out = out + bytes - VECTOR_BYTES;
+    for (; !known_taps && last_in - in >= STRIP - VECTOR_BYTES; in += STRIP, out += STRIP) {
+        struct state states[AT_ONCE];
+        reduce_any(states, AT_ONCE, w, in, taps, kind);
+        UNROLL
+        for (ptrdiff_t v = 0; v < AT_ONCE; v++)
+            v_store(out + (v * VECTOR_BYTES), finish_partial(&w->f, w->finisher, states[v], kind));
+    }
+    for (; known_taps && in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES) {
+        OPAQUE(in);
+        v_store(out, pool_known(w, in, known_taps, kind));
+    }
+    /* The last vector may overlap the one before it. */
+    for (; known_taps || in < last_in + VECTOR_BYTES; in += VECTOR_BYTES, out += VECTOR_BYTES) {
+        const bool last = known_taps || in >= last_in;
+        const char *from = last ? last_in : in;
+        OPAQUE(from);
+        v_store(last ? last_out : out, pool_vector(w, from, taps, known_taps, kind));
+        if (last)
+            break;
+    }
+}
+
+ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
     const struct window w = window_of(s, known_taps);
     const struct loop pixels = {s->pixels, s->block->pixels.in_step, s->block->pixels.out_step};
     const ptrdiff_t bytes = s->bytes;
-    const ptrdiff_t last = bytes - VECTOR_BYTES;
     const int taps = s->taps;
     for (struct row row = first_row(s->block); row.in; next_row(s->block, &row))
-        for (ptrdiff_t x = 0; x < pixels.count; x++) {
-            const char *in = row.in + (x * pixels.in_step);
-            char *out = row.out + (x * pixels.out_step);
-            ptrdiff_t at = 0;
-            for (; !known_taps && at + STRIP <= bytes; at += STRIP) {
-                struct state states[AT_ONCE];
-                reduce_any(states, AT_ONCE, &w, in + at, taps, kind);
-                UNROLL
-                for (ptrdiff_t v = 0; v < AT_ONCE; v++)
-                    v_store(out + at + (v * VECTOR_BYTES),
-                            finish_partial(&w.f, w.finisher, states[v], kind));
-            }
-            for (; known_taps && at < last; at += VECTOR_BYTES)
-                v_store(out + at, pool_vector(&w, in + at, taps, known_taps, kind));
-            /* The last vector may overlap the one before it. */
-            for (; at < bytes; at += VECTOR_BYTES) {
-                at = known_taps ? last : lesser(at, last);
-                v_store(out + at, pool_vector(&w, in + at, taps, known_taps, kind));
-            }
-        }
+        for (ptrdiff_t x = 0; x < pixels.count; x++)
+            pool_pixel(&w, row.in + (x * pixels.in_step), row.out + (x * pixels.out_step), bytes,
+                       taps, known_taps, kind);
 }
 
 /* How a row of narrow pixels is cut into vectors, each with a group of windows. */
@@ -149,6 +157,7 @@ ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind)
                 free--;
             const ptrdiff_t rest = g.count - free;
             for (; free; free--, in += g.in_step, out += g.out_step) {
+                OPAQUE(in);
                 const vec windows = pool_vector(&w, in, taps, known_taps, kind);
                 v_store(out, packs ? v_shuffle(windows, packing) : windows);
             }

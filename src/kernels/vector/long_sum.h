@@ -16,9 +16,10 @@ ALWAYS_INLINE void add_to_totals(vec *totals, bool fresh, int count, ptrdiff_t l
     UNROLL
     for (ptrdiff_t v = 0; v < count; v++)
         partials[v] =
-            taps.count % 2 ? one_tap(in + lesser(v * VECTOR_BYTES, last), kind) : empty_state(kind);
-    for (ptrdiff_t i = taps.count % 2; i < taps.count; i += 2) {
-        const char *a = in + (i * taps.step);
+            taps.count & 1 ? one_tap(in + lesser(v * VECTOR_BYTES, last), kind) : empty_state(kind);
+    const char *a = taps.count & 1 ? in + taps.step : in;
+    for (ptrdiff_t pairs = taps.count >> 1; pairs; pairs--, a += 2 * taps.step) {
+        OPAQUE(a);
         const char *b = a + taps.step;
         UNROLL
         for (ptrdiff_t v = 0; v < count; v++) {

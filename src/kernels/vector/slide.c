@@ -127,7 +127,7 @@ ALWAYS_INLINE void slide_strip(const struct pair *p, ptrdiff_t at, int count, in
 ALWAYS_INLINE void slide(const struct pair *p, int kind) {
     enum { STRIP = 2 * VECTOR_BYTES };
     ptrdiff_t at = 0;
-    for (; p->bytes >= STRIP && at < p->bytes - VECTOR_BYTES;
+    for (; partial_parts(kind) == 1 && p->bytes >= STRIP && at < p->bytes - VECTOR_BYTES;
          at += STRIP)
         slide_strip(p, lesser(at, p->bytes - STRIP), 2, kind);
     for (; at < p->bytes; at += VECTOR_BYTES)
