@@ -45,16 +45,16 @@ ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_
     size_t workspace = 0;
     if (b->reserved)
         return INVALID("reserved", "must be zero");
-    if (out && __builtin_mul_overflow(plan->workspace, workspaces, &workspace))
+    if (plan->workspace && out && __builtin_mul_overflow(plan->workspace, workspaces, &workspace))
         return INVALID("threads", "their workspace overflows the address space");
     TRY(CHECK_BUFFER(input, in, element));
     TRY(CHECK_BUFFER(output, out, element));
     TRY(CHECK_BUFFER(workspace, workspace, 1));
     const size_t indices = (size_t)plan->problem.indices_bytes;
     TRY(CHECK_BUFFER(indices, indices, _Alignof(int64_t)));
-    if (bytes_overlap(b->indices, indices, b->input, in) ||
-        bytes_overlap(b->indices, indices, b->output, out) ||
-        bytes_overlap(b->indices, indices, b->workspace, workspace))
+    if (indices && (bytes_overlap(b->indices, indices, b->input, in) ||
+                    bytes_overlap(b->indices, indices, b->output, out) ||
+                    bytes_overlap(b->indices, indices, b->workspace, workspace)))
         return INVALID("indices", "overlap another buffer");
     if (bytes_overlap(b->output, out, b->input, in)) {
         if (b->output != b->input)
@@ -62,8 +62,8 @@ ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_
         if (!plan->problem.in_place_safe)
             return INVALID("output", "is the input, and this problem cannot run in place");
     }
-    if (bytes_overlap(b->workspace, workspace, b->input, in) ||
-        bytes_overlap(b->workspace, workspace, b->output, out))
+    if (workspace && (bytes_overlap(b->workspace, workspace, b->input, in) ||
+                      bytes_overlap(b->workspace, workspace, b->output, out)))
         return INVALID("workspace", "overlaps a tensor");
     if (is_unpool(plan->problem.op) && !nnpool_can_unpool(&plan->problem, b->indices))
         return INVALID("indices", "an index is out of the output's range");

@@ -139,6 +139,16 @@ ALWAYS_INLINE void v_store_halves(char *lower, char *upper, vec v) {
     copy_bytes(upper, (const char *)&v + (VECTOR_BYTES / 2), VECTOR_BYTES / 2);
 }
 
+/* The first `bytes` of each half. */
+ALWAYS_INLINE void v_store_short_halves(char *lower, char *upper, vec v, ptrdiff_t bytes) {
+    char halves[2][VECTOR_BYTES];
+    if (bytes < 1 || bytes > VECTOR_BYTES / 2)
+        __builtin_unreachable();
+    v_store_halves(halves[0], halves[1], v);
+    copy_short(lower, halves[0], bytes);
+    copy_short(upper, halves[1], bytes);
+}
+
 ALWAYS_INLINE void v_store_first(char *to, vec v, ptrdiff_t bytes) {
     if (bytes < 1 || bytes > VECTOR_BYTES)
         __builtin_unreachable();

@@ -175,8 +175,9 @@ ALWAYS_INLINE void narrow(const struct sweep *s, int kind) { sweep_narrow(s, 0, 
 ALWAYS_INLINE void narrow_4(const struct sweep *s, int kind) { sweep_narrow(s, 4, kind); }
 ALWAYS_INLINE void narrow_9(const struct sweep *s, int kind) { sweep_narrow(s, 9, kind); }
 SPECIALISE(wide, ALL_KINDS)
-SPECIALISE(wide_4, SHORTCUT_KINDS)
-SPECIALISE(wide_9, SHORTCUT_KINDS)
+#define WIDE_KINDS(X, loop) SHORTCUT_KINDS(X, loop) RARE(BYTE_KINDS(X, loop, SUM))
+SPECIALISE(wide_4, WIDE_KINDS)
+SPECIALISE(wide_9, WIDE_KINDS)
 SPECIALISE(narrow, ALL_KINDS)
 SPECIALISE(narrow_4, SHORTCUT_KINDS)
 SPECIALISE(narrow_9, SHORTCUT_KINDS)

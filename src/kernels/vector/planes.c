@@ -11,7 +11,7 @@ enum {
 struct stack {
     vec mask; /* The bytes of a plane's last vector that no other vector holds. */
     const char *in, *end;
-    ptrdiff_t planes, step;
+    ptrdiff_t planes, step, bytes;
     ptrdiff_t body; /* The bytes in those others. */
     ptrdiff_t last; /* Where the last vector starts. It ends with the plane if that is as long. */
     vec *totals;    /* One 32-bit lane for each plane. */
@@ -69,14 +69,18 @@ ALWAYS_INLINE vec merge_neighbours(vec a, vec b, int kind) {
     return merge_wide(v_unzip(a, b, 0, 4), v_unzip(a, b, 1, 4), kind);
 }
 
+/* Within each segment, lane i of the result is the reduction of planes[i]. */
+ALWAYS_INLINE vec reduce_four(const vec planes[4], int kind) {
+    return merge_neighbours(merge_neighbours(planes[0], planes[1], kind),
+                            merge_neighbours(planes[2], planes[3], kind), kind);
+}
+
 /* Lane i of the result is the reduction of planes[i]. Narrower elements end in its low bytes. */
 ALWAYS_INLINE vec reduce_across(const vec planes[LANES], int kind) {
     vec fours[SEGMENTS];
     UNROLL
     for (ptrdiff_t i = 0; i < SEGMENTS; i++)
-        fours[i] = merge_neighbours(
-            merge_neighbours(planes[4 * i], planes[(4 * i) + 1], kind),
-            merge_neighbours(planes[(4 * i) + 2], planes[(4 * i) + 3], kind), kind);
+        fours[i] = reduce_four(planes + (4 * i), kind);
     vec all = SEGMENTS == 1 ? fours[0]
                             : merge_wide(v_join_segments(fours[0], fours[SEGMENTS - 1], 0),
                                          v_join_segments(fours[0], fours[SEGMENTS - 1], 1), kind);
@@ -90,19 +94,36 @@ ALWAYS_INLINE vec reduce_across(const vec planes[LANES], int kind) {
 ALWAYS_INLINE void reduce_short(vec *planes, const struct stack *s, const char *in, int count,
                                 int kind) {
     vec chains[LANES];
+    const char *last = in + s->last;
     UNROLL
-    for (ptrdiff_t i = 0; i < count; i++) {
-        const char *last = in + (i * s->step) + s->last;
+    for (ptrdiff_t i = 0; i < count; i++, last += s->step) {
+        OPAQUE(last);
         chains[i] = masked(count == 1 ? v_load_before(last, s->end) : v_load(last), s->mask, kind);
     }
     for (ptrdiff_t at = 0; at < s->body; at += VECTOR_BYTES) {
+        const char *next = in + at;
         UNROLL
-        for (ptrdiff_t i = 0; i < count; i++)
-            chains[i] = add_vector(chains[i], in + (i * s->step) + at, kind);
+        for (ptrdiff_t i = 0; i < count; i++, next += s->step) {
+            OPAQUE(next);
+            chains[i] = add_vector(chains[i], next, kind);
+        }
     }
     UNROLL
     for (ptrdiff_t i = 0; i < count; i++)
         planes[i] = widened(chains[i], kind);
+}
+
+/* Sums of planes that fit a segment, so that a vector holds one in each. */
+ALWAYS_INLINE vec sum_tiny(const struct stack *s, const char *in, int kind) {
+    const vec mask = v_join_segments(s->mask, s->mask, 0);
+    const ptrdiff_t offsets[2] = {0, 4 * s->step};
+    vec planes[4];
+    UNROLL
+    for (ptrdiff_t i = 0; i < 4; i++, in += s->step) {
+        OPAQUE(in);
+        planes[i] = widened(masked(v_load_segments(in, offsets, 1), mask, kind), kind);
+    }
+    return reduce_four(planes, kind);
 }
 
 /* Long planes, or the last few short ones. */
@@ -130,6 +151,10 @@ ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
         const char *in = s.in + (first * s.step);
         if (s.end - in < reach)
             break;
+        if (SEGMENTS > 1 && is_byte_sum(kind) && s.bytes <= SEGMENT_BYTES) {
+            *total++ = sum_tiny(&s, in, kind);
+            continue;
+        }
         vec planes[LANES];
         reduce_short(planes, &s, in, LANES, kind);
         *total++ = reduce_across(planes, kind);
@@ -163,7 +188,7 @@ static void pool_block(const struct block *b, void *context) {
     const ptrdiff_t body = (bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
     const ptrdiff_t last = greater(bytes - VECTOR_BYTES, 0);
     const vec mask = v_xor(v_first_bytes(bytes - last), v_first_bytes(body - last));
-    struct stack stack = {mask, NULL,  b->job->in + p->in_bytes, 0, b->planes.in_step, body,
+    struct stack stack = {mask, NULL,  b->job->in + p->in_bytes, 0, b->planes.in_step, bytes, body,
                           last, totals};
     for (ptrdiff_t first = 0; first < b->planes.count; first += BATCH) {
         stack.in = b->in + (first * stack.step);

@@ -181,6 +181,28 @@ ALWAYS_INLINE struct shape shape_of(const struct strip *strip, int width, int st
                           {v_first_bytes(edge_bytes), v_first_bytes(edge_bytes - VECTOR_BYTES)}};
 }
 
+/* How many of a plane's rows, from `first` on, can load `reach` bytes without leaving the tensor.
+ */
+ALWAYS_INLINE ptrdiff_t safe_rows(const struct shape *s, struct loop rows, struct row first,
+                                  ptrdiff_t reach) {
+    const ptrdiff_t left = rows.count - first.index;
+    const ptrdiff_t spare = s->end - first.in - reach;
+    if (!s->square || spare >= (left - 1) * rows.in_step)
+        return left;
+    return spare < 0 ? 0 : (spare / rows.in_step) + 1;
+}
+
+/* Whether the plane has more rows than those done. If so, the next loop starts with them. */
+ALWAYS_INLINE bool hands_over(const struct strip *strip, struct row first, ptrdiff_t done) {
+    const struct loop rows = strip->block->rows;
+    if (first.index + done == rows.count)
+        return false;
+    *strip->next =
+        (struct row){first.in + (done * rows.in_step), first.out + (done * rows.out_step),
+                     first.plane, first.index + done};
+    return true;
+}
+
 ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, bool square,
                              int kind) {
     const struct block *b = strip->block;
@@ -195,22 +217,22 @@ ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, b
     for (struct row first = *strip->next; first.in; next_plane(b, &first)) {
         const char *in = first.in;
         char *out = first.out;
-        const char *limit = overrun_limit(b, first, row_bytes);
-        for (ptrdiff_t y = first.index; y < rows.count;
-             y++, in += rows.in_step, out += rows.out_step) {
-            if (square && UNLIKELY(s.end - in < reach)) {
-                *strip->next = (struct row){in, out, first.plane, y};
-                return;
-            }
+        const uintptr_t last_whole =
+            (uintptr_t)overrun_limit(b, first, row_bytes) - (uintptr_t)(body + VECTOR_BYTES);
+        const ptrdiff_t count = safe_rows(&s, rows, first, reach);
+        for (ptrdiff_t left = count; left; left--, in += rows.in_step, out += rows.out_step) {
+            OPAQUE(in);
             const vec carry = skipped ? first_column(&s, in, kind) : neutral(kind);
             const struct state windows =
                 pool_row(&s, &f, strip, in + skipped, out, body, carry, kind);
             const vec outputs = finish_windows(&s, &f, strip->last, windows, kind);
-            if (UNLIKELY(limit - out < body + VECTOR_BYTES))
+            if (UNLIKELY((uintptr_t)out > last_whole))
                 v_store_first(out + body, outputs, row_bytes - body);
             else
                 v_store(out + body, outputs);
         }
+        if (square && hands_over(strip, first, count))
+            return;
     }
     strip->next->in = NULL;
 }
@@ -255,31 +277,33 @@ ALWAYS_INLINE void pool_twins(const struct strip *strip, int width, int kind) {
     const bool padded = along->pad_before;
     const ptrdiff_t row_bytes = along->out;
     const struct loop rows = b->rows;
-    const ptrdiff_t reach = rows.in_step + strip->offsets[s.rows - 1] + VECTOR_BYTES;
+    const ptrdiff_t reach = strip->offsets[s.rows - 1] + VECTOR_BYTES;
     for (struct row first = *strip->next; first.in; next_plane(b, &first)) {
         const char *in = first.in;
         char *out = first.out;
-        const char *limit = overrun_limit(b, first, row_bytes);
-        for (ptrdiff_t left = rows.count; left > 0; left -= 2) {
-            if (UNLIKELY(s.end - in < reach)) {
-                *strip->next = (struct row){in, out, first.plane, rows.count - left};
-                return;
-            }
-            const char *twin_in = left > 1 ? in + rows.in_step : in;
-            char *twin_out = left > 1 ? out + rows.out_step : out;
-            const struct state windows =
-                halve_twins(reduce_down(&s, in, 0, true, kind),
-                            reduce_down(&s, twin_in, 0, true, kind), width, padded, kind);
-            const vec outputs = finish_windows(&s, &f, dividers, windows, kind);
-            if (UNLIKELY(limit - twin_out < HALF)) {
-                v_store_first(out, outputs, row_bytes);
-                copy_short(twin_out, (const char *)&outputs + HALF, row_bytes);
-            } else {
+        const uintptr_t last_whole = (uintptr_t)overrun_limit(b, first, row_bytes) - HALF;
+        const ptrdiff_t count = safe_rows(&s, rows, first, reach);
+        struct loop twin = rows;
+        for (ptrdiff_t left = count; left > 0; left -= 2) {
+            if (left == 1) /* An odd row is its own twin. */
+                twin.in_step = twin.out_step = 0;
+            OPAQUE(in);
+            const struct state upper = reduce_down(&s, in, 0, true, kind);
+            in += twin.in_step;
+            OPAQUE(in);
+            const struct state lower = reduce_down(&s, in, 0, true, kind);
+            const vec outputs = finish_windows(
+                &s, &f, dividers, halve_twins(upper, lower, width, padded, kind), kind);
+            char *twin_out = out + twin.out_step;
+            if (UNLIKELY((uintptr_t)twin_out > last_whole))
+                v_store_short_halves(out, twin_out, outputs, row_bytes);
+            else
                 v_store_halves(out, twin_out, outputs);
-            }
-            in = twin_in + rows.in_step;
-            out = twin_out + rows.out_step;
+            in += twin.in_step;
+            out = twin_out + twin.out_step;
         }
+        if (hands_over(strip, first, count))
+            return;
     }
     strip->next->in = NULL;
 }

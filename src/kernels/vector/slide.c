@@ -12,7 +12,7 @@ struct pair {
     const struct axis *width;
     ptrdiff_t bytes;
     ptrdiff_t ends[STRETCHES + 1]; /* Where each stretch of outputs starts and ends. */
-    const struct finisher *finishers[2][STRETCHES];
+    struct finisher finishers[2][STRETCHES];
     bool plain_middle; /* Whether both rows finish their middle alike, and meet no ties. */
 };
 
@@ -110,17 +110,17 @@ ALWAYS_INLINE void slide_strip(const struct pair *p, ptrdiff_t at, int count, in
         c.steps[row] = width->in_step & p->inside[row];
 
     for (int stretch = LEFT; is_sum(kind) && stretch < RIGHT - p->plain_middle; stretch++)
-        advance(&c, p->ends[stretch + 1] - p->ends[stretch], out_step, p->finishers[0][stretch],
-                p->finishers[1][stretch], count, kind);
+        advance(&c, p->ends[stretch + 1] - p->ends[stretch], out_step, &p->finishers[0][stretch],
+                &p->finishers[1][stretch], count, kind);
     if (!is_sum(kind) || p->plain_middle) {
         /* A copy stays in registers. A max finishes its left edge alike too. */
-        struct finisher plain = *p->finishers[0][MIDDLE];
+        struct finisher plain = p->finishers[0][MIDDLE];
         plain.has_ties = false;
         advance(&c, p->ends[RIGHT] - p->ends[is_sum(kind) ? MIDDLE : LEFT], out_step, &plain,
                 &plain, count, kind);
     }
     if (p->ends[RIGHT] < p->ends[STRETCHES])
-        store_windows(&c, p->finishers[0][RIGHT], p->finishers[1][RIGHT], c.two, count, kind);
+        store_windows(&c, &p->finishers[0][RIGHT], &p->finishers[1][RIGHT], c.two, count, kind);
 }
 
 /* Two vectors at a time where their state fits the registers. The last strip may overlap. */
@@ -140,7 +140,7 @@ struct slider {
     int kind;
     struct pair pair;
     vec padding[2];
-    struct finisher_cache caches[2][STRETCHES];
+    struct span heights[2]; /* What the finishers of each row were made for. */
 };
 
 /* Sets up output row `y` as the upper (0) or lower (1) of the pair. */
@@ -148,23 +148,25 @@ static void aim_row(struct slider *s, struct place slice, ptrdiff_t y, int side)
     const struct problem *p = s->job->problem;
     struct pair *pair = &s->pair;
     pair->out[side] = s->job->out + (slice.out + (y * p->axis[HEIGHT].out_step));
+    const struct span height = span_at(p, HEIGHT, y);
+    const struct span before = s->heights[side];
+    if (before.inside &&
+        (!is_sum(s->kind) || (height.inside == before.inside && height.counted == before.counted)))
+        return;
+    s->heights[side] = height;
     for (int stretch = LEFT; stretch < STRETCHES; stretch++) {
         if (pair->ends[stretch] == pair->ends[stretch + 1])
             continue;
-        const struct tally tally = is_sum(s->kind)
-                                       ? tally_of(p, span_at(p, DEPTH, 0), span_at(p, HEIGHT, y),
-                                                  span_at(p, WIDTH, pair->ends[stretch]))
-                                       : LONE_TAP;
-        pair->finishers[side][stretch] = finisher_for(&s->caches[side][stretch], p, tally, s->kind);
+        const struct span width = span_at(p, WIDTH, pair->ends[stretch]);
+        nnpool_finisher_init(&pair->finishers[side][stretch], p,
+                             tally_of(p, span_at(p, DEPTH, 0), height, width), s->kind);
     }
 }
 
 static bool middle_is_plain(const struct slider *s) {
-    const struct finisher_cache *upper = &s->caches[0][MIDDLE];
-    const struct finisher_cache *lower = &s->caches[1][MIDDLE];
-    return upper->tally.inside == lower->tally.inside &&
-           upper->tally.divisor == lower->tally.divisor &&
-           !(is_byte_sum(s->kind) && upper->finisher.has_ties);
+    return s->heights[0].inside == s->heights[1].inside &&
+           s->heights[0].counted == s->heights[1].counted &&
+           !(is_byte_sum(s->kind) && s->pair.finishers[0][MIDDLE].has_ties);
 }
 
 /* Pairs start at even rows whatever the region, since a sum's order depends on its side. A row
@@ -199,12 +201,13 @@ static void pool(const struct job *job, int kind) {
     s.job = job;
     s.kind = kind_for_all(p, kind);
     s.padding[0] = s.padding[1] = neutral(kind);
-    s.pair = (struct pair){.width = &p->axis[WIDTH],
-                           .bytes = length(job->region.bytes),
-                           .ends = {columns.begin, greater(columns.begin, interior.begin),
-                                    lesser(columns.end, interior.end), columns.end}};
-    for (int i = 0; i < 2 * STRETCHES; i++)
-        s.caches[i % 2][i / 2].tally = (struct tally){0};
+    s.pair.width = &p->axis[WIDTH];
+    s.pair.bytes = length(job->region.bytes);
+    s.pair.ends[LEFT] = columns.begin;
+    s.pair.ends[MIDDLE] = greater(columns.begin, interior.begin);
+    s.pair.ends[RIGHT] = lesser(columns.end, interior.end);
+    s.pair.ends[STRETCHES] = columns.end;
+    s.heights[0] = s.heights[1] = (struct span){0};
     for (struct slice slice = first_slice(job); slice.left; next_slice(job, &slice))
         pool_slice(&s, slice.place);
 }

@@ -23,15 +23,6 @@ ALWAYS_INLINE void zip_round(vec *vectors, ptrdiff_t count, int size) {
         vectors[i] = zipped[i];
 }
 
-ALWAYS_INLINE void transfer_elements(struct transfer t, bool to_tile, int size) {
-    for (ptrdiff_t plane = 0; plane < VECTOR_BYTES / size; plane++)
-        for (ptrdiff_t i = 0; i < t.elements; i++) {
-            char *in_plane = t.planes + t.offsets[plane] + (i * size);
-            char *in_tile = t.tile + (i * t.pixel_bytes) + (plane * size);
-            copy_bytes(to_tile ? in_tile : in_plane, to_tile ? in_plane : in_tile, (size_t)size);
-        }
-}
-
 ALWAYS_INLINE vec load_line(struct transfer t, ptrdiff_t i, bool to_tile, int side) {
     return to_tile ? v_load_segments(t.planes, t.offsets + i, side)
                    : v_load(t.tile + (i * t.pixel_bytes));
@@ -67,10 +58,6 @@ ALWAYS_INLINE void transfer_square(struct transfer t, bool to_tile, int size) {
 
 ALWAYS_INLINE void transfer_as(struct transfer t, bool to_tile, int size) {
     const ptrdiff_t side = SEGMENT_BYTES / size;
-    if (t.elements < side) {
-        transfer_elements(t, to_tile, size);
-        return;
-    }
     for (ptrdiff_t next = 0; next < t.elements; next += side) {
         const ptrdiff_t first = lesser(next, t.elements - side);
         struct transfer square = t;
@@ -80,7 +67,7 @@ ALWAYS_INLINE void transfer_as(struct transfer t, bool to_tile, int size) {
     }
 }
 
-static NEVER_INLINE void transfer(const struct transfer *t, bool to_tile, int size) {
+static NEVER_INLINE void transfer_squares(const struct transfer *t, bool to_tile, int size) {
     if (size == 1 && to_tile)
         transfer_as(*t, true, 1);
     else if (size == 1)
@@ -93,6 +80,34 @@ static NEVER_INLINE void transfer(const struct transfer *t, bool to_tile, int si
         transfer_as(*t, true, 4);
     else
         transfer_as(*t, false, 4);
+}
+
+/* Runs shorter than a square's side go through a square on the stack. */
+static NEVER_INLINE void transfer_short(const struct transfer *t, bool to_tile, int size) {
+    char planes[VECTOR_BYTES][SEGMENT_BYTES] = {0};
+    vec tile[SEGMENT_BYTES] = {0};
+    ptrdiff_t offsets[VECTOR_BYTES];
+    const ptrdiff_t bytes = t->elements * size;
+    if (bytes >= SEGMENT_BYTES)
+        __builtin_unreachable();
+    for (ptrdiff_t i = 0; i < VECTOR_BYTES / size; i++) {
+        offsets[i] = i * SEGMENT_BYTES;
+        if (to_tile)
+            copy_short(planes[i], t->planes + t->offsets[i], bytes);
+    }
+    for (ptrdiff_t i = 0; !to_tile && i < t->elements; i++)
+        tile[i] = v_load(t->tile + (i * t->pixel_bytes));
+    transfer_squares(&(struct transfer){(char *)planes, offsets, (char *)tile, VECTOR_BYTES,
+                                        SEGMENT_BYTES / size},
+                     to_tile, size);
+    for (ptrdiff_t i = 0; to_tile && i < t->elements; i++)
+        v_store(t->tile + (i * t->pixel_bytes), tile[i]);
+    for (ptrdiff_t i = 0; !to_tile && i < VECTOR_BYTES / size; i++)
+        copy_short(t->planes + t->offsets[i], planes[i], bytes);
+}
+
+static inline void transfer(const struct transfer *t, bool to_tile, int size) {
+    (t->elements * size < SEGMENT_BYTES ? transfer_short : transfer_squares)(t, to_tile, size);
 }
 
 #endif

@@ -28,7 +28,7 @@ static ptrdiff_t tile_inputs(const struct axis *a, ptrdiff_t outputs) {
     return lesser(a->in, ((outputs - 1) * a->stride) + window_extent(a));
 }
 
-/* Cuts the outer axes first, and none so short that most of its input is shared with the next. */
+/* Cuts the outer axes first, and none so short that much of its input is shared with the next. */
 static void size_tile(struct tiling *t) {
     for (int i = 0; i < AXES; i++)
         t->outputs[i] = t->problem.axis[i].out;
@@ -41,7 +41,12 @@ static void size_tile(struct tiling *t) {
             return;
         const ptrdiff_t fitting =
             (((ptrdiff_t)(TILE_BYTES / others) - window_extent(a)) / a->stride) + 1;
-        t->outputs[i] = lesser(a->out, greater(fitting, divide_up(window_extent(a), a->stride)));
+        const ptrdiff_t shared = divide_up(window_extent(a), a->stride) - 1;
+        const ptrdiff_t pieces = divide_up(a->out, greater(fitting, (4 * shared) + 1));
+        t->outputs[i] = divide_up(a->out, pieces);
+        /* Whole rows move as one run, which is worth a tile that only the next cache holds. */
+        if (i == HEIGHT && others * tile_inputs(a, t->outputs[i]) <= 8 * TILE_BYTES)
+            return;
     }
 }
 
@@ -86,7 +91,9 @@ static ptrdiff_t tile_vectors(const struct problem *p) {
     const struct axis *a = p->axis;
     const int64_t pixels = (int64_t)a[DEPTH].in * a[HEIGHT].in * a[WIDTH].in;
     const int64_t budget = a[HEIGHT].uneven || a[WIDTH].uneven ? 2 * TILE_BYTES : TILE_BYTES / 2;
-    const ptrdiff_t least = a[HEIGHT].stride == 1 || a[WIDTH].stride == 1 ? 2 : 1;
+    ptrdiff_t least = a[HEIGHT].stride == 1 || a[WIDTH].stride == 1 ? 2 : 1;
+    if (least == 2 && most_taps(p) > 25 && 4 * VECTOR_BYTES * pixels <= 2 * TILE_BYTES)
+        least = 4;
     ptrdiff_t vectors = 1;
     while (vectors < MOST_VECTORS &&
            2 * vectors * VECTOR_BYTES <= p->planes.count * p->pixel_bytes &&
