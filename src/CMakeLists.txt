@@ -79,6 +79,7 @@ endif()
 
 add_objects(nnpool_core ${core_sources})
 target_compile_definitions(nnpool_core PRIVATE ${isa_definitions})
+target_compile_options(nnpool_core PRIVATE $<$<CONFIG:Release>:-O2>)
 
 set(dependencies)
 if(NOT NNPOOL_FREESTANDING)

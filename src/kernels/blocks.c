@@ -77,10 +77,29 @@ ALWAYS_INLINE void visit_planes(struct walk *walk, struct place planes) {
     }
 }
 
-ALWAYS_INLINE void start_block(struct block *block, const struct job *job) {
+/* Where an image has one plane, the batch takes the planes' place, so that a block spans it. */
+struct stacks {
+    struct range images, planes;
+    bool of_images;
+};
+
+ALWAYS_INLINE struct stacks stacks_of(const struct job *job) {
+    if (job->problem->planes.count == 1)
+        return (struct stacks){{0, 1}, job->region.batch, true};
+    return (struct stacks){job->region.batch, job->region.planes, false};
+}
+
+ALWAYS_INLINE struct place enter_plane(struct block *block, struct stacks stacks, ptrdiff_t image,
+                                       ptrdiff_t plane) {
+    const struct job *job = block->job;
+    block->first_plane = (image * job->problem->planes.count) + plane;
+    return stacks.of_images ? plane_at(job, plane, 0) : plane_at(job, image, plane);
+}
+
+ALWAYS_INLINE void start_block(struct block *block, const struct job *job, struct stacks stacks) {
     const struct problem *p = job->problem;
     block->job = job;
-    block->planes = p->planes;
+    block->planes = stacks.of_images ? p->batch : p->planes;
     block->rows = (struct loop){0, window_step(&p->axis[HEIGHT]), p->axis[HEIGHT].out_step};
     block->pixels = (struct loop){0, window_step(&p->axis[WIDTH]), p->axis[WIDTH].out_step};
     block->bytes = length(job->region.bytes);
@@ -88,20 +107,18 @@ ALWAYS_INLINE void start_block(struct block *block, const struct job *job) {
 
 static NEVER_INLINE void visit_bands(const struct job *job, block_visitor *visit, void *context,
                                      bool whole_rows) {
-    const struct problem *p = job->problem;
-    const struct region *region = &job->region;
+    const struct stacks stacks = stacks_of(job);
     struct walk walk;
     walk.visit = visit;
     walk.whole_rows = whole_rows;
     walk.context = context;
     struct block *block = &walk.block;
-    start_block(block, job);
-    for (ptrdiff_t image = region->batch.begin; image < region->batch.end; image++) {
-        for (ptrdiff_t plane = region->planes.begin; plane < region->planes.end;
+    start_block(block, job, stacks);
+    for (ptrdiff_t image = stacks.images.begin; image < stacks.images.end; image++) {
+        for (ptrdiff_t plane = stacks.planes.begin; plane < stacks.planes.end;
              plane += block->planes.count) {
-            block->planes.count = per_band(job, region->planes.end - plane, p->planes.in_step);
-            block->first_plane = (image * p->planes.count) + plane;
-            visit_planes(&walk, plane_at(job, image, plane));
+            block->planes.count = per_band(job, stacks.planes.end - plane, block->planes.in_step);
+            visit_planes(&walk, enter_plane(block, stacks, image, plane));
         }
     }
 }
@@ -112,8 +129,8 @@ ALWAYS_INLINE bool has_no_borders(const struct problem *p) {
            length(p->axis[WIDTH].interior) == p->axis[WIDTH].out;
 }
 
-/* Without borders an image is one block. The smallest layers would spend longer on the general walk
- * than on pooling. */
+/* Without borders a stack of planes is one block. The smallest layers would spend longer on the
+ * general walk than on pooling. */
 ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
                              bool whole_rows) {
     const struct problem *p = job->problem;
@@ -123,8 +140,9 @@ ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *
         return;
     }
     struct block block;
-    start_block(&block, job);
-    block.planes.count = length(region->planes);
+    const struct stacks stacks = stacks_of(job);
+    start_block(&block, job, stacks);
+    block.planes.count = length(stacks.planes);
     block.rows.count = length(region->axis[HEIGHT]);
     block.pixels.count = length(region->axis[WIDTH]);
     struct place corner = {0, 0};
@@ -138,11 +156,10 @@ ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *
         enter(&block, &corner, i, o, spans[i]);
     }
     block.tally = tally_of(p, spans[DEPTH], spans[HEIGHT], spans[WIDTH]);
-    for (ptrdiff_t image = region->batch.begin; image < region->batch.end; image++) {
-        const struct place plane = plane_at(job, image, region->planes.begin);
+    for (ptrdiff_t image = stacks.images.begin; image < stacks.images.end; image++) {
+        const struct place plane = enter_plane(&block, stacks, image, stacks.planes.begin);
         block.in = job->in + (plane.in + corner.in);
         block.out = job->out + (plane.out + corner.out);
-        block.first_plane = (image * p->planes.count) + region->planes.begin;
         visit(&block, context);
     }
 }

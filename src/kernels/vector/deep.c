@@ -23,17 +23,18 @@ ALWAYS_INLINE void add_slab(vec *totals, bool fresh, struct slab slab, const cha
     const int at_once = partial_parts(kind) == 1 ? 8 : 4;
     const ptrdiff_t whole = ((slab.last - slab.first) + VECTOR_BYTES) / VECTOR_BYTES;
     ptrdiff_t v = 0;
-    for (; v + at_once <= whole; v += at_once)
+    for (; !is_rare(kind) && size_of(kind) != 2 && v + at_once <= whole; v += at_once)
         add_to_totals(totals + (v * parts), fresh, at_once, PTRDIFF_MAX,
                       in + slab.first + (v * VECTOR_BYTES), taps, kind);
     /* Repeating the last vector costs less than leaving each to wait for its own adds. */
-    for (; v + 1 < slab.vectors; v += at_once / 2) {
+    for (; v + (at_once / 4) < slab.vectors; v += at_once / 2) {
         const ptrdiff_t first = slab.first + (v * VECTOR_BYTES);
         add_to_totals(totals + (v * parts), fresh, at_once / 2, slab.last - first, in + first, taps,
                       kind);
     }
-    if (v < slab.vectors)
-        add_to_totals(totals + (v * parts), fresh, 1, 0, in + slab.last, taps, kind);
+    for (; v < slab.vectors; v++)
+        add_to_totals(totals + (v * parts), fresh, 1, 0,
+                      in + lesser(slab.first + (v * VECTOR_BYTES), slab.last), taps, kind);
 }
 
 ALWAYS_INLINE void pool_slab(const struct descent *d, struct slab slab, const char *in, char *out,

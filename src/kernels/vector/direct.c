@@ -34,6 +34,7 @@ ALWAYS_INLINE struct window window_of(const struct sweep *s, int known_taps) {
 }
 
 ALWAYS_INLINE vec pool_known(const struct window *w, const char *in, int taps, int kind) {
+    OPAQUE(in);
     struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + w->few_offsets[1], kind);
     UNROLL
     for (int i = 2 - (taps % 2); i < taps; i += 2)
@@ -72,7 +73,8 @@ ALWAYS_INLINE void pool_pixel(const struct window *w, const char *in, char *out,
     enum { AT_ONCE = 4, STRIP = AT_ONCE * VECTOR_BYTES };
     const char *const last_in = in + bytes - VECTOR_BYTES;
     char *const last_out = out + bytes - VECTOR_BYTES;
-    for (; !known_taps && last_in - in >= STRIP - VECTOR_BYTES; in += STRIP, out += STRIP) {
+    for (; !known_taps && !is_rare(kind) && last_in - in >= STRIP - VECTOR_BYTES;
+         in += STRIP, out += STRIP) {
         struct state states[AT_ONCE];
         reduce_any(states, AT_ONCE, w, in, taps, kind);
         UNROLL
@@ -80,14 +82,12 @@ ALWAYS_INLINE void pool_pixel(const struct window *w, const char *in, char *out,
             v_store(out + (v * VECTOR_BYTES), finish_partial(&w->f, w->finisher, states[v], kind));
     }
     for (; known_taps && in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES) {
-        OPAQUE(in);
         v_store(out, pool_known(w, in, known_taps, kind));
     }
     /* The last vector may overlap the one before it. */
     for (; known_taps || in < last_in + VECTOR_BYTES; in += VECTOR_BYTES, out += VECTOR_BYTES) {
         const bool last = known_taps || in >= last_in;
         const char *from = last ? last_in : in;
-        OPAQUE(from);
         v_store(last ? last_out : out, pool_vector(w, from, taps, known_taps, kind));
         if (last)
             break;
@@ -107,63 +107,71 @@ ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
 
 /* How a row of narrow pixels is cut into vectors, each with a group of windows. */
 struct groups {
-    ptrdiff_t in_step, out_step, row_bytes;
-    ptrdiff_t count;
+    struct shuffle packing;
+    bool packs;
+    struct loop loop;
+    ptrdiff_t bytes, row_bytes;
+    const char *last_safe; /* The last place from which all taps load within the tensor. */
 };
 
 ALWAYS_INLINE struct groups groups_of(const struct sweep *s) {
-    const struct loop pixels = s->block->pixels;
-    return (struct groups){s->group * pixels.in_step, s->group * pixels.out_step,
-                           ((pixels.count - 1) * pixels.out_step) + s->block->bytes,
-                           s->group == 1 ? pixels.count : divide_up(pixels.count, s->group)};
+    const struct block *b = s->block;
+    const struct loop pixels = b->pixels;
+    return (struct groups){v_shuffle_from(s->packing),
+                           s->group > 1,
+                           {s->group > 1 ? divide_up(pixels.count, s->group) : pixels.count,
+                            s->group * pixels.in_step, greater(s->group * pixels.out_step, 1)},
+                           s->group * b->bytes,
+                           ((pixels.count - 1) * pixels.out_step) + b->bytes,
+                           b->job->in + b->job->problem->in_bytes - VECTOR_BYTES -
+                               s->offsets[s->taps - 1]};
 }
 
-/* The last place at which a vector of windows can be loaded. */
-ALWAYS_INLINE const char *last_safe_load(const struct sweep *s) {
-    const struct job *job = s->block->job;
-    return job->in + job->problem->in_bytes - VECTOR_BYTES - s->offsets[s->taps - 1];
-}
-
-/* Near the tensor's end it loads from further back and picks later lanes. */
-ALWAYS_INLINE void pool_group_with_care(const struct sweep *s, const struct window *w,
-                                        const char *in, const char *last_safe, char *out,
-                                        ptrdiff_t bytes, int known_taps, int kind) {
-    const ptrdiff_t moved = greater(in - last_safe, 0);
-    const vec windows = pool_vector(w, in - moved, s->taps, known_taps, kind);
-    const struct shuffle packing = v_shuffle_from(v_add(s->packing, v_splat((int32_t)moved, 1), 1));
-    v_store_first(out, v_shuffle(windows, packing), bytes);
+/* Whole vectors may be stored within `room` bytes of `out`. */
+ALWAYS_INLINE void pool_narrow_row(const struct sweep *s, const struct window *w,
+                                   const struct groups *g, const char *in, char *out,
+                                   ptrdiff_t room, int known_taps, int kind) {
+    const int taps = s->taps;
+    const ptrdiff_t last = (g->loop.count - 1) * g->loop.out_step;
+    ptrdiff_t to = 0;
+    /* Few taps cost less than the checks, so the groups that need none go first. */
+    if (known_taps && in <= g->last_safe) {
+        ptrdiff_t end = lesser(last, room - VECTOR_BYTES);
+        if (g->last_safe - in < (g->loop.count - 1) * g->loop.in_step)
+            end = lesser(end, (g->last_safe - in) / g->loop.in_step * g->loop.out_step);
+        for (; g->packs && to <= end; in += g->loop.in_step, to += g->loop.out_step)
+            v_store(out + to, v_shuffle(pool_known(w, in, known_taps, kind), g->packing));
+        for (; to <= end; in += g->loop.in_step, to += g->loop.out_step)
+            v_store(out + to, pool_known(w, in, known_taps, kind));
+    }
+    for (; to <= last; in += g->loop.in_step, to += g->loop.out_step) {
+        /* Near the tensor's end, load from further back and pick later lanes. */
+        const ptrdiff_t moved = greater(in - g->last_safe, 0);
+        vec outputs = pool_vector(w, in - moved, taps, known_taps, kind);
+        if (UNLIKELY(moved))
+            outputs = v_shuffle(outputs,
+                                v_shuffle_from(v_add(s->packing, v_splat((int32_t)moved, 1), 1)));
+        else if (g->packs)
+            outputs = v_shuffle(outputs, g->packing);
+        if (to + VECTOR_BYTES <= room)
+            v_store(out + to, outputs);
+        else
+            v_store_first(out + to, outputs, lesser(g->bytes, g->row_bytes - to));
+    }
 }
 
 ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind) {
     const struct block *b = s->block;
     const struct window w = window_of(s, known_taps);
-    const struct shuffle packing = v_shuffle_from(s->packing);
     const struct groups g = groups_of(s);
     const struct loop rows = b->rows;
-    const int taps = s->taps;
-    const bool packs = s->group > 1;
     const bool dense = b->pixels.out_step == b->bytes;
-    const char *last_safe = last_safe_load(s);
     for (struct row first = first_row(b); first.in; next_plane(b, &first)) {
         const char *limit = overrun_limit(b, first, g.row_bytes);
         for (ptrdiff_t y = 0; y < rows.count; y++) {
-            const char *in = first.in + (y * rows.in_step);
             char *out = first.out + (y * rows.out_step);
-            const char *const row_end = out + g.row_bytes;
-            const ptrdiff_t room = greater(limit - out, g.row_bytes);
-            ptrdiff_t free = dense ? g.count : 0;
-            while (free && UNLIKELY(last_safe - in < (free - 1) * g.in_step ||
-                                    room < ((free - 1) * g.out_step) + VECTOR_BYTES))
-                free--;
-            const ptrdiff_t rest = g.count - free;
-            for (; free; free--, in += g.in_step, out += g.out_step) {
-                OPAQUE(in);
-                const vec windows = pool_vector(&w, in, taps, known_taps, kind);
-                v_store(out, packs ? v_shuffle(windows, packing) : windows);
-            }
-            for (ptrdiff_t i = 0; i < rest; i++, in += g.in_step, out += g.out_step)
-                pool_group_with_care(s, &w, in, last_safe, out,
-                                     lesser(s->group * b->bytes, row_end - out), known_taps, kind);
+            pool_narrow_row(s, &w, &g, first.in + (y * rows.in_step), out,
+                            dense ? greater(limit - out, g.row_bytes) : 0, known_taps, kind);
         }
     }
 }

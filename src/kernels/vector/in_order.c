@@ -137,7 +137,7 @@ ALWAYS_INLINE struct constants constants_of(const struct block *b, int kind) {
 
 ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
     enum { AT_ONCE = 4 };
-    const bool unrolls = is_sum(kind) || (is_max(kind) && dtype_of(kind) != NNPOOL_S16);
+    const bool unrolls = !is_rare(kind) && dtype_of(kind) != NNPOOL_S16;
     const struct block *b = s->block;
     const struct constants k = constants_of(b, kind);
     const struct numbering numbering = s->numbering;

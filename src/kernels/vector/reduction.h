@@ -39,6 +39,11 @@ ALWAYS_INLINE bool is_max(int kind) {
     return fold_of(kind) == FOLD_MAX || fold_of(kind) == FOLD_HASTY_MAX;
 }
 
+/* Networks seldom use these, so their loops are not unrolled at the cost of code. */
+ALWAYS_INLINE bool is_rare(int kind) {
+    return fold_of(kind) == FOLD_MIN || (fold_of(kind) == FOLD_SQUARES && is_half(dtype_of(kind)));
+}
+
 ALWAYS_INLINE bool is_careful(int kind) {
     return dtype_of(kind) == NNPOOL_F32 && fold_of(kind) < FOLD_HASTY_MAX;
 }

@@ -454,8 +454,10 @@ static struct fit fit(const struct problem *p) {
                       p->in_bytes >= VECTOR_BYTES &&
                       loop_for(width, false, kind_for_all(p, general_kind(p)));
     /* Many planes with short rows fill vectors better when transposed. */
-    const ptrdiff_t quarters = able && twins_for(width, kind_for_all(p, general_kind(p))) ? 1 : 3;
-    const bool fills_vectors = width->in * p->pixel_bytes >= quarters * VECTOR_BYTES / 4;
+    ptrdiff_t eighths = 6;
+    if (able && twins_for(width, kind_for_all(p, general_kind(p))))
+        eighths = p->op == NNPOOL_AVG ? 3 : 2;
+    const bool fills_vectors = width->in * p->pixel_bytes >= eighths * VECTOR_BYTES / 8;
     return fit_if(able, fills_vectors || p->planes.count * p->pixel_bytes < VECTOR_BYTES, 0);
 }
 

@@ -248,7 +248,7 @@ static bool has_short_rows(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
     if (p->indices_bytes)
         return width->stride > 2 || length(width->interior) < VECTOR_BYTES / 4;
-    if (width->stride > 2)
+    if (window_step(width) >= VECTOR_BYTES)
         return true;
     const bool runs_flat =
         most_taps(p) <= 9 && width->stride == 1 && length(width->interior) == width->out;
