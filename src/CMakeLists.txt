@@ -5,8 +5,8 @@ set(core_sources
 set(host_sources host/compare.c host/compare_cause.c host/compare_mix_ups.c host/compare_trial.c
     host/axes.c host/cpu.c host/flags.c host/names.c host/threads.c)
 # Compiled once for each instruction set.
-set(vector_sources banded.c deep.c direct.c divisors.c finisher.c folded.c formulas.c frame.c in_order.c joined.c ladder.c planes.c rows.c separable.c
-    slide.c transposed.c)
+set(vector_sources banded.c deep.c direct.c divisors.c finisher.c folded.c formulas.c frame.c
+    in_order.c joined.c ladder.c planes.c rows.c separable.c slide.c transposed.c)
 list(TRANSFORM vector_sources PREPEND kernels/vector/)
 
 set(objects)

@@ -46,8 +46,8 @@
  * The header also says what it is compiled for, and how its floats behave:
  *
  *   SIMD_FEW_KINDS                 whether it gets only the short lists of kinds.h; if so, it
- *                                  leaves out the four wrappers that convert elements to and from
- * f32 SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
+ *                                  leaves out the four wrappers that convert elements
+ *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
  *   SIMD_HAS_ONE_NAN               whether arithmetic, max and min give only one NaN, once the

@@ -11,6 +11,9 @@ nnpool_desc draw_problem(rng *random);
 /* Sets rank, shape and geometry, for the operator, layout and dialect that `desc` has. */
 void draw_geometry(rng *random, nnpool_desc *desc);
 
+/* A problem whose geometry comes from `draw_shape`, which may also change what was drawn before. */
+nnpool_desc draw_shaped_problem(rng *random, void (*draw_shape)(rng *, nnpool_desc *));
+
 /* Fills the input, and poisons its gaps. */
 void draw_input(rng *random, const reference_problem *problem, void *input);
 

@@ -138,7 +138,7 @@ static void draw_finish(rng *random, nnpool_desc *desc) {
         draw_clamp(random, desc);
 }
 
-nnpool_desc draw_problem(rng *random) {
+nnpool_desc draw_shaped_problem(rng *random, void (*draw_shape)(rng *, nnpool_desc *)) {
     static const int32_t dtypes[] = {DRAWN_DTYPES};
     static const int32_t dialects[] = {DRAWN_DIALECTS};
     nnpool_desc desc = {.struct_size = sizeof desc};
@@ -146,7 +146,7 @@ nnpool_desc draw_problem(rng *random) {
     desc.dialect = PICK(random, dialects);
     desc.layout = between(random, NNPOOL_NHWC, NNPOOL_NCHW);
     draw_operator(random, &desc);
-    draw_geometry(random, &desc);
+    draw_shape(random, &desc);
     if (!reference_is_float(desc.dtype))
         draw_quantisation(random, &desc);
     if (desc.op != NNPOOL_UNPOOL)
@@ -154,3 +154,5 @@ nnpool_desc draw_problem(rng *random) {
     draw_tensor_strides(random, &desc);
     return desc;
 }
+
+nnpool_desc draw_problem(rng *random) { return draw_shaped_problem(random, draw_geometry); }

@@ -349,9 +349,12 @@ static void run_series(void *argument) {
     trial *t = s->trial;
     int64_t draws = (int64_t)s->wanted * DRAWS_PER_PROBLEM;
     for (; draws > 0 && s->passed < s->wanted; draws--) {
-        *t = (trial){.seed = t->seed, .kernel = t->kernel, .subject = t->subject};
+        *t = (trial){.seed = t->seed,
+                     .kernel = t->kernel,
+                     .subject = t->subject,
+                     .draw_shape = t->draw_shape};
         t->random.state = t->seed;
-        t->desc = draw_problem(&t->random);
+        t->desc = draw_shaped_problem(&t->random, t->draw_shape ? t->draw_shape : draw_geometry);
         t->verdict = judge(t);
         if (trial_failed(t))
             return;

@@ -31,6 +31,7 @@ struct trial {
     uint32_t seed;
     const char *kernel; /* NULL for the plan's own choice. */
     trial_subject *subject;
+    void (*draw_shape)(rng *random, nnpool_desc *desc); /* NULL for draw_geometry(). */
 
     /* Left as they were when the verdict fell. */
     verdict verdict;

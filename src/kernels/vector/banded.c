@@ -6,8 +6,6 @@
 extern const struct kernel SIMD_NAME(nnpool_planes), SIMD_NAME(nnpool_deep),
     SIMD_NAME(nnpool_folded), SIMD_NAME(nnpool_direct), nnpool_portable;
 
-enum { CACHE_LINE = 64 };
-
 static void delegate(const struct job *job) {
     static const struct kernel *const kernels[] = {
         &SIMD_NAME(nnpool_planes), &SIMD_NAME(nnpool_deep), &SIMD_NAME(nnpool_folded),
@@ -35,7 +33,7 @@ static ptrdiff_t result_bytes(const struct problem *p) {
 }
 
 static ptrdiff_t result_pitch(const struct problem *p) {
-    return divide_up(result_bytes(p), CACHE_LINE) * CACHE_LINE;
+    return round_up(result_bytes(p), CACHE_LINE);
 }
 
 static void resize_whole_axis(struct axis *a, ptrdiff_t in, ptrdiff_t in_step) {

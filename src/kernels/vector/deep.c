@@ -108,7 +108,6 @@ static int many_taps(const struct problem *p) {
 }
 
 static struct fit fit(const struct problem *p) {
-
     return fit_if(nnpool_has_vector_form(p) && p->pixel_bytes >= VECTOR_BYTES,
                   most_taps(p) > many_taps(p), 0);
 }

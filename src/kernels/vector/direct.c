@@ -81,9 +81,8 @@ ALWAYS_INLINE void pool_pixel(const struct window *w, const char *in, char *out,
         for (ptrdiff_t v = 0; v < AT_ONCE; v++)
             v_store(out + (v * VECTOR_BYTES), finish_partial(&w->f, w->finisher, states[v], kind));
     }
-    for (; known_taps && in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES) {
+    for (; known_taps && in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES)
         v_store(out, pool_known(w, in, known_taps, kind));
-    }
     /* The last vector may overlap the one before it. */
     for (; known_taps || in < last_in + VECTOR_BYTES; in += VECTOR_BYTES, out += VECTOR_BYTES) {
         const bool last = known_taps || in >= last_in;

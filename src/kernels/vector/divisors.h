@@ -115,13 +115,6 @@ ALWAYS_INLINE struct state average_bytes(const struct lane_formula *f, struct ro
     return total;
 }
 
-ALWAYS_INLINE vec pack_bytes(const struct finisher *f, struct state codes, int dtype) {
-    const vec offset = f->divider.offset;
-    const vec low = v_add_saturated_s16(v_narrow(codes.part[0], codes.part[1], 2, dtype), offset);
-    const vec high = v_add_saturated_s16(v_narrow(codes.part[2], codes.part[3], 2, dtype), offset);
-    return clamp(f, v_narrow(low, high, 1, dtype), dtype);
-}
-
 /* The finisher of one window, for when lanes cannot do it. */
 ALWAYS_INLINE const struct finisher *finisher_at(struct divisors *d, ptrdiff_t y, struct span width,
                                                  int kind) {

@@ -71,8 +71,7 @@ static void prepare_sum(struct finisher *f, const struct problem *problem, struc
     nnpool_scaler_init(s, &problem->finish, tally);
     f->finish = &problem->finish;
     const float multiplier = formula.core == CORE_MULTIPLY ? s->multiplier : 1 / (float)s->divisor;
-    /* A product must leave room in 32 bits for the offset. No tap or pad adds over 2^16 to a sum.
-     */
+    /* A product must leave room in 32 bits for the offset. A tap or pad adds 2^16 at most. */
     const bool fits = multiplier * (float)(tally.inside + tally.divisor) < 0x1p13F;
     f->multiplies =
         formula.then == THEN_NOTHING && fits &&

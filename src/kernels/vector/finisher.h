@@ -94,6 +94,14 @@ ALWAYS_INLINE vec finish_floats(const struct finisher *f, struct state total, in
                       : v_f32_to_halves(total.part[0], total.part[1], dtype_of(kind));
 }
 
+/* From 32-bit codes, less the offset, to outputs. */
+ALWAYS_INLINE vec pack_bytes(const struct finisher *f, struct state codes, int dtype) {
+    const vec offset = f->divider.offset;
+    const vec low = v_add_saturated_s16(v_narrow(codes.part[0], codes.part[1], 2, dtype), offset);
+    const vec high = v_add_saturated_s16(v_narrow(codes.part[2], codes.part[3], 2, dtype), offset);
+    return clamp(f, v_narrow(low, high, 1, dtype), dtype);
+}
+
 ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finisher *original,
                                   struct state total, int kind) {
     const int dtype = dtype_of(kind);
@@ -117,9 +125,7 @@ ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finishe
         return clamp(
             f, v_narrow(v_add(total.part[0], offset, 4), v_add(total.part[1], offset, 4), 2, dtype),
             dtype);
-    const vec low = v_add_saturated_s16(v_narrow(total.part[0], total.part[1], 2, dtype), offset);
-    const vec high = v_add_saturated_s16(v_narrow(total.part[2], total.part[3], 2, dtype), offset);
-    return clamp(f, v_narrow(low, high, 1, dtype), dtype);
+    return pack_bytes(f, total, dtype);
 }
 
 /* `f` may be a copy that lives in registers; `original` is the finisher in memory. */

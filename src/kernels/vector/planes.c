@@ -144,12 +144,11 @@ ALWAYS_INLINE vec reduce_in_turn(const struct stack *s, const char *in, ptrdiff_
 
 ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
     const struct stack s = *stack;
-    const ptrdiff_t reach = ((LANES - 1) * s.step) + s.last + VECTOR_BYTES;
     vec *total = s.totals;
     ptrdiff_t first = 0;
     for (; s.body <= SHORT_BYTES && first + LANES <= s.planes; first += LANES) {
         const char *in = s.in + (first * s.step);
-        if (s.end - in < reach)
+        if (s.end - in < ((LANES - 1) * s.step) + s.last + VECTOR_BYTES)
             break;
         if (SEGMENTS > 1 && is_byte_sum(kind) && s.bytes <= SEGMENT_BYTES) {
             *total++ = sum_tiny(&s, in, kind);

@@ -17,7 +17,6 @@ enum pass {
 
 /* A scan takes two or four vectors abreast. */
 enum { TWIN_BYTES = 2 * VECTOR_BYTES, QUAD_BYTES = 4 * VECTOR_BYTES };
-enum { LINE_BYTES = 64 };
 
 /* A float sum starts a new chain of additions after so many. */
 enum { CHAIN_TAPS = 32 };
@@ -35,7 +34,9 @@ static inline struct group group_at(ptrdiff_t size, ptrdiff_t o, ptrdiff_t end) 
 }
 
 static inline struct group next_group(ptrdiff_t size, struct group group, ptrdiff_t end) {
-    return (struct group){{group.next, lesser(group.next + size, end)}, group.next + size};
+    /* Two of a window that is mostly padding may not fit a ptrdiff_t. */
+    const ptrdiff_t next = group.next < end ? group.next + size : end;
+    return (struct group){{group.next, lesser(next, end)}, next};
 }
 
 /* The longest chain of additions in a float scan. */
@@ -174,11 +175,10 @@ ALWAYS_INLINE void take_tap(struct walk *w, int abreast, enum pass pass, int kin
                                      : one_tap(at, kind);
         w->recent[v] = merge_states(w->recent[v], tap, pass_lane(pass, kind), kind);
     }
-    /* A column has more rows than the hardware follows, so fetch the lines that are scanned next.
-     */
+    /* A column has more rows than the hardware follows, so fetch what is scanned next. */
     const int fetched = is_along(pass) ? 0 : abreast * VECTOR_BYTES;
     UNROLL
-    for (int at = 0; at < fetched; at += LINE_BYTES)
+    for (int at = 0; at < fetched; at += CACHE_LINE)
         __builtin_prefetch(w->at + at + QUAD_BYTES, 0, 2);
     w->at += w->step;
     if (is_float_sum(kind) && UNLIKELY(!--w->chain)) {

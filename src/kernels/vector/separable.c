@@ -33,7 +33,7 @@ static struct layout layout_of(const struct problem *p, int kind) {
     l.strip = lesser(l.strip, round_up(p->pixel_bytes, TWIN_BYTES));
     l.cell = l.strip * partial_parts(kind);
     /* An odd number of cache lines, so that a column spreads over the cache's sets. */
-    const int64_t pitch = ((int64_t)width->in * l.cell) | LINE_BYTES;
+    const int64_t pitch = ((int64_t)width->in * l.cell) | CACHE_LINE;
     l.pitch = (ptrdiff_t)pitch;
     l.tables = greater(scan_workspace(height, kind), scan_workspace(width, kind));
     l.partials = l.tables + nnpool_divisors_bytes(p, 1);

@@ -42,6 +42,8 @@ static inline bool has_dense_rows(const struct problem *p) {
     return p->axis[WIDTH].in_step == p->pixel_bytes && p->axis[WIDTH].out_step == p->pixel_bytes;
 }
 
+enum { CACHE_LINE = 64 };
+
 /* Kernels that would need more leave the problem to those that need none. */
 enum { MOST_WORKSPACE = 1 << 28 };
 

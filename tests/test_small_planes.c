@@ -1,0 +1,137 @@
+/* The kernel runner's trials on many small planes, whose loops its own draws seldom reach. */
+#include "support.h"
+#include "trial.h"
+
+#include <string.h>
+
+enum { PROBLEMS = 200 };
+
+static void draw_common_kind(rng *random, nnpool_desc *desc, bool bytes_only) {
+    static const int32_t dtypes[] = {NNPOOL_S8, NNPOOL_U8, NNPOOL_F32};
+    desc->dtype = dtypes[between(random, 0, bytes_only ? 1 : 2)];
+    desc->op = one_in(random, 3) ? NNPOOL_MAX : NNPOOL_AVG;
+    desc->flags = 0;
+    desc->p = 0;
+}
+
+static void draw_planes(rng *random, nnpool_desc *desc, int32_t planes, int32_t height,
+                        int32_t width) {
+    desc->layout = NNPOOL_NCHW;
+    desc->rank = 4;
+    desc->shape[0] = between(random, 1, 2);
+    desc->shape[1] = between(random, 1, planes);
+    desc->shape[2] = between(random, 1, height);
+    desc->shape[3] = between(random, 1, width);
+}
+
+static void draw_pads(rng *random, nnpool_desc *desc, int32_t window, int32_t stride) {
+    for (int i = 0; i < 2; i++) {
+        desc->window[i] = window;
+        desc->stride[i] = stride;
+        desc->pad_before[i] = between(random, 0, window - 2);
+        desc->pad_after[i] = between(random, 0, window - 1);
+    }
+}
+
+/* Widths on both sides of a vector's. */
+static void draw_twins(rng *random, nnpool_desc *desc) {
+    draw_common_kind(random, desc, true);
+    draw_planes(random, desc, 6, 12, 34);
+    if (one_in(random, 3))
+        desc->shape[3] = between(random, 29, 33);
+    draw_pads(random, desc, between(random, 2, 3), 2);
+}
+
+/* Enough planes for the tables to wrap, and for the run to have a middle. */
+static void draw_joined(rng *random, nnpool_desc *desc) {
+    draw_common_kind(random, desc, false);
+    draw_planes(random, desc, 40, 8, one_in(random, 4) ? 33 : 9);
+    for (int i = 0; i < 2; i++) {
+        desc->window[i] = 3;
+        desc->stride[i] = desc->pad_before[i] = desc->pad_after[i] = 1;
+    }
+}
+
+/* Planes of about a segment, and more of them than are finished at once. */
+static void draw_tiny_global(rng *random, nnpool_desc *desc) {
+    draw_common_kind(random, desc, false);
+    draw_planes(random, desc, one_in(random, 4) ? 600 : 40, 4, 6);
+    desc->flags = NNPOOL_GLOBAL;
+}
+
+/* Runs shorter than the side of a transposed square, of any type. */
+static void draw_short_runs(rng *random, nnpool_desc *desc) {
+    draw_planes(random, desc, 80, 5, 5);
+    draw_pads(random, desc, between(random, 2, 3), between(random, 1, 2));
+}
+
+/* Images with one plane, so that blocks span the batch. */
+static void draw_batches(rng *random, nnpool_desc *desc) {
+    draw_planes(random, desc, 1, 6, 20);
+    desc->shape[0] = between(random, 4, 20);
+    if (one_in(random, 2)) {
+        desc->layout = NNPOOL_NHWC;
+        desc->shape[1] = between(random, 1, 5);
+        desc->shape[3] = skewed_between(random, 1, 40);
+    }
+    if (desc->op != NNPOOL_UNPOOL && one_in(random, 4))
+        desc->flags |= NNPOOL_GLOBAL;
+    else
+        draw_pads(random, desc, between(random, 2, 3), between(random, 1, 2));
+}
+
+static void assert_trials_pass(const char *kernel, void (*draw_shape)(rng *, nnpool_desc *)) {
+    trial t = {.seed = 1, .kernel = kernel, .subject = run_library, .draw_shape = draw_shape};
+    int32_t passed = run_trials(&t, PROBLEMS);
+    if (trial_failed(&t))
+        print_failure(&t);
+    assert_int_equal(passed, PROBLEMS);
+}
+
+/* On each instruction set that this CPU has. */
+static void assert_kernel_passes(const char *suffix, void (*draw_shape)(rng *, nnpool_desc *)) {
+    int tried = 0;
+    for (int32_t i = 0, isa = 0; nnpool_kernel_name(i, &isa); i++) {
+        const char *kernel = nnpool_kernel_name(i, NULL);
+        if (!strstr(kernel, suffix) || !nnpool_isa_available(isa))
+            continue;
+        assert_trials_pass(kernel, draw_shape);
+        tried++;
+    }
+    if (!tried)
+        skip();
+}
+
+static void twin_rows(void **state) {
+    (void)state;
+    assert_kernel_passes("-rows", draw_twins);
+}
+
+static void joined_planes(void **state) {
+    (void)state;
+    assert_kernel_passes("-joined", draw_joined);
+}
+
+static void tiny_global_planes(void **state) {
+    (void)state;
+    assert_kernel_passes("-planes", draw_tiny_global);
+}
+
+static void short_transposed_runs(void **state) {
+    (void)state;
+    assert_kernel_passes("-transposed", draw_short_runs);
+}
+
+static void batches_as_blocks(void **state) {
+    (void)state;
+    assert_trials_pass(NULL, draw_batches);
+    assert_trials_pass("portable", draw_batches);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(twin_rows), cmocka_unit_test(joined_planes),
+                                       cmocka_unit_test(tiny_global_planes),
+                                       cmocka_unit_test(short_transposed_runs),
+                                       cmocka_unit_test(batches_as_blocks)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
