@@ -27,6 +27,8 @@ struct window {
 /* `known_taps` is the window's taps if that is a constant, otherwise 0. */
 ALWAYS_INLINE struct window window_of(const struct sweep *s, int known_taps) {
     struct window w = {*s->finisher, s->finisher, s->offsets, {0}};
+    if (known_taps)
+        w.f.has_ties = known_taps % 2 == 0;
     UNROLL
     for (int i = 1; i < known_taps; i++)
         w.few_offsets[i] = s->offsets[i];
@@ -189,28 +191,31 @@ SPECIALISE(narrow, ALL_KINDS)
 SPECIALISE(narrow_4, SHORTCUT_KINDS)
 SPECIALISE(narrow_9, SHORTCUT_KINDS)
 
-static specialised *loop_for(bool is_wide, int taps, int kind) {
+static specialised *loop_for(const struct sweep *s, int kind) {
+    const bool is_wide = s->bytes >= VECTOR_BYTES;
+    const int taps = s->taps;
     specialised *known = NULL;
     if (taps == 4)
         known = is_wide ? wide_4_for(kind) : narrow_4_for(kind);
-    else if (taps == 9)
+    else if (taps == 9 && !(fold_of(kind) == FOLD_SHORT_SUM && s->finisher->has_ties))
         known = is_wide ? wide_9_for(kind) : narrow_9_for(kind);
     if (known)
         return known;
     return is_wide ? wide_for(kind) : narrow_for(kind);
 }
 
+/* Each row of taps is the one before it, moved on. */
 static void list_taps(struct sweep *s, const struct run taps[AXES]) {
-    const ptrdiff_t count = taps[WIDTH].count;
-    const ptrdiff_t step = taps[WIDTH].step;
-    ptrdiff_t *offset = s->offsets;
-    for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
-        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++) {
-            const ptrdiff_t row = tap_offset(taps, z, y, 0);
-            for (ptrdiff_t x = 0; x < count; x++)
-                *offset++ = row + (x * step);
-        }
-    s->taps = (int)(offset - s->offsets);
+    ptrdiff_t listed = 1;
+    s->offsets[0] = 0;
+    UNROLL
+    for (int axis = WIDTH; axis >= DEPTH; axis--) {
+        const struct run run = taps[axis];
+        for (ptrdiff_t i = listed; i < listed * run.count; i++)
+            s->offsets[i] = s->offsets[i - listed] + run.step;
+        listed *= run.count;
+    }
+    s->taps = (int)listed;
 }
 
 static void plan_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pixels) {
@@ -238,7 +243,7 @@ static void pool_block(const struct block *b, void *context) {
     list_taps(s, b->taps);
     const int kind = kind_for_tally(p, b->tally, s->kind);
     s->finisher = finisher_for(&s->cache, p, b->tally, kind);
-    loop_for(s->bytes >= VECTOR_BYTES, s->taps, kind)(s);
+    loop_for(s, kind)(s);
 }
 
 static void pool(const struct job *job, int kind) {

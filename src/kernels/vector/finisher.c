@@ -34,8 +34,8 @@ bool nnpool_is_short_sum(const struct problem *problem, struct tally tally) {
            ((short_multiplier(divisor) * divisor) - SHORT_ONE) * divisor * QUOTIENTS < SHORT_ONE;
 }
 
-static void prepare_short_sum(struct finisher *f, const struct problem *problem,
-                              struct tally tally) {
+static NEVER_INLINE void prepare_short_sum(struct finisher *f, const struct problem *problem,
+                                           struct tally tally) {
     const struct finish *finish = &problem->finish;
     const int32_t divisor = (int32_t)tally.divisor;
     const bool centred = finish->formula.zero == ZERO_AFTER;
@@ -65,7 +65,8 @@ static bool product_is_exact(const struct finisher *f, int dtype) {
     return divisor % 2 || (f->tie == TIE_EVEN && is_power_of_two(divisor));
 }
 
-static void prepare_sum(struct finisher *f, const struct problem *problem, struct tally tally) {
+static NEVER_INLINE void prepare_sum(struct finisher *f, const struct problem *problem,
+                                     struct tally tally) {
     const struct formula formula = problem->finish.formula;
     struct scaler *s = &f->scaler;
     nnpool_scaler_init(s, &problem->finish, tally);
@@ -107,8 +108,11 @@ void nnpool_finisher_init(struct finisher *finisher, const struct problem *probl
     }
     /* A requantised max or min is clamped by the pass that requantises it. */
     const bool clamps = is_sum(kind) || !finish->requantises;
-    finisher->low = v_splat(clamps ? finish->low_code : lowest_code(dtype), size_of(kind));
-    finisher->high = v_splat(clamps ? finish->high_code : highest_code(dtype), size_of(kind));
+    const int32_t low = clamps ? finish->low_code : lowest_code(dtype);
+    const int32_t high = clamps ? finish->high_code : highest_code(dtype);
+    const bool words = dtype == NNPOOL_S16;
+    finisher->low = words ? v_splat(low, 2) : v_splat(low, 1);
+    finisher->high = words ? v_splat(high, 2) : v_splat(high, 1);
     finisher->tie = finish->formula.tie;
     if (fold_of(kind) == FOLD_SHORT_SUM)
         prepare_short_sum(finisher, problem, tally);

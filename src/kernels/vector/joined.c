@@ -13,7 +13,7 @@ struct run_of_planes {
     struct finisher finisher;
     const char *tables[TABLES];
     ptrdiff_t row, period;
-    bool divisors_vary;
+    bool by_table; /* False if all lanes divide alike, and meet no ties. */
     /* Whole vectors. A row and a vector on either side of them can be read. */
     const char *in;
     char *out;
@@ -46,13 +46,13 @@ ALWAYS_INLINE vec merge_along(vec before, vec own, vec after, const char *has_le
 }
 
 ALWAYS_INLINE vec divide(const struct run_of_planes *r, const struct finisher *f, vec sums,
-                         ptrdiff_t entry, bool vary, int kind) {
+                         ptrdiff_t entry, bool by_table, int kind) {
     struct divider d = f->divider;
-    if (vary)
+    if (by_table)
         d.multiplier = v_load(r->tables[MULTIPLIER] + entry);
     if (!is_byte_sum(kind))
         return divide_floats(&d, sums, kind);
-    if (vary) {
+    if (by_table) {
         d.bias = v_load(r->tables[BIAS] + entry);
         d.ties = v_load(r->tables[TIES] + entry);
         d.negative = v_load(r->tables[NEGATIVE] + entry);
@@ -60,8 +60,9 @@ ALWAYS_INLINE vec divide(const struct run_of_planes *r, const struct finisher *f
     return divide_short(f, &d, sums);
 }
 
-ALWAYS_INLINE void pool_vectors(const struct run_of_planes *run, bool vary, int kind) {
-    const struct run_of_planes r = *run;
+ALWAYS_INLINE void pool_vectors(const struct run_of_planes *run, bool by_table, int kind) {
+    struct run_of_planes r = *run;
+    r.finisher.has_ties = by_table;
     const int parts = partial_parts(kind);
     const char *has_above = r.tables[HAS_ABOVE];
     ptrdiff_t phase = r.phase;
@@ -78,7 +79,7 @@ ALWAYS_INLINE void pool_vectors(const struct run_of_planes *run, bool vary, int 
             const vec after = i + 1 < parts ? own.part[1] : next.part[0];
             outputs[i] = merge_along(before, own.part[i], after, r.tables[HAS_LEFT] + entry, kind);
             if (is_sum(kind))
-                outputs[i] = divide(&r, &r.finisher, outputs[i], entry, vary, kind);
+                outputs[i] = divide(&r, &r.finisher, outputs[i], entry, by_table, kind);
             before = own.part[i];
         }
         if (is_byte_sum(kind))
@@ -91,7 +92,7 @@ ALWAYS_INLINE void pool_vectors(const struct run_of_planes *run, bool vary, int 
 }
 
 ALWAYS_INLINE void pool_joined(const struct run_of_planes *run, int kind) {
-    if (is_sum(kind) && run->divisors_vary)
+    if (is_sum(kind) && run->by_table)
         pool_vectors(run, true, kind);
     else
         pool_vectors(run, false, kind);
@@ -178,14 +179,15 @@ static void draw_patterns(struct pattern patterns[TABLES], struct run_of_planes 
     const struct tally whole =
         tally_of(p, span_at(p, DEPTH, 0), (struct span){0, 3, 3, 1}, (struct span){0, 3, 3, 1});
     nnpool_finisher_init(&r->finisher, p, whole, kind);
-    r->divisors_vary =
-        is_sum(kind) && (p->divisor_rule == NNPOOL_DIVIDE_INSIDE || p->finish.in.zero_point);
+    r->by_table =
+        is_sum(kind) && (p->divisor_rule == NNPOOL_DIVIDE_INSIDE || p->finish.in.zero_point ||
+                         (is_byte_sum(kind) && r->finisher.has_ties));
     for (int i = 0; i < 9; i++) {
         const int y = i / 3;
         const int x = i % 3;
         patterns[HAS_ABOVE].at[y][x] = v_splat(y ? -1 : 0, 4);
         patterns[HAS_LEFT].at[y][x] = v_splat(x ? -1 : 0, 4);
-        if (!r->divisors_vary)
+        if (!r->by_table)
             continue;
         struct finisher f = r->finisher;
         const struct span height = span_at(p, HEIGHT, y < 2 ? y : p->axis[HEIGHT].in - 1);
@@ -197,7 +199,6 @@ static void draw_patterns(struct pattern patterns[TABLES], struct run_of_planes 
         patterns[BIAS].at[y][x] = f.divider.bias;
         patterns[TIES].at[y][x] = f.divider.ties;
         patterns[NEGATIVE].at[y][x] = f.divider.negative;
-        r->finisher.has_ties |= f.has_ties;
     }
 }
 
@@ -213,7 +214,7 @@ static void pool(const struct job *job, int kind) {
     r.row = row_bytes(p);
     r.period = round_up(VECTOR_BYTES, plane_bytes(p));
     draw_patterns(patterns, &r, p, kind);
-    for (int i = 0; i < (r.divisors_vary ? tables_for(kind) : HAS_LEFT + 1); i++) {
+    for (int i = 0; i < (r.by_table ? tables_for(kind) : HAS_LEFT + 1); i++) {
         char *table = job->workspace + (i * table_bytes(p, kind));
         paint(table, p, &patterns[i], i == HAS_ABOVE ? size_of(kind) : partial_lane(kind));
         r.tables[i] = table;

@@ -176,40 +176,47 @@ static void scatter(char *out, ptrdiff_t out_step, const char *from, ptrdiff_t f
         copy_short(out + (i * out_step), from + (i * from_step), size);
 }
 
-static void pool_block(const struct block *b, void *context) {
-    const int kind = *(const int *)context;
+static void put_outputs(const struct finisher *finisher, const struct stack *s, char *out,
+                        ptrdiff_t out_step, int kind) {
     const int size = size_of(kind);
-    const struct problem *p = b->job->problem;
-    struct finisher finisher;
-    nnpool_finisher_init(&finisher, p, b->tally, kind);
-    vec totals[BATCH / LANES];
-    const ptrdiff_t bytes = (ptrdiff_t)b->tally.inside * size;
-    const ptrdiff_t body = (bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
-    const ptrdiff_t last = greater(bytes - VECTOR_BYTES, 0);
-    const vec mask = v_xor(v_first_bytes(bytes - last), v_first_bytes(body - last));
-    struct stack stack = {mask, NULL,  b->job->in + p->in_bytes, 0, b->planes.in_step, bytes, body,
-                          last, totals};
-    for (ptrdiff_t first = 0; first < b->planes.count; first += BATCH) {
-        stack.in = b->in + (first * stack.step);
-        stack.planes = lesser(BATCH, b->planes.count - first);
-        for (ptrdiff_t i = divide_up(stack.planes, LANES); i % 4; i++)
-            totals[i] = v_zero();
-        reduce_planes_for(kind)(&stack);
-
-        char *out = b->out + (first * b->planes.out_step);
-        if (!is_sum(kind)) {
-            finish_extrema(&finisher, totals, stack.planes, kind);
-            scatter(out, b->planes.out_step, (const char *)totals, 4, stack.planes, size);
-        } else if (b->planes.out_step == size) {
-            nnpool_finish_totals(&finisher, totals, stack.planes, out, kind);
-        } else {
-            nnpool_finish_totals(&finisher, totals, stack.planes, (char *)totals, kind);
-            scatter(out, b->planes.out_step, (const char *)totals, size, stack.planes, size);
-        }
+    if (!is_sum(kind)) {
+        finish_extrema(finisher, s->totals, s->planes, kind);
+        scatter(out, out_step, (const char *)s->totals, 4, s->planes, size);
+    } else if (out_step == size) {
+        nnpool_finish_totals(finisher, s->totals, s->planes, out, kind);
+    } else {
+        nnpool_finish_totals(finisher, s->totals, s->planes, (char *)s->totals, kind);
+        scatter(out, out_step, (const char *)s->totals, size, s->planes, size);
     }
 }
 
-static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
+static struct span whole_span(const struct axis *a) { return (struct span){0, a->in, a->in, 1}; }
+
+static void pool(const struct job *job, int kind) {
+    const struct problem *p = job->problem;
+    const struct region *r = &job->region;
+    const struct tally tally = tally_of(p, whole_span(&p->axis[DEPTH]),
+                                        whole_span(&p->axis[HEIGHT]), whole_span(&p->axis[WIDTH]));
+    struct finisher finisher;
+    nnpool_finisher_init(&finisher, p, tally, kind);
+    vec totals[BATCH / LANES];
+    const ptrdiff_t bytes = (ptrdiff_t)tally.inside * p->pixel_bytes;
+    const ptrdiff_t body = (bytes - 1) & -VECTOR_BYTES;
+    const ptrdiff_t last = greater(bytes - VECTOR_BYTES, 0);
+    const vec mask = v_xor(v_first_bytes(bytes - last), v_first_bytes(body - last));
+    struct stack stack = {mask, NULL,  job->in + p->in_bytes, 0, p->planes.in_step, bytes, body,
+                          last, totals};
+    for (ptrdiff_t image = r->batch.begin; image < r->batch.end; image++)
+        for (ptrdiff_t first = r->planes.begin; first < r->planes.end; first += BATCH) {
+            const struct place place = plane_at(job, image, first);
+            stack.in = job->in + place.in;
+            stack.planes = lesser(BATCH, r->planes.end - first);
+            for (ptrdiff_t i = divide_up(stack.planes, LANES); i % 4; i++)
+                totals[i] = v_zero();
+            reduce_planes_for(kind)(&stack);
+            put_outputs(&finisher, &stack, job->out + place.out, p->planes.out_step, kind);
+        }
+}
 
 static struct fit fit(const struct problem *p) {
     /* reduce_long() keeps a float sum within the error bound up to here. */

@@ -171,6 +171,14 @@ ALWAYS_INLINE struct state pool_row(const struct shape *s, const struct finisher
     return spread(&carry, last, empty_state(kind), kind);
 }
 
+/* An even width nearly always has ties, and saying so spares its loops a branch. */
+ALWAYS_INLINE struct finisher finisher_of(const struct strip *strip, int width) {
+    struct finisher f = strip->finisher;
+    if (width == 2)
+        f.has_ties = true;
+    return f;
+}
+
 ALWAYS_INLINE struct shape shape_of(const struct strip *strip, int width, int stride, bool square,
                                     ptrdiff_t edge_bytes) {
     return (struct shape){width,
@@ -208,7 +216,7 @@ ALWAYS_INLINE bool hands_over(const struct strip *strip, struct row first, ptrdi
 ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, bool square,
                              int kind) {
     const struct block *b = strip->block;
-    const struct finisher f = strip->finisher;
+    const struct finisher f = finisher_of(strip, width);
     const struct shape s = shape_of(strip, width, stride, square, strip->edge_bytes);
     const ptrdiff_t body = (strip->vectors - 1) * VECTOR_BYTES;
     const ptrdiff_t row_bytes = strip->problem->axis[WIDTH].out * size_of(kind);

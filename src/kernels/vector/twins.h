@@ -39,7 +39,7 @@ ALWAYS_INLINE void pool_twins(const struct strip *strip, int width, int kind) {
     enum { HALF = VECTOR_BYTES / 2 };
     const struct block *b = strip->block;
     const struct axis *along = &strip->problem->axis[WIDTH];
-    const struct finisher f = strip->finisher;
+    const struct finisher f = finisher_of(strip, width);
     const struct divider dividers[2] = {strip->last[0], strip->last[0]};
     const struct shape s = shape_of(strip, width, 2, true, along->in);
     const bool padded = along->pad_before;
