@@ -267,7 +267,7 @@ static void pool_block(const struct block *block, void *context) {
     struct sequence s;
     s.block = block;
     s.planar = p->channels == 1;
-    s.numbering = p->indices_bytes ? numbering_of(block) : (struct numbering){0};
+    s.numbering = is_sum(kind) ? (struct numbering){0} : numbering_of(block);
     if (!s.planar || (fills_lanes_along_rows(p) && block->pixels.count >= LANES)) {
         list_taps(&s, block->taps);
         (s.planar && p->axis[WIDTH].stride == 2 ? alternate_for : adjacent_for)(kind)(&s);
