@@ -42,8 +42,10 @@ static void size_tile(struct tiling *t) {
         const ptrdiff_t fitting =
             (((ptrdiff_t)(TILE_BYTES / others) - window_extent(a)) / a->stride) + 1;
         const ptrdiff_t shared = divide_up(window_extent(a), a->stride) - 1;
-        const ptrdiff_t pieces = divide_up(a->out, greater(fitting, (4 * shared) + 1));
-        t->outputs[i] = divide_up(a->out, pieces);
+        const ptrdiff_t longest = greater(fitting, (4 * shared) + 1);
+        const ptrdiff_t pieces = divide_up(a->out, longest);
+        /* Only a few pieces are evened out, so that the workspace stops growing with the axis. */
+        t->outputs[i] = pieces <= 4 ? divide_up(a->out, pieces) : longest;
         /* Whole rows move as one run, which is worth a tile that only the next cache holds. */
         if (i == HEIGHT && others * tile_inputs(a, t->outputs[i]) <= 8 * TILE_BYTES)
             return;
