@@ -45,6 +45,8 @@ endmacro()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   add_instruction_set(avx2 -mavx2 -mfma -mf16c)
   add_instruction_set(sse41 -msse4.1 ${for_size})
+  # Linters would otherwise go through each kernel twice.
+  set_target_properties(nnpool_sse41 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 # The compiler knows the Arm profile and float ABI better than the processor's name does.
