@@ -118,7 +118,7 @@ endif()
 
 if(NOT NNPOOL_FREESTANDING)
   set(graph_sources arena.c cascade.c compile.c execution.c forms.c infer.c model.c nnapi.c nnrt.c
-      on_cpu.c operands.c order.c report.c slabs.c tasks.c visit.c)
+      on_cpu.c operands.c order.c report.c tasks.c visit.c)
   list(TRANSFORM graph_sources PREPEND graph/)
   add_objects(nnpool_graph ${graph_sources})
   target_link_libraries(nnpool_graph PRIVATE ${dependencies})

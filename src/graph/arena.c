@@ -140,13 +140,10 @@ static bool replay(nnpool_compiled *compiled, struct tenant *tenants, struct blo
             if (tenant)
                 tenant->last_task = &tasks[i];
         }
-    for (size_t first = 0, end = 0; first < compiled->task_count; first = end) {
-        end = end_of_group(compiled, first);
-        for (size_t i = first; i < end; i++)
-            if (!move_in(&arena, tenants, &tasks[i], compiled->shapes.operands))
-                return false;
-        for (size_t i = first; i < end; i++)
-            move_out(&arena, tenants, &tasks[i]);
+    for (size_t i = 0; i < compiled->task_count; i++) {
+        if (!move_in(&arena, tenants, &tasks[i], compiled->shapes.operands))
+            return false;
+        move_out(&arena, tenants, &tasks[i]);
     }
     compiled->buffers[ARENA].bytes = end_of(arena.top);
     return true;

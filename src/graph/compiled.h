@@ -33,7 +33,6 @@ struct rectangle {
 struct task {
     uint32_t operation;
     bool is_copy;
-    bool is_cascaded; /* Its source is the target of the task before it. */
     struct location places[PLACES];
     struct rectangle copy;
     nnpool_desc desc;
@@ -73,14 +72,6 @@ struct nnpool_execution {
 
 static inline size_t first_output(const nnpool_model *model) {
     return FIRST_INPUT + (size_t)model->inputs.count;
-}
-
-/* The tasks of a cascade may run interleaved. Any other task makes a group by itself. */
-static inline size_t end_of_group(const nnpool_compiled *compiled, size_t first) {
-    size_t end = first + 1;
-    while (end < compiled->task_count && compiled->tasks[end].is_cascaded)
-        end++;
-    return end;
 }
 
 /* A step as it will run. A cascaded pool has another source and descriptor than the model's. */

@@ -1,8 +1,10 @@
 /* Running tasks on the CPU, each split over the threads that it is worth. */
-#include "graph/on_cpu.h"
+#include <string.h>
 
 #include "core/error.h"
+#include "core/plan.h"
 #include "core/run.h"
+#include "graph/compiled.h"
 #include "graph/memory.h"
 #include "kernels/portable.h"
 
@@ -10,6 +12,28 @@ enum {
     COPIED_BYTES_WORTH_A_THREAD = 192 * 1024,
     WIDE_PIXEL_BYTES = 64, /* Kernels may read the gaps between narrower pixels. */
 };
+
+/* By task. */
+struct cpu_plan {
+    nnpool_plan pool;
+    int32_t parts;
+    size_t workspace; /* Of each part. */
+};
+
+static const struct problem *problem_of(const struct cpu_plan *plan) {
+    return &((const struct plan *)&plan->pool)->problem;
+}
+
+static char *address_of(char *const *buffers, struct location place) {
+    return place.host == NOBODY ? NULL : buffers[place.buffer] + place.offset;
+}
+
+static void copy_rows(char *target, const char *source, struct rectangle copy, size_t first,
+                      size_t count) {
+    for (size_t row = first; row < first + count && row < copy.rows; row++)
+        memcpy(target + (row * copy.target_pitch), source + (row * copy.source_pitch),
+               copy.row_bytes);
+}
 
 /* Whether one part of a pool could read, as a gap in its input, what another part writes. */
 static bool parts_could_race(const struct task *task, const struct problem *p) {
@@ -44,15 +68,8 @@ static nnpool_status prepare(nnpool_compiled *compiled, nnpool_graph_error *erro
     struct cpu_plan *plans = compiled->plans = graph_allocate(compiled->task_count, sizeof *plans);
     if (!plans)
         return GRAPH_NO_MEMORY();
-    for (size_t i = 0; i < compiled->task_count; i++)
-        TRY(plan_task(&plans[i], &compiled->tasks[i], compiled->threads, error));
-    for (size_t first = 0, end = 0; first < compiled->task_count; first = end) {
-        end = end_of_group(compiled, first);
-        if (end - first > 1)
-            nnpool_graph_plan_slabs(&plans[first], &compiled->tasks[first], end - first,
-                                    compiled->threads);
-    }
     for (size_t i = 0; i < compiled->task_count; i++) {
+        TRY(plan_task(&plans[i], &compiled->tasks[i], compiled->threads, error));
         ptrdiff_t bytes = 0;
         if (__builtin_mul_overflow(plans[i].workspace, plans[i].parts, &bytes) ||
             bytes > PTRDIFF_MAX / 2)
@@ -96,8 +113,6 @@ static void run_part(const nnpool_execution *execution, size_t index, int32_t pa
     if (task->is_copy) {
         const size_t share = (size_t)divide_up((ptrdiff_t)task->copy.rows, plan->parts);
         copy_rows(target, source, task->copy, share * (size_t)part, share);
-    } else if (plan->pools) {
-        nnpool_graph_run_slabs(plan, task, buffers, workspace, part);
     } else {
         const nnpool_buffers tensors = {.input = source,
                                         .output = target,
@@ -134,7 +149,7 @@ static nnpool_status run(nnpool_execution *execution, const nnpool_input *inputs
         buffers[first_output(compiled->model) + i] = outputs[i].data;
     /* Asked on each run, because a forked child has just one. */
     const int32_t threads = (int32_t)lesser(compiled->threads, nnpool_default_threads());
-    for (size_t i = 0; i < compiled->task_count; i += plans[i].pools ? plans[i].pools : 1) {
+    for (size_t i = 0; i < compiled->task_count; i++) {
         const struct task *task = &compiled->tasks[i];
         const struct location indices = task->places[INDEX_TENSOR];
         if (is_unpool(task->desc.op) &&

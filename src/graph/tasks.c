@@ -113,7 +113,6 @@ static void add_pool(nnpool_compiled *compiled, const struct home *homes,
     struct task *task = &compiled->tasks[compiled->task_count++];
     *task =
         (struct task){.operation = step->operation,
-                      .is_cascaded = stage->source != step->inputs.indices[0],
                       .places = {homes[stage->source].place, homes[target].place, {.host = NOBODY}},
                       .desc = stage->desc};
     const nnpool_operands with_indices = step->inputs.count > 1 ? step->inputs : step->outputs;
