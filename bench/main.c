@@ -1,4 +1,4 @@
-/* Times lists of layers on nnpool, its peers and the memory floor. See docs/performance.md. */
+/* Times lists of layers on nnpool, its peers and the memory floor. See docs/benchmark.md. */
 #include "judge.h"
 #include "memory.h"
 #include "options.h"
