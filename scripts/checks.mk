@@ -86,7 +86,8 @@ check-freestanding: ## The core needs no C library and has no mutable globals
 		-DCMAKE_C_FLAGS=-fno-pie)
 	scripts/check-symbols.sh freestanding $(TREES)/freestanding/libnnpool.a
 
-# every_sum tries values, not addresses, and would take minutes here.
+# every_sum tries values, not addresses, and would take minutes here. The model report has no C, and
+# its tests start programs that cannot take a preloaded runtime.
 check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
@@ -94,7 +95,7 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
 		--exclude-regex every_sum
 	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests $(IN_PROCESS:%=--ignore=%))
-	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS))
+	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS) --ignore=tests/python/report)
 
 coverage: $(VENV)/installed ## Lines that the host tests run, in build/coverage/index.html
 	@scripts/need.sh $(TEST_PACKAGES)
