@@ -70,28 +70,28 @@ ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int taps, 
     return finish_partial(&w->f, w->finisher, state, kind);
 }
 
+/* The last vector may overlap the one before it. */
 ALWAYS_INLINE void pool_pixel(const struct window *w, const char *in, char *out, ptrdiff_t bytes,
                               int taps, int known_taps, int kind) {
     enum { AT_ONCE = 4, STRIP = AT_ONCE * VECTOR_BYTES };
     const char *const last_in = in + bytes - VECTOR_BYTES;
-    char *const last_out = out + bytes - VECTOR_BYTES;
-    for (; !known_taps && !is_rare(kind) && last_in - in >= STRIP - VECTOR_BYTES;
-         in += STRIP, out += STRIP) {
+    if (known_taps) {
+        char *const last_out = out + bytes - VECTOR_BYTES;
+        for (; in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES)
+            v_store(out, pool_known(w, in, known_taps, kind));
+        v_store(last_out, pool_known(w, last_in, known_taps, kind));
+        return;
+    }
+    for (; !is_rare(kind) && last_in - in >= STRIP - VECTOR_BYTES; in += STRIP, out += STRIP) {
         struct state states[AT_ONCE];
         reduce_any(states, AT_ONCE, w, in, taps, kind);
         UNROLL
         for (ptrdiff_t v = 0; v < AT_ONCE; v++)
             v_store(out + (v * VECTOR_BYTES), finish_partial(&w->f, w->finisher, states[v], kind));
     }
-    for (; known_taps && in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES)
-        v_store(out, pool_known(w, in, known_taps, kind));
-    /* The last vector may overlap the one before it. */
-    for (; known_taps || in < last_in + VECTOR_BYTES; in += VECTOR_BYTES, out += VECTOR_BYTES) {
-        const bool last = known_taps || in >= last_in;
-        const char *from = last ? last_in : in;
-        v_store(last ? last_out : out, pool_vector(w, from, taps, known_taps, kind));
-        if (last)
-            break;
+    for (; in < last_in + VECTOR_BYTES; in += VECTOR_BYTES, out += VECTOR_BYTES) {
+        const ptrdiff_t overlap = greater(in - last_in, 0);
+        v_store(out - overlap, pool_vector(w, in - overlap, taps, 0, kind));
     }
 }
 
