@@ -4,6 +4,12 @@ CHECKS := check-format check-scripts check-tidy check-gcc check-exports check-no
 	check-clang check-no-openmp check-freestanding check-sanitizers
 .PHONY: $(CHECKS) coverage
 
+# CI has half an hour. `make check-full` goes deeper.
+ANALYSER_NODES ?= 50000
+SANITIZED_PROBLEMS ?= 300
+check-full: export ANALYSER_NODES = 225000
+check-full: export SANITIZED_PROBLEMS = 800
+
 TREES := $(BUILD)/check
 # In CI `make test` has already built the same objects, with warnings as errors.
 GCC_TREE := $(if $(CI),$(BUILD),$(TREES)/gcc)
@@ -40,7 +46,8 @@ check-tidy: peers $(VENV)/installed ## clang-tidy on all C
 	$(call configure,$(TREES)/tidy,$(CLANG) $(STRICT) $(WITH_BENCH) $(WITH_PYTHON) \
 		-DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 	@echo clang-tidy-19 && printf '%s\n' $(filter-out $(CROSS_ONLY),$(filter %.c,$(C_FILES))) | xargs -n 1 -P $(JOBS) \
-		clang-tidy-19 -p $(TREES)/tidy --quiet --extra-arg=-fno-caret-diagnostics
+		clang-tidy-19 -p $(TREES)/tidy --quiet --extra-arg=-fno-caret-diagnostics \
+		$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES))
 
 check-gcc: peers $(VENV)/installed ## Everything builds with the default compiler, warnings as errors
 	@scripts/need.sh $(TEST_PACKAGES)
@@ -93,7 +100,8 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='$(SANITIZE)')
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
-		--exclude-regex every_sum
+		--exclude-regex '^(every_sum|kernels)$$'
+	$(SANITIZER_STATUS) $(TREES)/sanitizers/tests/runner/kernel_runner --count $(SANITIZED_PROBLEMS)
 	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests $(IN_PROCESS:%=--ignore=%))
 	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS) --ignore=tests/python/report)
 
