@@ -10,6 +10,8 @@
 #include <nnpool/text.h>
 #include <stdlib.h>
 
+const char program_name[] = "nnpool_bench";
+
 static const int32_t layouts[] = {NNPOOL_NHWC, NNPOOL_NCHW};
 enum {
     LAYOUTS = sizeof layouts / sizeof *layouts,

@@ -30,12 +30,12 @@ static const char usage[] =
     "\n"
     "A filter may list alternatives: --layer resnet,yolo --dtype f32,u8\n";
 
-static _Noreturn void refuse(const char *reason, const char *value) {
-    fprintf(stderr, "nnpool_bench: %s%s; see --help\n", reason, value);
+_Noreturn void refuse(const char *reason, const char *value) {
+    fprintf(stderr, "%s: %s%s; see --help\n", program_name, reason, value);
     exit(EXIT_USAGE);
 }
 
-static int parse_passes(const char *text) {
+int parse_passes(const char *text) {
     char *end = NULL;
     long passes = strtol(text, &end, 10);
     if (*end || passes < 1 || passes > MAX_PASSES)

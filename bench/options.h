@@ -7,6 +7,14 @@
 
 enum { EXIT_USAGE = 2, MAX_LISTS = 8 };
 
+/* Each program that links options.c defines it. */
+extern const char program_name[];
+
+/* Says what is wrong with the command line, and exits. */
+_Noreturn void refuse(const char *reason, const char *value);
+
+int parse_passes(const char *text);
+
 typedef struct options {
     char **lists; /* Paths of lists of layers, then NULL. */
     const char *tsv;

@@ -22,10 +22,7 @@ static const char usage[] =
     "  --memory MIB   skip the cases that need more device memory (default 1024)\n"
     "  --tsv FILE     also write the times to FILE\n";
 
-static _Noreturn void refuse(const char *reason, const char *value) {
-    fprintf(stderr, "nnpool_bench_opencl: %s%s; see --help\n", reason, value);
-    exit(EXIT_USAGE);
-}
+const char program_name[] = "nnpool_bench_opencl";
 
 static int parse_number(const char *text) {
     char *end = NULL;

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_PASSES = 12, MAX_PASSES = 10000 };
+enum { DEFAULT_PASSES = 12 };
+
+const char program_name[] = "nnpool_scaling";
 
 static const char usage[] =
     "Usage: nnpool_scaling [FLAGS] STUDY [LAYERS.tsv...]\n"
@@ -35,19 +37,6 @@ static const struct study {
     {"cliffs", study_cliffs, false}, {"windows", study_windows, false}, {"size", study_size, false},
     {"finish", study_finish, true},  {"threads", study_threads, true},  {"plan", study_plan, true},
 };
-
-static _Noreturn void refuse(const char *reason, const char *value) {
-    fprintf(stderr, "nnpool_scaling: %s%s; see --help\n", reason, value);
-    exit(EXIT_USAGE);
-}
-
-static int parse_passes(const char *text) {
-    char *end = NULL;
-    long passes = strtol(text, &end, 10);
-    if (*end || passes < 1 || passes > MAX_PASSES)
-        refuse("--passes takes 1 to 10000, not ", text);
-    return (int)passes;
-}
 
 static int32_t parse_op(const char *name) {
     int32_t op = 0;
