@@ -62,7 +62,7 @@ pool_photo = $(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/$1.npy --op av
 check-no-avx2: check-gcc ## The same binaries on emulated CPUs with only SSE4.1, and without it
 ifeq ($(shell uname -m),x86_64)
 	@scripts/need.sh qemu-user clang-tidy-19
-	$(WITHOUT_AVX2) $(GCC_TREE)/tests/runner/kernel_runner --count 60
+	$(WITHOUT_AVX2) $(GCC_TREE)/tests/runner/kernel_runner --count 100
 	@mkdir -p $(TREES)
 	$(call pool_photo,this-cpu)
 	$(WITHOUT_AVX2) $(call pool_photo,penryn) | grep sse41-
