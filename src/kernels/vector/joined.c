@@ -45,9 +45,9 @@ ALWAYS_INLINE vec merge_along(vec before, vec own, vec after, const char *has_le
     return merge_lanes(merge_lanes(left, right, lane, kind), own, lane, kind);
 }
 
-ALWAYS_INLINE vec divide(const struct run_of_planes *r, const struct finisher *f, vec sums,
-                         ptrdiff_t entry, bool by_table, int kind) {
-    struct divider d = f->divider;
+ALWAYS_INLINE vec divide(const struct run_of_planes *r, vec sums, ptrdiff_t entry, bool by_table,
+                         int kind) {
+    struct divider d = r->finisher.divider;
     if (by_table)
         d.multiplier = v_load(r->tables[MULTIPLIER] + entry);
     if (!is_byte_sum(kind))
@@ -57,7 +57,7 @@ ALWAYS_INLINE vec divide(const struct run_of_planes *r, const struct finisher *f
         d.ties = v_load(r->tables[TIES] + entry);
         d.negative = v_load(r->tables[NEGATIVE] + entry);
     }
-    return divide_short(f, &d, sums);
+    return divide_short(&r->finisher, &d, sums);
 }
 
 ALWAYS_INLINE void pool_vectors(const struct run_of_planes *run, bool by_table, int kind) {
@@ -79,7 +79,7 @@ ALWAYS_INLINE void pool_vectors(const struct run_of_planes *run, bool by_table, 
             const vec after = i + 1 < parts ? own.part[1] : next.part[0];
             outputs[i] = merge_along(before, own.part[i], after, r.tables[HAS_LEFT] + entry, kind);
             if (is_sum(kind))
-                outputs[i] = divide(&r, &r.finisher, outputs[i], entry, by_table, kind);
+                outputs[i] = divide(&r, outputs[i], entry, by_table, kind);
             before = own.part[i];
         }
         if (is_byte_sum(kind))
