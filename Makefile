@@ -91,7 +91,7 @@ check-peers: python peers $(RUNTIMES)/complete ## Not in CI: compare with the li
 record-peers: python peers $(RUNTIMES)/complete ## The same, and renew the samples that `make test` replays
 	$(run_peers) --record $(PEER_FLAGS)
 
-check-full: test check check-neon-modes check-peers check-torch check-opencl-programs coverage ## Before a release: test, check, coverage and the checks that CI leaves out
+check-full: test check check-peers $(FULL_CHECKS) ## Before a release: test, check, and the checks that CI leaves out
 
 format: $(VENV)/installed ## Format all C and Python in place
 	@scripts/need.sh clang-format-19

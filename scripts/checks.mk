@@ -2,7 +2,8 @@
 
 CHECKS := check-format check-scripts check-tidy check-gcc check-exports check-no-avx2 check-bench \
 	check-clang check-no-openmp check-freestanding check-sanitizers
-.PHONY: $(CHECKS) coverage
+FULL_CHECKS := coverage
+.PHONY: $(CHECKS) $(FULL_CHECKS)
 
 # CI has half an hour. `make check-full` goes deeper.
 ANALYSER_NODES ?= 50000

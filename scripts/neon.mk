@@ -2,6 +2,7 @@
 
 NEON_CHECKS := check-aarch64 check-armv7 check-neon-tidy
 CHECKS += $(NEON_CHECKS)
+FULL_CHECKS += check-neon-modes
 .PHONY: $(NEON_CHECKS) check-neon-modes bench-neon
 
 AARCH64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross cmake python3 qemu-user

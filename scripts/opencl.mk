@@ -2,6 +2,7 @@
 
 OPENCL_CHECKS := check-oclgrind check-no-opencl
 CHECKS += $(OPENCL_CHECKS)
+FULL_CHECKS += check-opencl-programs
 .PHONY: $(OPENCL_CHECKS) check-opencl-programs bench-opencl
 
 # A Python whose PyTorch finds the same card adds a comparison with it.

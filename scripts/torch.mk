@@ -6,6 +6,7 @@ TORCHVISION_VERSION := 0.28.0
 TORCH := $(abspath $(PEERS))/torchvision-$(TORCHVISION_VERSION)
 run_torch = PYTHONPATH=$(abspath $(BUILD))/python $(TORCH)/bin/python
 
+FULL_CHECKS += check-torch
 .PHONY: check-torch bench-torch
 
 check-torch: python $(VENV)/installed $(TORCH)/complete ## Not in CI: test nnpool.torch, and check its types against PyTorch's
