@@ -29,8 +29,8 @@ extern "C" {
 #define NNPOOL_API
 #endif
 
-#define NNPOOL_VERSION_MAJOR 0
-#define NNPOOL_VERSION_MINOR 1
+#define NNPOOL_VERSION_MAJOR 1
+#define NNPOOL_VERSION_MINOR 0
 #define NNPOOL_VERSION_PATCH 0
 
 /* The version of the library that is linked, as "major.minor.patch". */
