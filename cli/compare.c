@@ -160,7 +160,7 @@ static bool compare(const job *work, const tensor *expected, const request *aske
     if (nnpool_compare(&found, &desc, &asked->options, &args, &error) != NNPOOL_OK)
         return job_refused(work, asked, &error, why);
     bool printed = print_comparison(found, work, expected, asked, why);
-    nnpool_comparison_free(found);
+    nnpool_comparison_destroy(found);
     return printed;
 }
 

@@ -41,6 +41,6 @@ bool device_plan(job *work, const request *asked, failure *why) {
         job_refused(work, asked, &error, why);
         add_build_log(opencl, why);
     }
-    nnpool_opencl_close(opencl); /* The plan keeps it open. */
+    nnpool_opencl_destroy(opencl); /* The plan keeps it open. */
     return planned;
 }

@@ -70,7 +70,7 @@ const flag flags[] = {
     {"--kernel", "NAME", GROUP_EXECUTION, parse_text, "Use this one of those in `nnpool info`.",
      AT(options.kernel), .fields = {"kernel"}},
     {"--workspace-limit", "BYTES", GROUP_EXECUTION, parse_workspace_limit,
-     "The most workspace for each thread.", RANGE(0, INT64_MAX), .fields = {"workspace_limit"}},
+     "The most workspace for each thread.", RANGE(0, PTRDIFF_MAX), .fields = {"workspace_limit"}},
     {"--device", "NAME", GROUP_EXECUTION, parse_device,
      "cpu (default), opencl, or opencl:NAME with an index or part of a name.",
      .fields = {"device"}},

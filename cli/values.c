@@ -180,6 +180,6 @@ bool parse_workspace_limit(const flag *self, const char *text, request *asked, f
     if (!read_whole(self, text, &bytes, why))
         return false;
     asked->options.flags |= NNPOOL_HAS_WORKSPACE_LIMIT;
-    asked->options.workspace_limit = (uint64_t)bytes;
+    asked->options.workspace_limit = (size_t)bytes;
     return true;
 }

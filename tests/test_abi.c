@@ -75,9 +75,12 @@ static void geometry_layout(void **state) {
 static void options_layout(void **state) {
     (void)state;
     const field fields[] = {
-        FIELD(nnpool_options, struct_size, 0),     FIELD(nnpool_options, flags, 4),
-        FIELD(nnpool_options, workspace_limit, 8), FIELD(nnpool_options, isa, 16),
-        FIELD(nnpool_options, reserved, 20),       FIELD(nnpool_options, kernel, 24),
+        FIELD(nnpool_options, struct_size, 0),
+        FIELD(nnpool_options, flags, 4),
+        FIELD(nnpool_options, workspace_limit, 8),
+        FIELD(nnpool_options, isa, 8 + POINTERS(1)),
+        FIELD(nnpool_options, reserved, 12 + POINTERS(1)),
+        FIELD(nnpool_options, kernel, 16 + POINTERS(1)),
     };
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_options));
 }
@@ -144,6 +147,7 @@ static void finding_layout(void **state) {
         FIELD(nnpool_finding, remove, 56 + POINTERS(3)),
         /* NOLINTNEXTLINE(bugprone-sizeof-expression): the size of the pointer is meant. */
         FIELD(nnpool_finding, desc, 56 + POINTERS(4)),
+        FIELD(nnpool_finding, reserved_pointer, 56 + POINTERS(5)),
     };
     assert_layout(fields, COUNT_OF(fields), sizeof(nnpool_finding));
 }

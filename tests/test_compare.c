@@ -43,8 +43,8 @@ static void the_unedited_arguments_are_valid(void **state) {
     assert_false(nnpool_comparison_matches(comparison) >> NNPOOL_DIALECT_DEFAULT & 1);
     assert_null(nnpool_comparison_finding(comparison, -1));
     assert_null(nnpool_comparison_finding(comparison, INT32_MAX));
-    nnpool_comparison_free(comparison);
-    nnpool_comparison_free(NULL);
+    nnpool_comparison_destroy(comparison);
+    nnpool_comparison_destroy(NULL);
 }
 
 static void missing_or_short_arguments(void **state) {

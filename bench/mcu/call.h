@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "nnpool_cmsis_nn.h"
+#include "nnpool/cmsis_nn.h"
 
 struct call {
     bool average;

@@ -1,6 +1,6 @@
 /* Linked with `entries` as its only root, so that its size is what int8 pooling adds to firmware.
  */
-#include "nnpool_cmsis_nn.h"
+#include "nnpool/cmsis_nn.h"
 
 typedef void function(void);
 

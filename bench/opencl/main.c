@@ -83,7 +83,7 @@ int main(int argc, char **argv) {
            nnpool_version(), device.name, device.platform, m.chosen.common.passes);
     for (const int *batch = m.chosen.batches; *batch; batch++)
         run_batch(&m, *batch);
-    nnpool_opencl_close(m.opencl);
+    nnpool_opencl_destroy(m.opencl);
 
     if (m.finished == 0) {
         fputs("nnpool_bench_opencl: the flags leave no case to time\n", stderr);

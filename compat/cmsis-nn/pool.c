@@ -1,5 +1,5 @@
 /* CMSIS-NN's arguments, checked and put as a layer for the microcontroller loops. */
-#include "nnpool_cmsis_nn.h"
+#include "nnpool/cmsis_nn.h"
 
 #include "core/dtype.h"
 #include "kernels/mcu/layer.h"

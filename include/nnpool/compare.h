@@ -21,7 +21,8 @@ typedef struct nnpool_compare_args {
      * default dialect if that one refuses. */
     const void *expected;
     size_t expected_bytes;
-    /* Required with `expected`: one size for each axis. It need not be the problem's. */
+    /* Required with `expected`: its `desc->rank` sizes. They need not be those that
+     * nnpool_output_shape() gives, as another system may have sized the output differently. */
     int64_t expected_shape[NNPOOL_MAX_RANK];
 } nnpool_compare_args;
 
@@ -63,6 +64,7 @@ typedef struct nnpool_finding {
     const char *add;
     const char *remove;
     const nnpool_desc *desc; /* The problem after that change, in the first of `dialects`. */
+    const void *reserved_pointer;
 } nnpool_finding;
 
 typedef struct nnpool_comparison nnpool_comparison;
@@ -77,11 +79,11 @@ NNPOOL_API nnpool_status nnpool_compare(nnpool_comparison **comparison, const nn
 NNPOOL_API const nnpool_finding *nnpool_comparison_finding(const nnpool_comparison *comparison,
                                                            int32_t index);
 
-/* The dialects that match the problem as given, one bit each. */
+/* The dialects that match the problem as given: bit d stands for dialect d. */
 NNPOOL_API uint64_t nnpool_comparison_matches(const nnpool_comparison *comparison);
 
-/* `comparison` may be NULL. */
-NNPOOL_API void nnpool_comparison_free(nnpool_comparison *comparison);
+/* Ignores NULL. */
+NNPOOL_API void nnpool_comparison_destroy(nnpool_comparison *comparison);
 
 #ifdef __cplusplus
 }

@@ -45,9 +45,9 @@ typedef struct nnpool_operand {
     nnpool_quant quant; /* Zero: none or, for the output of an operation, to be inferred. */
 } nnpool_operand;
 
-/* A list of operands by their numbers. */
+/* A list of operands by their numbers. `indices` may be NULL if it is empty. */
 typedef struct nnpool_operands {
-    uint32_t count;
+    size_t count;
     const uint32_t *indices;
 } nnpool_operands;
 
@@ -100,7 +100,7 @@ NNPOOL_API nnpool_status nnpool_model_add_pool(nnpool_model *model, const nnpool
                                                nnpool_operands inputs, nnpool_operands outputs,
                                                nnpool_graph_error *error);
 
-/* Joins tensors of one type and quantisation along the channels of `layout`. */
+/* Joins tensors of one type and quantisation along the channels of an nnpool_desc.layout. */
 NNPOOL_API nnpool_status nnpool_model_add_concat(nnpool_model *model, int32_t layout,
                                                  nnpool_operands inputs, nnpool_operands outputs,
                                                  nnpool_graph_error *error);
@@ -129,8 +129,10 @@ NNPOOL_API nnpool_status nnpool_model_operand(const nnpool_model *model, uint32_
 
 /* An operation with its parameters resolved. It is lent for the call to the visitor. */
 typedef struct nnpool_step {
+    uint32_t struct_size;
     uint32_t operation;
     int32_t layout;
+    uint32_t reserved;
     const nnpool_desc *desc; /* NULL for a concatenation. Its shape may hold NNPOOL_OPEN. */
     nnpool_operands inputs;  /* The tensors, without the parameters. */
     nnpool_operands outputs;

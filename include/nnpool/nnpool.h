@@ -1,12 +1,14 @@
 /* nnpool: the pooling operator for neural-network inference.
  *
  * Fill in an nnpool_desc and call nnpool_pool(). To pool the same shape many times, or on several
- * threads, make an nnpool_plan once and run it.
+ * threads, make an nnpool_plan once and run it. docs/c-interface.md shows both.
  *
  * Rules that hold throughout:
  * - A struct that starts with `struct_size` is zeroed, given its sizeof, and then filled in. Zero
  *   means the default unless a field says otherwise. Later releases only append fields and values.
  *   Fields beyond `struct_size` count as zero; bytes that the library does not know must be zero.
+ *   So must a `reserved` field. A struct without `struct_size` never changes.
+ * - What the library allocates ends with a call to its _destroy() function, which ignores NULL.
  * - A call that fails has written nothing but `*error`, which may be NULL. Nothing aborts.
  * - Nothing outside the given buffers is read or written. They need only their element's alignment.
  * - Every function may be called from several threads at once.
@@ -145,12 +147,11 @@ enum {
     NNPOOL_DIALECT_NNAPI = NNPOOL_DIALECT_TFLITE,
 };
 
-/* nnpool_desc.flags. A NNPOOL_HAS_ flag makes its fields count, and makes zero in them literal;
- * without the flag they must be zero, so that a forgotten flag is an error and not a wrong result.
- */
+/* nnpool_desc.flags. A NNPOOL_HAS_ flag makes its fields count, and makes zero in them literal.
+ * Without it they must be zero, so that a forgotten flag is an error and not a wrong result. */
 enum {
-    /* One window over all spatial axes. Window, stride, dilation, pads and output size stay zero.
-     */
+    /* One window over all spatial axes. Window, stride, dilation, pads and `output_size` stay
+     * zero. */
     NNPOOL_GLOBAL = 1 << 0,
     /* Round the output size up, but drop a last window that would start beyond the input.
      * No effect with SAME padding. */
@@ -232,12 +233,12 @@ NNPOOL_API nnpool_status nnpool_pool(const nnpool_desc *desc, const void *input,
 NNPOOL_API nnpool_status nnpool_output_shape(const nnpool_desc *desc, int64_t *shape,
                                              nnpool_error *error);
 
-/* Bytes in one element, or 0 for an unknown type. */
+/* Bytes in one element of an nnpool_desc.dtype, or 0 for any other value. */
 NNPOOL_API size_t nnpool_dtype_bytes(int32_t dtype);
 
 /* ---- Instruction sets and kernels ---- */
 
-/* Within one CPU family a larger value includes the smaller ones. */
+/* nnpool_options.isa. Within one CPU family a larger value includes the smaller ones. */
 enum {
     NNPOOL_ISA_BEST = 0,
     NNPOOL_ISA_PORTABLE = 1,
@@ -253,8 +254,8 @@ enum {
 NNPOOL_API int32_t nnpool_isa_available(int32_t isa);
 
 /* The kernels of this build, counted from 0 in order of preference: the name, or NULL past the
- * last. Writes the kernel's instruction set unless `isa` is NULL. Names may change in any release.
- */
+ * last. Writes the kernel's instruction set unless `isa` is NULL.
+ * Names may change in any release. */
 NNPOOL_API const char *nnpool_kernel_name(int32_t index, int32_t *isa);
 
 /* ---- Plans ---- */
@@ -268,9 +269,9 @@ typedef struct nnpool_options {
     uint32_t struct_size;
     uint32_t flags;
     /* The most workspace that one part may need, in bytes. Every problem runs with a limit of 0. */
-    uint64_t workspace_limit;
-    int32_t
-        isa; /* Use nothing beyond this instruction set. One of another family leaves portable. */
+    size_t workspace_limit;
+    /* Use nothing beyond this instruction set. One of another CPU family leaves only portable. */
+    int32_t isa;
     int32_t reserved;
     /* For tests and benchmarks: use the kernel of this name, even where it is slow, or fail with
      * NNPOOL_UNSUPPORTED where it does not apply. */
@@ -303,8 +304,7 @@ NNPOOL_API int32_t nnpool_plan_in_place(const nnpool_plan *plan);
 /* How many parts are worth running when `threads` are at hand: 1 for a small problem. */
 NNPOOL_API int32_t nnpool_plan_parts(const nnpool_plan *plan, int32_t threads);
 
-/* What a descriptor resolves to. Adaptive pooling has its largest bin as the window, and stride 0.
- */
+/* What a descriptor resolves to. Adaptive pooling has its largest bin as window, and stride 0. */
 typedef struct nnpool_geometry {
     uint32_t struct_size;
     int32_t rank;
@@ -357,8 +357,7 @@ typedef void nnpool_task(void *argument, int32_t index);
 typedef void nnpool_parallel_for(void *context, int32_t count, nnpool_task *task, void *argument);
 
 /* Pools on the caller's thread pool, in nnpool_plan_parts(plan, threads) parts. The workspace holds
- * that many times nnpool_plan_workspace(plan). A single part runs without calling `parallel_for`.
- */
+ * that many times nnpool_plan_workspace(plan). One part runs without calling `parallel_for`. */
 NNPOOL_API nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpool_buffers *buffers,
                                              int32_t threads, nnpool_parallel_for *parallel_for,
                                              void *context, nnpool_error *error);

@@ -62,8 +62,9 @@ NNPOOL_API nnpool_status nnpool_opencl_open(nnpool_opencl **opencl, const char *
 NNPOOL_API nnpool_status nnpool_opencl_attach(nnpool_opencl **opencl, struct _cl_context *context,
                                               struct _cl_device_id *device, nnpool_error *error);
 
-/* Ends either, and ignores NULL. Its plans stay usable, and enqueued work goes on. */
-NNPOOL_API void nnpool_opencl_close(nnpool_opencl *opencl);
+/* Ends an opened or attached device, and ignores NULL. Its plans stay usable, and enqueued work
+ * goes on. */
+NNPOOL_API void nnpool_opencl_destroy(nnpool_opencl *opencl);
 
 /* Describes the device in use; the caller has set `struct_size`. */
 NNPOOL_API nnpool_status nnpool_opencl_describe(const nnpool_opencl *opencl,

@@ -78,7 +78,7 @@ static PyObject *compare(const problem *asked, const array *input, const array *
         return NULL;
     }
     PyObject *result = new_comparison(comparison);
-    nnpool_comparison_free(comparison);
+    nnpool_comparison_destroy(comparison);
     return result;
 }
 

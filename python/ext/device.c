@@ -63,7 +63,7 @@ static nnpool_opencl *open_device(const char *name) {
     const bool kept = capsule && PyDict_SetItemString(devices, name, capsule) == 0;
     Py_XDECREF(capsule);
     if (!kept)
-        nnpool_opencl_close(opencl);
+        nnpool_opencl_destroy(opencl);
     return kept ? opencl : NULL;
 }
 

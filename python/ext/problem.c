@@ -221,10 +221,10 @@ static bool read_switches(const arguments *given, nnpool_desc *desc) {
 static bool read_options(const arguments *given, nnpool_options *options) {
     PyObject *limit = given->at[KEY_WORKSPACE_LIMIT];
     int64_t bytes = 0;
-    if (limit && !read_whole(limit, KEY_WORKSPACE_LIMIT, (range){0, INT64_MAX}, &bytes))
+    if (limit && !read_whole(limit, KEY_WORKSPACE_LIMIT, (range){0, PTRDIFF_MAX}, &bytes))
         return false;
     options->flags = limit ? NNPOOL_HAS_WORKSPACE_LIMIT : 0;
-    options->workspace_limit = (uint64_t)bytes;
+    options->workspace_limit = (size_t)bytes;
     if (given->at[KEY_KERNEL]) {
         options->kernel = read_text(given->at[KEY_KERNEL], KEY_KERNEL);
         if (!options->kernel)

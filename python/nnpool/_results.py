@@ -15,7 +15,7 @@ class Explanation:
     pad_before: tuple[int, ...]
     pad_after: tuple[int, ...]
     kernel: str
-    workspace: int  # In bytes, for each thread.
+    workspace_bytes: int  # For each thread.
     flags: str  # With these, the nnpool command repeats the problem.
     desc: dict[str, Any]  # The fields of nnpool_desc, with arrays cut to the rank.
 

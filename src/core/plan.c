@@ -89,7 +89,7 @@ static nnpool_status read_options(nnpool_options *ours, const nnpool_options *op
     if (!(ours->flags & NNPOOL_HAS_WORKSPACE_LIMIT)) {
         if (ours->workspace_limit)
             return INVALID("workspace_limit", "is set without its flag");
-        ours->workspace_limit = UINT64_MAX;
+        ours->workspace_limit = SIZE_MAX;
     }
     return NNPOOL_OK;
 }

@@ -38,7 +38,7 @@ nnpool_status nnpool_graph_read_parameter(const nnpool_model *model, uint32_t op
     return NNPOOL_OK;
 }
 
-static nnpool_status check_count(const struct step *step, const char *name, uint32_t count,
+static nnpool_status check_count(const struct step *step, const char *name, size_t count,
                                  uint32_t expected, nnpool_graph_error *error) {
     if (count != expected)
         return GRAPH_INVALID(step->operation, NOBODY, "the count of %s must be %u, not %u", name,

@@ -59,6 +59,8 @@ void nnpool_model_destroy(nnpool_model *model) {
 static nnpool_status set_list(struct index_list *list, nnpool_operands given, int64_t operation,
                               nnpool_graph_error *error) {
     uint32_t *indices = NULL;
+    if (given.count > INT32_MAX)
+        return GRAPH_INVALID(operation, NOBODY, "a list has too many operands");
     if (given.count) {
         if (!given.indices)
             return GRAPH_INVALID(operation, NOBODY, "a list has a count, but its indices are NULL");
@@ -68,7 +70,7 @@ static nnpool_status set_list(struct index_list *list, nnpool_operands given, in
         memcpy(indices, given.indices, given.count * sizeof *indices);
     }
     free(list->indices);
-    *list = (struct index_list){given.count, indices};
+    *list = (struct index_list){(uint32_t)given.count, indices};
     return NNPOOL_OK;
 }
 

@@ -40,7 +40,7 @@ static void describe(nnpool_desc *desc, const int32_t *values) {
 
 nnpool_status nnpool_graph_read_nnapi(const nnpool_model *model, struct step *step,
                                       nnpool_graph_error *error) {
-    const uint32_t count = step->inputs.count;
+    const uint32_t count = (uint32_t)step->inputs.count;
     const bool is_explicit = count == EXPLICIT_INPUTS || count == EXPLICIT_INPUTS + 1;
     if (!is_explicit && count != IMPLICIT_INPUTS && count != IMPLICIT_INPUTS + 1)
         return GRAPH_INVALID(step->operation, NOBODY,

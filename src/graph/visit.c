@@ -12,9 +12,12 @@ nnpool_status nnpool_model_visit(const nnpool_model *model, nnpool_visitor *visi
         return GRAPH_INVALID(NOBODY, NOBODY, "visitor is NULL");
     for (uint32_t i = 0; i < model->operation_count; i++) {
         const struct step *step = &model->steps[i];
-        const nnpool_step shown = {step->operation, step->desc.layout,
-                                   step->is_concat ? NULL : &model->shapes.descs[i], step->inputs,
-                                   step->outputs};
+        const nnpool_step shown = {.struct_size = sizeof shown,
+                                   .operation = step->operation,
+                                   .layout = step->desc.layout,
+                                   .desc = step->is_concat ? NULL : &model->shapes.descs[i],
+                                   .inputs = step->inputs,
+                                   .outputs = step->outputs};
         visitor(context, &shown);
     }
     return NNPOOL_OK;

@@ -212,4 +212,4 @@ uint64_t nnpool_comparison_matches(const nnpool_comparison *comparison) {
     return comparison ? comparison->matches : 0;
 }
 
-void nnpool_comparison_free(nnpool_comparison *comparison) { free(comparison); }
+void nnpool_comparison_destroy(nnpool_comparison *comparison) { free(comparison); }

@@ -49,7 +49,7 @@ size_t nnpool_opencl_build_log(nnpool_opencl *opencl, char *log, size_t log_byte
     return 0;
 }
 
-void nnpool_opencl_close(nnpool_opencl *opencl) {}
+void nnpool_opencl_destroy(nnpool_opencl *opencl) {}
 void nnpool_opencl_plan_destroy(nnpool_opencl_plan *plan) {}
 struct _cl_context *nnpool_opencl_context(const nnpool_opencl *opencl) { return NULL; }
 struct _cl_device_id *nnpool_opencl_device(const nnpool_opencl *opencl) { return NULL; }

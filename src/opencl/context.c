@@ -68,7 +68,7 @@ static nnpool_status create(nnpool_opencl **result, cl_context context, cl_devic
     if (status == NNPOOL_OK)
         *result = opencl;
     else
-        nnpool_opencl_close(opencl);
+        nnpool_opencl_destroy(opencl);
     return status;
 }
 
@@ -105,7 +105,7 @@ nnpool_status nnpool_opencl_attach(nnpool_opencl **opencl, cl_context context, c
     return create(opencl, context, device, error);
 }
 
-void nnpool_opencl_close(nnpool_opencl *opencl) {
+void nnpool_opencl_destroy(nnpool_opencl *opencl) {
     if (!opencl || atomic_fetch_sub(&opencl->owners, 1) > 1)
         return;
     nnpool_opencl_release_programs(opencl);

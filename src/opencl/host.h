@@ -79,7 +79,7 @@ nnpool_status nnpool_opencl_read_info(nnpool_opencl_info *info, cl_device_id dev
 nnpool_status nnpool_opencl_enqueue_unchecked(nnpool_opencl_plan *plan,
                                               const nnpool_opencl_call *call, nnpool_error *error);
 
-/* programs.c: lends the program that is built with these options, until the device is closed. */
+/* programs.c: lends the program that is built with these options, until the device's end. */
 nnpool_status nnpool_opencl_program(cl_program *program, nnpool_opencl *opencl, const char *options,
                                     nnpool_error *error);
 void nnpool_opencl_release_programs(nnpool_opencl *opencl);

@@ -24,7 +24,7 @@ static nnpool_status read_request(struct problem *problem, nnpool_options *ours,
     TRY(nnpool_plan_init(&on_cpu, desc, &for_cpu, error));
     *problem = open_plan(&on_cpu)->problem;
     if (!(ours->flags & NNPOOL_HAS_WORKSPACE_LIMIT))
-        ours->workspace_limit = UINT64_MAX;
+        ours->workspace_limit = SIZE_MAX;
     return NNPOOL_OK;
 }
 
@@ -130,7 +130,7 @@ void nnpool_opencl_plan_destroy(nnpool_opencl_plan *plan) {
             clReleaseMemObject(plan->copies[i]);
     pthread_mutex_destroy(&plan->enqueuing);
     pthread_mutex_destroy(&plan->copying);
-    nnpool_opencl_close(plan->opencl);
+    nnpool_opencl_destroy(plan->opencl);
     free(plan);
 }
 

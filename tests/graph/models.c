@@ -30,7 +30,7 @@ int run_on_chosen_device(int argc, char **argv, int (*run_all)(void)) {
         return getenv("CI") ? EXIT_FAILURE : SKIPPED;
     }
     int failures = run_all();
-    nnpool_opencl_close(device);
+    nnpool_opencl_destroy(device);
     return failures;
 }
 

@@ -27,6 +27,7 @@ static nnpool_model *small_model(void) {
 
 static void check_step(void *context, const nnpool_step *step) {
     const bool is_pool = (*(int *)context)++ == 0;
+    assert_int_equal(step->struct_size, sizeof *step);
     assert_int_equal(step->operation, is_pool ? 1 : 0);
     assert_int_equal(step->layout, NNPOOL_NCHW);
     assert_int_equal(step->inputs.count, is_pool ? 1 : 2);

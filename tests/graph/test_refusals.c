@@ -281,6 +281,8 @@ static void bad_arguments(void **state) {
     REFUSED(nnpool_model_set_value(model, MIDDLE, NULL, 1, &error), NONE, MIDDLE);
     REFUSED(nnpool_model_replace_inputs(model, 1, NOTHING, &error), 1, NONE);
     REFUSED(nnpool_model_replace_outputs(model, 0, list_of(NULL, 1), &error), ANY, NONE);
+    const nnpool_operands endless = {SIZE_MAX, (const uint32_t[]){MIDDLE}};
+    REFUSED(nnpool_model_replace_outputs(model, 0, endless, &error), ANY, NONE);
     REFUSED(nnpool_model_add_pool(model, NULL, NOTHING, NOTHING, &error), ANY, NONE);
     REFUSED(nnpool_model_add_nnapi(model, 21, NOTHING, NOTHING, &error), ANY, NONE);
     REFUSED(nnpool_model_add_nnrt(model, 17, NNPOOL_NHWC, NOTHING, NOTHING, NOTHING, &error), ANY,

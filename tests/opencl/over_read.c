@@ -22,6 +22,6 @@ int main(void) {
     clReleaseKernel(kernel);
     clReleaseProgram(program);
     release_buffer(memory);
-    nnpool_opencl_close(opencl);
+    nnpool_opencl_destroy(opencl);
     return EXIT_SUCCESS;
 }

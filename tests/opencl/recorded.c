@@ -63,6 +63,6 @@ int main(int argc, char **argv) {
     printf("passed %d of %d recorded problems, in %ld runs of %d programs on %s\n", passed,
            record_count, a.runs, nnpool_opencl_programs_built(a.device.opencl), info.name);
     print_build_log(a.device.opencl);
-    nnpool_opencl_close(a.device.opencl);
+    nnpool_opencl_destroy(a.device.opencl);
     return passed == record_count ? EXIT_SUCCESS : EXIT_FAILURE;
 }

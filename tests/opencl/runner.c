@@ -152,7 +152,7 @@ int main(int argc, char **argv) {
     if (run.thorough && !failed)
         failed = count_gaps(&run.met);
     printf("%d programs built for %s\n", nnpool_opencl_programs_built(opencl), info.name);
-    nnpool_opencl_close(opencl);
+    nnpool_opencl_destroy(opencl);
     if (tested == 0) {
         puts("there is no such kernel");
         return EXIT_USAGE;

@@ -38,8 +38,8 @@ static int close_both(void **state) {
     (void)state;
     cl_context context = nnpool_opencl_context(opened);
     OK(clRetainContext(context));
-    nnpool_opencl_close(attached);
-    nnpool_opencl_close(opened);
+    nnpool_opencl_destroy(attached);
+    nnpool_opencl_destroy(opened);
     cl_uint holders = 0;
     for (int tries = 0; tries < 5000 && holders != 1; tries++) {
         usleep(1000);
@@ -112,7 +112,7 @@ static void devices_are_found_by_index_or_name(void **state) {
     const char *names[] = {"0", info.name, info.platform + 1};
     for (int i = 0; i < COUNT_OF(names); i++) {
         nnpool_opencl_info chosen;
-        nnpool_opencl_close(open_device(names[i], &chosen));
+        nnpool_opencl_destroy(open_device(names[i], &chosen));
         assert_string_equal(chosen.platform, info.platform);
     }
     assert_refused(nnpool_opencl_list(9999, &info, &error), NNPOOL_INVALID, "index",
@@ -282,7 +282,7 @@ static void bad_calls_are_refused(void **state) {
     for (int i = 0; i < COUNT_OF(owned); i++)
         release_buffer(owned[i]);
     assert_packed_output(&good, NULL);
-    nnpool_opencl_close(stranger);
+    nnpool_opencl_destroy(stranger);
     nnpool_opencl_plan_destroy(plan);
     job_free(&work);
 }
@@ -342,7 +342,7 @@ static void threads_share_a_plan_that_outlives_its_device(void **state) {
     (void)state;
     job expected = pooled_on_cpu(small());
     nnpool_opencl_plan *plan = plan_on(attached, small(), "opencl-separable");
-    nnpool_opencl_close(attached);
+    nnpool_opencl_destroy(attached);
     attached = NULL;
     caller callers[THREADS] = {0};
     for (int t = 0; t < THREADS; t++) {

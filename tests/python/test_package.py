@@ -112,7 +112,6 @@ def test_keywords_mean_what_the_commands_flags_do(flags, options, tmp_path):
     assert np.array_equal(nnpool.avg_pool(Q, **options), np.load(tmp_path / "y.npy"))
 
     theirs = command("explain", "--shape", "2x6x8x3", "--dtype", "u8", *words)
-    theirs["workspace"] = theirs["workspace_bytes"]
     ours = json.loads(json.dumps(vars(nnpool.explain(Q.shape, Q.dtype, op="avg", **options))))
     del ours["desc"]
     assert ours == {key: theirs[key] for key in ours}

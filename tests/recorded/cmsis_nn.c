@@ -2,7 +2,7 @@
 #include "platform.h"
 #include "records.h"
 
-#include <nnpool_cmsis_nn.h>
+#include <nnpool/cmsis_nn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
