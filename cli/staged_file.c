@@ -10,23 +10,32 @@
 static staged_file *_Atomic newest;
 static _Atomic bool committing;
 
-static void remove_temporaries(int signal_number) {
-    if (committing) /* Stopping now would split a pair, and the command is about to end anyway. */
-        return;
+static void remove_temporaries(void) {
     for (const staged_file *file = newest; file; file = file->older)
         unlink(file->temporary);
+}
+
+static void end_by_signal(int signal_number) {
+    if (committing) /* The command is about to succeed, and stopping could split a pair. */
+        return;
+    remove_temporaries();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
 
-static void catch_signals(void) {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
+/* OpenMP and OpenCL runtimes call exit() or abort() when they cannot go on. */
+static void catch_endings(void) {
+    static const int endings[] = {SIGABRT, SIGALRM, SIGHUP,  SIGINT,  SIGPIPE,
+                                  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+    atexit(remove_temporaries);
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
         struct sigaction action;
         sigaction(endings[i], NULL, &action);
         if (action.sa_handler == SIG_IGN) /* as under nohup */
             continue;
-        action.sa_handler = remove_temporaries;
+        /* No inherited flags: with an OpenCL compiler's, a second signal would cut this short. */
+        action = (struct sigaction){.sa_handler = end_by_signal};
+        sigemptyset(&action.sa_mask);
         sigaction(endings[i], &action, NULL);
     }
 }
@@ -64,7 +73,7 @@ bool staged_open(staged_file *file, const char *path, failure *why) {
     snprintf(file->temporary, PATH_MAX, "%.*s.nnpool-XXXXXX", folder, file->destination);
 
     newest = file;
-    catch_signals();
+    catch_endings();
     int descriptor = mkstemp(file->temporary);
     if (descriptor < 0) {
         file->temporary[0] = '\0';
@@ -88,6 +97,7 @@ bool staged_close(staged_file *file, failure *why) {
 }
 
 bool staged_commit(staged_file *file, failure *why) {
+    committing = true;
     if (rename(file->temporary, file->destination) != 0)
         return system_failure(why);
     file->temporary[0] = '\0';

@@ -1,5 +1,5 @@
 /* An output file that appears whole or not at all. It is written under a temporary name beside its
- * destination, and removed if the command fails or a signal ends it. */
+ * destination, and removed if the command fails or is ended. */
 #ifndef CLI_STAGED_FILE_H
 #define CLI_STAGED_FILE_H
 

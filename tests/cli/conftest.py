@@ -4,6 +4,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import mishaps
 import numpy as np
 import pytest
 
@@ -39,22 +40,7 @@ class Command:
         return np.load("out.npy")
 
     def refuses(self, line, status, *phrases, **options):
-        """Fails with one line that holds the phrases, and changes no file."""
-        before = folder_contents()
-        done = self.call(line, **options)
-        message = done.stderr.decode(errors="replace")
-        assert done.returncode == status, message
-        assert not done.stdout
-        assert message.startswith("nnpool: ")
-        assert message.count("\n") == 1
-        for phrase in phrases:
-            assert phrase in message
-        assert folder_contents() == before
-        return message
-
-
-def folder_contents():
-    return {path: path.is_file() and path.read_bytes() for path in Path().iterdir()}
+        return mishaps.refuses(self.argv(line), status, *phrases, **options)
 
 
 @pytest.fixture

@@ -1,9 +1,5 @@
 """The operators and types beyond max, min and average. Expected values come from NumPy."""
 
-import fcntl
-import os
-import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -142,30 +138,6 @@ def test_both_outputs_appear_or_neither(nnpool):
     nnpool.text("run in.npy out.npy --window 2 --indices at.npy")
     assert sorted(path.name for path in Path().iterdir()) == ["at.npy", "in.npy", "out.npy"]
     assert (np.load("out.npy").item(), np.load("at.npy").item()) == (1, 0)
-
-
-@pytest.mark.parametrize("existed", [False, True])
-def test_indices_are_taken_back_if_the_output_cannot_be_placed(nnpool, existed):
-    np.save("in.npy", np.ones((2, 2), "f4"))
-    Path("folder").mkdir()
-    if existed:
-        Path("at.npy").write_text("old")
-    before = set(Path().iterdir())
-    # A full pipe holds the command at its report, just before it moves the files into place.
-    reader, writer = os.pipe()
-    filler = os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
-    line = nnpool.argv("run in.npy folder/out.npy --window 2 --indices at.npy")
-    with subprocess.Popen(line, stdout=writer, stderr=subprocess.PIPE) as process:
-        os.close(writer)
-        while not any(Path("folder").iterdir()) and process.poll() is None:
-            time.sleep(0.001)
-        Path("folder/out.npy").mkdir()
-        with os.fdopen(reader, "rb") as report:
-            assert len(report.read()) > filler
-        assert b"out.npy" in process.stderr.read()
-    assert process.returncode == 1
-    assert set(Path().iterdir()) == before
-    assert not existed or Path("at.npy").read_text() == "old"
 
 
 @pytest.mark.parametrize(

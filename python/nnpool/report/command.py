@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NoReturn
 
 import nnpool
@@ -14,6 +13,7 @@ from nnpool.report import as_header, as_json, as_text
 from nnpool.report.analysis import entry_for
 from nnpool.report.layer import FileError, UsageError
 from nnpool.report.model_file import read_model
+from nnpool.report.staged_file import staged
 
 
 class Parser(argparse.ArgumentParser):
@@ -31,6 +31,8 @@ def dim(text: str) -> tuple[str, int]:
 def header(text: str) -> Path:
     if text == "-":
         raise argparse.ArgumentTypeError("give a file, as standard output holds the report")
+    if not text.lower().endswith(".h"):  # so that it is none of a model's external data
+        raise argparse.ArgumentTypeError(f"{text}: the header's name must end in .h")
     return Path(text)
 
 
@@ -58,16 +60,12 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
-def write_header(path: Path, text: str, model: Path) -> None:
-    """Replaces the file in one step, so that a failure leaves what was there."""
+def check_header(path: Path, model: Path) -> None:
     try:
-        target = Path(os.path.realpath(path))
-        if path.exists() and (not path.is_file() or path.samefile(model)):
+        if path.samefile(model) or not path.is_file():
             raise UsageError(f"--emit-c {path}: it is the model, or not a regular file")
-        with TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.write_text(text, encoding="ascii")
-            draft.replace(target)
+    except FileNotFoundError:
+        return
     except OSError as error:
         raise FileError(f"{path}: {error.strerror}") from error
 
@@ -88,10 +86,14 @@ def report(options: argparse.Namespace) -> None:
     if options.emit_c and model.missing:
         raise UsageError(as_text.missing_sizes(model))
     entries = [entry_for(layer, model.format) for layer in model.layers]
-    if options.emit_c:
-        write_header(options.emit_c, as_header.render(options.emit_c.stem, entries), options.model)
     render = as_json.render if options.json else as_text.render
-    show(render(str(options.model), model, entries))
+    text = render(str(options.model), model, entries)
+    if options.emit_c:
+        check_header(options.emit_c, options.model)
+        with staged(options.emit_c, as_header.render(options.emit_c.stem, entries)):
+            show(text)
+    else:
+        show(text)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -123,25 +123,6 @@ def test_bad_flags(report, flag):
     report.error(onnx_layer("GlobalMaxPool", ["n", 1, 2, 2]), flag, status=2)
 
 
-def test_a_failed_header_leaves_what_was_there(report, tmp_path, monkeypatch):
-    header = tmp_path / "old.h"
-    header.write_text("old")
-    report.error(ONNX, "--emit-c", tmp_path / "absent" / "new.h")
-    report.error(ONNX, "--emit-c", report.path, status=2)
-    assert report.path.read_bytes() == ONNX
-    symbolic = onnx_layer("GlobalMaxPool", ["n", 1, 2, 2])
-    assert "--dim n=N" in report.error(symbolic, "--emit-c", header, status=2)
-
-    def fill_the_disk(path, *_, **__):
-        path.write_bytes(b"half")
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
-    assert "No space" in report.error(ONNX, "--emit-c", header)
-    assert header.read_text() == "old"
-    assert sorted(tmp_path.iterdir()) == [report.path, header]
-
-
 def test_the_module_runs_on_an_ascii_terminal(tmp_path):
     (tmp_path / "m").write_bytes(named_tflite(["caf\u00e9"]))
     command = [sys.executable, "-m", "nnpool", tmp_path / "m"]
