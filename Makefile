@@ -80,6 +80,7 @@ include scripts/wasm.mk
 include scripts/mcu.mk
 include scripts/opencl.mk
 include scripts/scaling.mk
+include scripts/threads.mk
 include scripts/torch.mk
 
 check: ## The rest of what CI runs: the check-* parts at the end

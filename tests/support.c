@@ -3,6 +3,7 @@
 #include "draw.h"
 #include "platform.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -154,4 +155,29 @@ void assert_kernels_right(job *work, const nnpool_desc *desc) {
 void assert_untouched(const void *buffer, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)
         assert_int_equal(((const unsigned char *)buffer)[i], UNTOUCHED);
+}
+
+typedef struct call {
+    pthread_t thread;
+    nnpool_task *task;
+    void *argument;
+    int32_t index;
+} call;
+
+static void *make_call(void *argument) {
+    const call *c = argument;
+    c->task(c->argument, c->index);
+    return NULL;
+}
+
+void on_pthreads(void *context, int32_t count, nnpool_task *task, void *argument) {
+    call calls[MOST_THREADS];
+    assert_in_range(count, 2, MOST_THREADS);
+    *(int32_t *)context += count;
+    for (int32_t i = 0; i < count; i++) {
+        calls[i] = (call){.task = task, .argument = argument, .index = i};
+        assert_int_equal(pthread_create(&calls[i].thread, NULL, make_call, &calls[i]), 0);
+    }
+    for (int32_t i = 0; i < count; i++)
+        assert_int_equal(pthread_join(calls[i].thread, NULL), 0);
 }

@@ -2,15 +2,9 @@
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h> /* Needs the four above. */
-
 #include "random.h"
 #include "reference.h"
+#include "with_cmocka.h"
 
 enum { UNTOUCHED = 0xA5, LAST_DTYPE = NNPOOL_U16, LAST_DIALECT = NNPOOL_DIALECT_ONEDNN };
 
@@ -57,5 +51,10 @@ void assert_output_right(const job *work, const nnpool_plan *plan);
 void assert_kernels_right(job *work, const nnpool_desc *desc);
 
 void assert_untouched(const void *buffer, size_t bytes);
+
+enum { MOST_THREADS = 7 };
+
+/* A parallel_for with a new thread for each task. `context` is an int32_t that adds them up. */
+nnpool_parallel_for on_pthreads;
 
 #endif

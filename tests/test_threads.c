@@ -2,13 +2,12 @@
 #include "support.h"
 
 #include <fenv.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 7, LAYERS = 8, HANG_SECONDS = 120 };
+enum { LAYERS = 8, HANG_SECONDS = 120 };
 
 /* Big enough to be worth threads, and each on another kind of kernel. */
 static nnpool_desc layer(int index) {
@@ -26,34 +25,6 @@ static nnpool_desc layer(int index) {
     desc.op = NNPOOL_AVG;
     desc.flags = desc.window[0] ? 0 : NNPOOL_GLOBAL;
     return desc;
-}
-
-/* ---- A parallel_for on plain threads ---- */
-
-typedef struct call {
-    pthread_t thread;
-    nnpool_task *task;
-    void *argument;
-    int32_t index;
-} call;
-
-static void *make_call(void *argument) {
-    const call *c = argument;
-    c->task(c->argument, c->index);
-    return NULL;
-}
-
-/* `context` adds up the tasks that were asked for. */
-static void on_pthreads(void *context, int32_t count, nnpool_task *task, void *argument) {
-    call calls[MOST_THREADS];
-    assert_in_range(count, 2, MOST_THREADS);
-    *(int32_t *)context += count;
-    for (int32_t i = 0; i < count; i++) {
-        calls[i] = (call){.task = task, .argument = argument, .index = i};
-        assert_int_equal(pthread_create(&calls[i].thread, NULL, make_call, &calls[i]), 0);
-    }
-    for (int32_t i = 0; i < count; i++)
-        assert_int_equal(pthread_join(calls[i].thread, NULL), 0);
 }
 
 /* ---- Ways to run ---- */

@@ -1,6 +1,6 @@
 add_library(nnpool_graph_support STATIC models.c network.c)
 target_include_directories(nnpool_graph_support PUBLIC ..)
-target_link_libraries(nnpool_graph_support PUBLIC nnpool_test_support)
+target_link_libraries(nnpool_graph_support PUBLIC nnpool_test_support nnpool_shortage)
 
 foreach(name forms networks reading refusals resources)
   add_executable(test_graph_${name} test_${name}.c)
@@ -9,8 +9,7 @@ foreach(name forms networks reading refusals resources)
   set_tests_properties(graph_${name} PROPERTIES LABELS graph ENVIRONMENT
                        "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/../lsan.supp'")
 endforeach()
-target_link_options(test_graph_resources PRIVATE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
+target_link_libraries(test_graph_resources PRIVATE nnpool_failing_heap)
 
 if(NNPOOL_HAS_OPENCL)
   # A driver's compiler keeps memory until the process ends.

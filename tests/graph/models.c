@@ -1,5 +1,7 @@
 #include "models.h"
 
+#include "shortage.h"
+
 #include <nnpool/opencl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,12 +11,11 @@ enum { MOST_VALUES = 8 };
 
 nnpool_graph_error error;
 nnpool_opencl *device;
-int unreported_failures;
 
 bool must_repeat(nnpool_status status, const char *file, int line) {
-    if (status == NNPOOL_NO_MEMORY && unreported_failures > 0) {
+    if (ran_out_of_memory()) {
+        assert_int_equal(status, NNPOOL_NO_MEMORY);
         assert_int_equal(error.status, status);
-        unreported_failures--;
         return true;
     }
     if (status != NNPOOL_OK)

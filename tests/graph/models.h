@@ -9,7 +9,7 @@
 #define LIST(...) list_of((uint32_t[]){__VA_ARGS__}, COUNT_OF(((uint32_t[]){__VA_ARGS__})))
 #define NOTHING list_of(NULL, 0)
 
-/* Requires success. A call that met a planted allocation failure is made again. */
+/* Requires success. A call that ran out of memory must say so, and is then made again. */
 #define OK(call)                                                                                   \
     while (must_repeat(call, __FILE__, __LINE__))                                                  \
     continue
@@ -24,7 +24,6 @@ enum { KERNEL, STRIDE, PAD_MODE, PAD_LIST, ACTIVATION, ROUND_MODE, GLOBAL, NNRT_
 
 extern nnpool_graph_error error;
 extern struct nnpool_opencl *device; /* NULL is the CPU. */
-extern int unreported_failures;      /* Planted, and not yet returned as NNPOOL_NO_MEMORY. */
 
 bool must_repeat(nnpool_status status, const char *file, int line);
 

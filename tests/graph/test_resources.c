@@ -1,53 +1,15 @@
-/* Heap and stack. The linker sends the library's allocations through this file. */
+/* Heap and stack. */
 #include "network.h"
+#include "shortage.h"
 
 #include <pthread.h>
 
-static long allocations, live_blocks;
-static long failing = NONE; /* The allocation that fails. */
-
-static bool must_fail(void) {
-    const bool fails = allocations++ == failing;
-    unreported_failures += fails;
-    return fails;
-}
-
-static void *counted(void *block) {
-    live_blocks += block != NULL;
-    return block;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage): the linker's names */
-void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
-void *__real_calloc(size_t count, size_t bytes), *__wrap_calloc(size_t count, size_t bytes);
-void *__real_realloc(void *block, size_t bytes), *__wrap_realloc(void *block, size_t bytes);
-void *__real_aligned_alloc(size_t alignment, size_t bytes);
-void *__wrap_aligned_alloc(size_t alignment, size_t bytes);
-void __real_free(void *block), __wrap_free(void *block);
-
-void *__wrap_malloc(size_t bytes) { return must_fail() ? NULL : counted(__real_malloc(bytes)); }
-
-void *__wrap_calloc(size_t count, size_t bytes) {
-    return must_fail() ? NULL : counted(__real_calloc(count, bytes));
-}
-
-void *__wrap_aligned_alloc(size_t alignment, size_t bytes) {
-    return must_fail() ? NULL : counted(__real_aligned_alloc(alignment, bytes));
-}
-
-void *__wrap_realloc(void *block, size_t bytes) {
-    if (!block)
-        return __wrap_malloc(bytes);
-    return must_fail() ? NULL : __real_realloc(block, bytes);
-}
-
-void __wrap_free(void *block) {
-    live_blocks -= block != NULL;
-    __real_free(block);
-}
-/* NOLINTEND(bugprone-reserved-identifier,misc-use-internal-linkage) */
-
 static network net;
+
+static void build_and_run(void *random) {
+    net.random = *(const rng *)random;
+    assert_network_right(&net, 1);
+}
 
 /* The call that meets the failure reports it, and works when it is made again. */
 static void each_allocation_fails_in_turn(void **state) {
@@ -59,19 +21,8 @@ static void each_allocation_fails_in_turn(void **state) {
         else
             network_draw(&net);
         assert_network_right(&net, 1); /* A device keeps the programs that this builds. */
-        const long blocks_before = live_blocks;
-        const rng random = net.random;
-        long turn = 0;
-        do {
-            net.random = random;
-            allocations = 0;
-            failing = turn;
-            assert_network_right(&net, 1);
-            failing = NONE;
-            assert_int_equal(unreported_failures, 0);
-            assert_int_equal(live_blocks, blocks_before);
-        } while (turn++ < allocations);
-        assert_true(turn > 5);
+        rng random = net.random;
+        assert_true(fail_each_allocation(build_and_run, &random) > 5);
         network_free(&net);
     }
 }
@@ -87,9 +38,9 @@ static void running_allocates_nothing(void **state) {
         nnpool_model *model = network_model(&net);
         nnpool_compiled *compiled = compile(model, 2, NULL);
         nnpool_execution *execution = new_execution(compiled);
-        allocations = 0;
+        allocations_asked = 0;
         assert_int_equal(network_run(&net, execution), NONE);
-        assert_int_equal(allocations, 0);
+        assert_int_equal(allocations_asked, 0);
         nnpool_execution_destroy(execution);
         nnpool_compiled_destroy(compiled);
         nnpool_model_destroy(model);

@@ -10,7 +10,8 @@ endforeach()
 
 add_executable(test_opencl_host test_host.c)
 target_include_directories(test_opencl_host PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_opencl_host PRIVATE nnpool_test_support nnpool_device_trials)
+target_link_libraries(test_opencl_host PRIVATE nnpool_test_support nnpool_device_trials
+                      nnpool_failing_heap)
 
 function(add_device_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

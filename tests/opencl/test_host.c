@@ -4,6 +4,7 @@
 #undef COUNT_OF /* The tests have a signed one. */
 
 #include "driver.h"
+#include "shortage.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -322,6 +323,65 @@ static void a_failed_build_leaves_its_log(void **state) {
     assert_runs_as_on_cpu(plan_on(opened, small(), NULL), small());
 }
 
+/* Whether the call succeeded, as it must unless it ran out of memory. */
+static bool had_memory(nnpool_status status) {
+    const bool ran_out = ran_out_of_memory();
+    assert_int_equal(status, ran_out ? NNPOOL_NO_MEMORY : NNPOOL_OK);
+    return !ran_out;
+}
+
+static void open_another(void *subject) {
+    (void)subject;
+    nnpool_opencl *opencl = NULL;
+    if (!had_memory(nnpool_opencl_open(&opencl, NULL, NULL)))
+        assert_null(opencl);
+    nnpool_opencl_close(opencl);
+}
+
+/* Attaching anew makes each plan build its program. */
+static void attach_and_plan(void *subject) {
+    const nnpool_desc desc = small();
+    nnpool_opencl *opencl = NULL;
+    nnpool_opencl_plan *plan = NULL;
+    if (!had_memory(nnpool_opencl_attach(&opencl, nnpool_opencl_context(opened),
+                                         nnpool_opencl_device(opened), NULL))) {
+        assert_null(opencl);
+        return;
+    }
+    while (!had_memory(nnpool_opencl_plan_create(&plan, opencl, &desc, NULL, NULL)))
+        assert_null(plan);
+    const nnpool_opencl_call call = packed_call(subject);
+    OK(nnpool_opencl_enqueue(plan, &call, NULL));
+    assert_packed_output(&call, subject);
+    nnpool_opencl_plan_destroy(plan);
+    nnpool_opencl_close(opencl);
+}
+
+/* With no memory for the log, the failed build is still what is reported. */
+static void fail_to_build(void *subject) {
+    (void)subject;
+    const nnpool_desc desc = small();
+    nnpool_opencl *opencl = NULL;
+    nnpool_opencl_plan *plan = NULL;
+    if (!had_memory(nnpool_opencl_open(&opencl, NULL, NULL)))
+        return;
+    nnpool_opencl_set_preamble(opencl, "#error broken on purpose\n");
+    const nnpool_status status = nnpool_opencl_plan_create(&plan, opencl, &desc, NULL, NULL);
+    const bool ran_out = ran_out_of_memory();
+    assert_true(status == NNPOOL_DEVICE_FAILED || (ran_out && status == NNPOOL_NO_MEMORY));
+    assert_int_equal(nnpool_opencl_build_log(opencl, NULL, 0) == 0, ran_out);
+    nnpool_opencl_close(opencl);
+}
+
+static void each_allocation_fails_in_turn(void **state) {
+    (void)state;
+    job expected = pooled_on_cpu(small());
+    assert_true(fail_each_allocation(open_another, NULL) > 0);
+    assert_true(fail_each_allocation(attach_and_plan, &expected) > 3);
+    assert_true(fail_each_allocation(fail_to_build, NULL) > 2);
+    job_free(&expected);
+}
+
 enum { THREADS = 4, CALLS = 25 };
 
 typedef struct caller {
@@ -380,6 +440,7 @@ int main(void) {
         ON_DEVICE(bad_calls_are_refused),
         ON_DEVICE(what_the_device_cannot_do_is_refused),
         ON_DEVICE(a_failed_build_leaves_its_log),
+        ON_DEVICE(each_allocation_fails_in_turn),
         ON_DEVICE(threads_share_a_plan_that_outlives_its_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
