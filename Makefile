@@ -74,6 +74,7 @@ bench-chart: ## Draw docs/speed.svg from the last `make bench`, or RESULTS=file,
 	@python3 bench/chart.py "$(RESULTS)" docs/speed.svg
 
 include scripts/checks.mk
+include scripts/coverage.mk
 include scripts/mcu-bench.mk
 include scripts/neon.mk
 include scripts/wasm.mk

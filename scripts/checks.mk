@@ -2,7 +2,7 @@
 
 CHECKS := check-format check-scripts check-tidy check-gcc check-exports check-no-avx2 check-bench \
 	check-clang check-no-openmp check-freestanding check-sanitizers
-FULL_CHECKS := coverage
+FULL_CHECKS :=
 .PHONY: $(CHECKS) $(FULL_CHECKS)
 
 # CI has half an hour. `make check-full` goes deeper.
@@ -105,14 +105,3 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	$(SANITIZER_STATUS) $(TREES)/sanitizers/tests/runner/kernel_runner --count $(SANITIZED_PROBLEMS)
 	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests $(IN_PROCESS:%=--ignore=%))
 	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS) --ignore=tests/python/report)
-
-coverage: $(VENV)/installed ## Lines that the host tests run, in build/coverage/index.html
-	@scripts/need.sh $(TEST_PACKAGES)
-	$(call build,$(TREES)/coverage,$(GCC) -DNNPOOL_TESTS=ON $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_C_FLAGS='-Og --coverage -fprofile-update=atomic')
-	find $(TREES)/coverage -name '*.gcda' -delete
-	$(call run_ctest,$(TREES)/coverage)
-	$(call run_pytest,$(TREES)/coverage)
-	@mkdir -p $(BUILD)/coverage
-	$(VENV)/bin/gcovr $(TREES)/coverage --filter src/ --filter cli/ --txt - --print-summary \
-		--gcov-suspicious-hits-threshold 0 --html-details $(BUILD)/coverage/index.html
