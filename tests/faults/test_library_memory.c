@@ -58,7 +58,7 @@ static void ask(void *subject) {
     for (int32_t i = 0; nnpool_comparison_finding(found, i); i++)
         last_kind = nnpool_comparison_finding(found, i)->kind;
     assert_int_equal(last_kind, asked->last_kind);
-    nnpool_comparison_free(found);
+    nnpool_comparison_destroy(found);
 }
 
 /* Asks about `desc`, and expects what `actual` gives. */

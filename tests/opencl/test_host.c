@@ -335,7 +335,7 @@ static void open_another(void *subject) {
     nnpool_opencl *opencl = NULL;
     if (!had_memory(nnpool_opencl_open(&opencl, NULL, NULL)))
         assert_null(opencl);
-    nnpool_opencl_close(opencl);
+    nnpool_opencl_destroy(opencl);
 }
 
 /* Attaching anew makes each plan build its program. */
@@ -354,7 +354,7 @@ static void attach_and_plan(void *subject) {
     OK(nnpool_opencl_enqueue(plan, &call, NULL));
     assert_packed_output(&call, subject);
     nnpool_opencl_plan_destroy(plan);
-    nnpool_opencl_close(opencl);
+    nnpool_opencl_destroy(opencl);
 }
 
 /* With no memory for the log, the failed build is still what is reported. */
@@ -370,7 +370,7 @@ static void fail_to_build(void *subject) {
     const bool ran_out = ran_out_of_memory();
     assert_true(status == NNPOOL_DEVICE_FAILED || (ran_out && status == NNPOOL_NO_MEMORY));
     assert_int_equal(nnpool_opencl_build_log(opencl, NULL, 0) == 0, ran_out);
-    nnpool_opencl_close(opencl);
+    nnpool_opencl_destroy(opencl);
 }
 
 static void each_allocation_fails_in_turn(void **state) {
