@@ -140,10 +140,11 @@ static void released_layouts_stay(void **state) {
     AT(nnpool_operand, quant, 56);
     assert_int_equal(sizeof(nnpool_operand), 64);
     AT(nnpool_operands, indices, pointer);
-    AT(nnpool_step, layout, 4);
-    AT(nnpool_step, desc, 8);
-    AT(nnpool_step, inputs, 8 + pointer);
-    AT(nnpool_step, outputs, 8 + (3 * pointer));
+    AT(nnpool_step, operation, 4);
+    AT(nnpool_step, layout, 8);
+    AT(nnpool_step, desc, 16);
+    AT(nnpool_step, inputs, 16 + pointer);
+    AT(nnpool_step, outputs, 16 + (3 * pointer));
     AT(nnpool_compile_options, threads, 4);
     AT(nnpool_compile_options, opencl, 8);
     AT(nnpool_compile_options, input_shapes, 8 + pointer);
