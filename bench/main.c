@@ -86,7 +86,7 @@ static bool measure(const options *chosen, bench_case *test, result *outcome) {
         time_field(field, chosen->passes, chosen->cold ? TURN_COLD : TURN_WARM);
         *outcome = result_of(test->row, task, field);
     } else {
-        char flags[512];
+        char flags[NNPOOL_FORMAT_FLAGS_BYTES];
         nnpool_format_flags(&task->desc, flags, sizeof flags);
         fflush(stdout);
         fprintf(stderr, "nnpool_bench: nnpool FAILED on %s: %s\n", test->row->name, flags);

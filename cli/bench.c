@@ -1,5 +1,6 @@
 /* nnpool bench */
 #include "commands.h"
+#include "core/dialect.h"
 #include "job.h"
 
 #include <stdlib.h>
@@ -29,8 +30,7 @@ static void spread_indices(const job *work) {
     int64_t *indices = work->indices.data;
     size_t count = work->indices.bytes / sizeof *indices;
     int64_t outputs = (int64_t)(tensor_size(&work->output) / type_bytes(work->output.dtype));
-    int32_t dialect = work->desc.dialect;
-    bool per_plane = dialect == NNPOOL_DIALECT_TORCH || dialect == NNPOOL_DIALECT_TORCH_QNNPACK;
+    bool per_plane = nnpool_dialect_indexes_planes(work->desc.dialect);
     int64_t planes = tensor_extent(&work->output, 'n') * tensor_extent(&work->output, 'c');
     for (size_t i = 0; i < count; i++)
         indices[i] =

@@ -121,7 +121,7 @@ static void print_findings(const nnpool_comparison *found, const request *asked)
         print_finding(nnpool_comparison_finding(found, i), asked);
         last_kind = nnpool_comparison_finding(found, i)->kind;
     }
-    if (!nnpool_comparison_matches(found) && last_kind < NNPOOL_FINDING_MIX_UP)
+    if (asked->expected && !nnpool_comparison_matches(found) && last_kind < NNPOOL_FINDING_MIX_UP)
         printf("\n\nNo usual mix-up gives that shape. Check --layout, --window and --stride.");
 }
 
@@ -132,7 +132,7 @@ static bool print_comparison(const nnpool_comparison *found, const job *work,
     if (asked->expected)
         report_sizes(&out, "expected_shape", expected->shape, expected->rank);
     if (asked->expected || asked->json)
-        report_dialects(&out, "matches", asked->expected ? nnpool_comparison_matches(found) : 0);
+        report_dialects(&out, "matches", nnpool_comparison_matches(found));
     if (asked->json)
         report_findings(&out, found, asked);
     else

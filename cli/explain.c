@@ -9,7 +9,7 @@ bool command_explain(const request *asked, failure *why) {
 
     const nnpool_geometry *geometry = &work.geometry;
     int axes = geometry->rank - 2;
-    char text[1200]; /* Every flag at its longest comes to less than 1000. */
+    char text[NNPOOL_FORMAT_FLAGS_BYTES];
     nnpool_format_flags(&work.desc, text, sizeof text);
 
     report out = {.json = asked->json};

@@ -341,6 +341,20 @@ static void a_shorter_descriptor_gets_defaults(void **state) {
     assert_int_equal(nnpool_format_flags(&desc, NULL, 0), nnpool_format_flags(&whole, NULL, 0));
 }
 
+static void the_longest_flags_fit_their_bound(void **state) {
+    (void)state;
+    nnpool_desc desc;
+    memset(&desc, 0x80, sizeof desc); /* Every number is negative, and has all its digits. */
+    desc.struct_size = sizeof desc;
+    desc.flags = UINT32_MAX;
+    desc.op = NNPOOL_LP;
+    desc.layout = NNPOOL_NCDHW;
+    desc.rank = NNPOOL_MAX_RANK;
+    desc.padding = NNPOOL_PAD_EXPLICIT;
+    desc.pad_after[0]++;
+    assert_in_range(nnpool_format_flags(&desc, NULL, 0), 800, NNPOOL_FORMAT_FLAGS_BYTES - 1);
+}
+
 static void the_stride_of_a_unit_axis_is_ignored(void **state) {
     (void)state;
     nnpool_desc desc = with_window(image(NNPOOL_U8, NNPOOL_NHWC, 1, 1, 8), 3, 1);
@@ -376,6 +390,7 @@ int main(void) {
         cmocka_unit_test(no_descriptor),
         cmocka_unit_test(a_longer_descriptor_needs_a_zero_tail),
         cmocka_unit_test(a_shorter_descriptor_gets_defaults),
+        cmocka_unit_test(the_longest_flags_fit_their_bound),
         cmocka_unit_test(the_stride_of_a_unit_axis_is_ignored),
     };
     return cmocka_run_group_tests(tables, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);

@@ -79,7 +79,8 @@ NNPOOL_API nnpool_status nnpool_compare(nnpool_comparison **comparison, const nn
 NNPOOL_API const nnpool_finding *nnpool_comparison_finding(const nnpool_comparison *comparison,
                                                            int32_t index);
 
-/* The dialects that match the problem as given: bit d stands for dialect d. */
+/* The dialects that give `expected` for the problem as given, and none if there was no `expected`.
+ * Bit d stands for dialect d. */
 NNPOOL_API uint64_t nnpool_comparison_matches(const nnpool_comparison *comparison);
 
 /* Ignores NULL. */

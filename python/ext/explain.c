@@ -66,7 +66,7 @@ PyObject *perform_explain(const arguments *given, int32_t op) {
 
     const int rank = (int)strlen(asked.axes);
     const int axes = geometry.rank - 2;
-    char flags[1200]; /* Every flag at its longest comes to less than 1000. */
+    char flags[NNPOOL_FORMAT_FLAGS_BYTES];
     nnpool_format_flags(&asked.desc, flags, sizeof flags);
     return new_result(
         "Explanation",

@@ -42,7 +42,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The dialects that match the problem as given, and the findings, the nearest group first."""
+    """The dialects that give `expected`, if any, and the findings, the nearest group first."""
 
     matches: list[str]
     findings: list[Finding]

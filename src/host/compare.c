@@ -177,6 +177,8 @@ static nnpool_status answer(nnpool_comparison *found, const struct question *que
     TRY(compare_as_given(found, question, &given, error));
     if (!found->matches)
         TRY(search_mix_ups(found, question, &given.desc, error));
+    if (!question->args.expected)
+        found->matches = 0;
     for (int i = 0; i < found->count; i++)
         publish(&found->entries[i]);
     return NNPOOL_OK;

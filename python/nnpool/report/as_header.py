@@ -75,9 +75,8 @@ def fields(analysis: Analysis) -> Iterator[tuple[str, object]]:
     yield "layout", constant(problem.layout)
     yield "rank", len(problem.shape)
     for field in ARRAYS:
-        values = desc[field][: len(problem.shape) if field == "shape" else problem.axes]
-        if any(values):
-            yield field, "{" + ", ".join(map(str, values)) + "}"
+        if any(desc[field]):
+            yield field, "{" + ", ".join(map(str, desc[field])) + "}"
     choices = {
         "padding": f"pad_{problem.pad}",
         "divisor_rule": f"divide_{problem.divisor}",
