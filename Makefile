@@ -83,6 +83,7 @@ include scripts/opencl.mk
 include scripts/scaling.mk
 include scripts/threads.mk
 include scripts/torch.mk
+include scripts/docs.mk
 
 check: ## The rest of what CI runs: the check-* parts at the end
 	@$(MAKE) --jobs=$(JOBS) --output-sync=target SIDE_BY_SIDE=1 $(CHECKS)

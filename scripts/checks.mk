@@ -103,5 +103,5 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
 		--exclude-regex '^(every_sum|kernels)$$'
 	$(SANITIZER_STATUS) $(TREES)/sanitizers/tests/runner/kernel_runner --count $(SANITIZED_PROBLEMS)
-	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests $(IN_PROCESS:%=--ignore=%))
+	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests --ignore=tests/docs $(IN_PROCESS:%=--ignore=%))
 	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS) --ignore=tests/python/report)

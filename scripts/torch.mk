@@ -11,6 +11,7 @@ FULL_CHECKS += check-torch
 
 check-torch: python $(VENV)/installed $(TORCH)/complete ## Not in CI: test nnpool.torch, and check its types against PyTorch's
 	$(run_torch) -m pytest -q tests/python/accelerate
+	NNPOOL_CLI=$(abspath $(BUILD))/nnpool $(run_torch) -m pytest -q tests/docs -k test_torch_samples
 	$(VENV)/bin/mypy --python-executable $(TORCH)/bin/python --cache-dir $(BUILD)/mypy-torch \
 		python/nnpool/torch.py
 

@@ -13,14 +13,15 @@ BOARD := $(or $(BOARD_$(CORE)),$(error CORE must be m0, m4 or m55))
 
 CC := arm-none-eabi-gcc
 WARNINGS := -Wall -Wextra
-CFLAGS := $(CPU_$(CORE)) -mthumb -Os $(WARNINGS) -ffunction-sections -fdata-sections -I$(NNPOOL)/include
+CFLAGS := $(CPU_$(CORE)) -mthumb -Os $(WARNINGS)
 LDFLAGS := -Wl,--gc-sections -nostartfiles --specs=nano.specs --specs=rdimon.specs \
 	-L$(NNPOOL)/boards -T$(BOARD).ld
 
 # All that nnpool needs of a Makefile.
 NNPOOL_SOURCES := $(wildcard $(addprefix $(NNPOOL)/src/,core/*.c kernels/*.c kernels/mcu/*.c))
-NNPOOL_OBJECTS := $(NNPOOL_SOURCES:$(NNPOOL)/src/%.c=$(OUT)/nnpool/%.o)
 NNPOOL_FLAGS := -I$(NNPOOL)/src -fno-strict-aliasing -ffp-contract=off -fno-math-errno
+CFLAGS += -I$(NNPOOL)/include -ffunction-sections -fdata-sections
+NNPOOL_OBJECTS := $(NNPOOL_SOURCES:$(NNPOOL)/src/%.c=$(OUT)/nnpool/%.o)
 NNPOOL_SWITCHES ?= -DNNPOOL_OPS=AVG -DNNPOOL_DTYPES=S8 -DNNPOOL_DIALECTS=TFLITE
 
 $(OUT)/keyword_spotting.elf: main.c $(NNPOOL)/boards/startup.c $(NNPOOL_OBJECTS)

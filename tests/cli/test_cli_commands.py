@@ -227,14 +227,6 @@ def test_help_examples_run(nnpool, command):
     assert all(run_examples(nnpool, re.findall(r"^  nnpool (.*)", text, re.MULTILINE)))
 
 
-def test_manual_examples_run_and_print_what_it_shows(nnpool):
-    manual = (ROOT / "docs/command-line.md").read_text()
-    examples = re.findall(r"^\$ nnpool (.*)\n((?:[^$`].*\n)*)", manual, re.MULTILINE)
-    outputs = run_examples(nnpool, [line for line, _ in examples])
-    for (_, shown), printed in zip(examples, outputs, strict=True):
-        assert set(shown.splitlines()) - {"..."} <= set(printed.splitlines())
-
-
 def test_manual_and_help_list_the_same_flags(nnpool):
     def flags(text):
         return set(re.findall(r"--[a-z][a-z-]*", text))

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import doctest
 import gc
 import inspect
 import json
@@ -129,6 +128,7 @@ def test_compare_names_the_dialect_and_the_mix_up():
     theirs = nnpool.avg_pool(Q, 2, dialect="tflite")
     found = nnpool.compare(np.asfortranarray(Q), 2, op="avg", expected=np.asfortranarray(theirs))
     assert "tflite" in found.matches
+    assert nnpool.compare(Q, 2, op="avg").matches == []  # As in the command's JSON.
     (default,) = (finding for finding in found.findings if "default" in finding.dialects)
     assert (default.kind, default.match, default.cause) == ("group", False, "tie rule")
     assert (default.compared, default.largest_difference) == (theirs.size, 1)
@@ -322,11 +322,3 @@ def test_opencl_gives_the_cpus_result():
     nnpool.max_pool(X[:, :, 1:], 2, ceil=True, device="opencl", out=out[..., 1:4])
     assert np.array_equal(out[..., 1:4], nnpool.max_pool(X[:, :, 1:], 2, ceil=True))
     assert not out[..., ::4].any()
-
-
-def test_the_manuals_samples():
-    results = doctest.testfile(
-        str(ROOT / "docs/python.md"), module_relative=False, encoding="utf-8"
-    )
-    assert results.attempted
-    assert not results.failed

@@ -1,0 +1,9 @@
+# `make test` checks the manual's samples, but only the names in those that cross-compile.
+
+FULL_CHECKS += check-docs
+.PHONY: check-docs
+
+check-docs: $(VENV)/installed mcu-tools ## Not in CI: the manual's samples, with its cross builds run too
+	@scripts/need.sh $(TEST_PACKAGES) $(AARCH64_PACKAGES) $(WASM_PACKAGES)
+	$(call build,$(BUILD),-DNNPOOL_TESTS=ON $(WITH_PYTHON))
+	NNPOOL_DOCS_BUILD=1 $(call run_pytest,$(BUILD),tests/docs)
