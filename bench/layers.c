@@ -70,6 +70,8 @@ static bool split(reader *in, char *line) {
             return complain(in, "more than %d columns", MAX_CELLS);
         in->cell[i] = trim(strsep(&line, "\t"));
         for (const char *at = in->cell[i]; *at; at++) {
+            if (*at == '\r')
+                return complain(in, "lines must end in LF or CRLF, not in CR alone");
             if (iscntrl((unsigned char)*at))
                 return complain(in, "column %d holds control character %#x", i + 1, (unsigned)*at);
             in->cells = i + 1;
@@ -92,6 +94,10 @@ static bool read_number(const reader *in, int column, int least, int most, int32
     if (end == text || *end || number != floor(number) || number < least || number > most)
         return complain(in, "%s is '%s', but must be a whole number from %d to %d",
                         column_names[column], text, least, most);
+    const char *point = strchr(text, '.');
+    if (point && number != 0 && strcmp(point, ".000") == 0)
+        return complain(in, "%s is '%s', which may mean thousands: write it without the point",
+                        column_names[column], text);
     *value = (int32_t)number;
     return true;
 }
@@ -284,7 +290,7 @@ static const char *group_by_shape(const nnpool_desc *desc) {
 }
 
 static bool read_layer(const reader *in, layer *row) {
-    if (in->cells > in->header_cells)
+    if (in->cells > in->header_cells || in->cells <= in->position[OP])
         return complain(in, "%d columns, but the header has %d", in->cells, in->header_cells);
     *row = (layer){0};
     return read_name(in, NAME, "", row->name) && read_desc(in, &row->desc) &&
@@ -296,10 +302,11 @@ static bool read_lines(reader *in, FILE *file, layer *layers, int *count) {
     char *line = in->text;
     while (fgets(line, sizeof in->text, file)) {
         in->line++;
-        if (strlen(line) == sizeof in->text - 1)
-            return complain(in, "the line is longer than %d bytes", LINE_BYTES - 2);
+        const bool too_long = strlen(line) == sizeof in->text - 1;
         if (!split(in, line + (strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0)))
             return false;
+        if (too_long)
+            return complain(in, "the line is longer than %d bytes", LINE_BYTES - 2);
         if (in->cells == 0)
             continue;
         if (*count == MAX_LAYERS)
