@@ -23,7 +23,7 @@ static void add_chunk(size_t needed) {
     size_t bytes = (needed > SMALLEST_CHUNK ? needed : SMALLEST_CHUNK) + (2 * (size_t)HUGE_PAGE);
     chunk *added = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (added == MAP_FAILED) {
-        perror("nnpool_bench: cannot map memory");
+        perror("cannot map memory");
         exit(EXIT_FAILURE);
     }
 #ifdef MADV_HUGEPAGE

@@ -1,6 +1,5 @@
 #include "options.h"
 
-#include <getopt.h>
 #include <nnpool/text.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +34,7 @@ _Noreturn void refuse(const char *reason, const char *value) {
     exit(EXIT_USAGE);
 }
 
-int parse_passes(const char *text) {
+static int parse_passes(const char *text) {
     char *end = NULL;
     long passes = strtol(text, &end, 10);
     if (*end || passes < 1 || passes > MAX_PASSES)
@@ -51,14 +50,22 @@ static const char *parse_kernel(const char *name) {
     refuse("this build has no kernel called ", name);
 }
 
+void options_take_shared(options *chosen, int flag, const char *help) {
+    switch (flag) {
+    case 'n': chosen->name = optarg; break;
+    case 'g': chosen->group = optarg; break;
+    case 'd': chosen->dtype = optarg; break;
+    case 'l': chosen->layout = optarg; break;
+    case 'k': chosen->nnpool.kernel = parse_kernel(optarg); break;
+    case 'p': chosen->passes = parse_passes(optarg); break;
+    case 'h': fputs(help, stdout); exit(EXIT_SUCCESS);
+    default: exit(EXIT_USAGE); /* getopt has said why. */
+    }
+}
+
 options options_parse(int argc, char **argv) {
     static const struct option flags[] = {
-        {"layer", required_argument, NULL, 'n'},
-        {"group", required_argument, NULL, 'g'},
-        {"dtype", required_argument, NULL, 'd'},
-        {"layout", required_argument, NULL, 'l'},
-        {"kernel", required_argument, NULL, 'k'},
-        {"passes", required_argument, NULL, 'p'},
+        SHARED_FLAGS,
         {"no-peers", no_argument, NULL, 'P'},
         {"without", required_argument, NULL, 'w'},
         {"no-check", no_argument, NULL, 'C'},
@@ -66,7 +73,6 @@ options options_parse(int argc, char **argv) {
         {"misaligned", no_argument, NULL, 'm'},
         {"cold", no_argument, NULL, 'c'},
         {"runtimes", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},
         {0},
     };
     options chosen = {.nnpool = {.struct_size = sizeof chosen.nnpool},
@@ -75,12 +81,6 @@ options options_parse(int argc, char **argv) {
                       .check = true};
     for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
         switch (flag) {
-        case 'n': chosen.name = optarg; break;
-        case 'g': chosen.group = optarg; break;
-        case 'd': chosen.dtype = optarg; break;
-        case 'l': chosen.layout = optarg; break;
-        case 'k': chosen.nnpool.kernel = parse_kernel(optarg); break;
-        case 'p': chosen.passes = parse_passes(optarg); break;
         case 'm': chosen.misaligned = true; break;
         case 'c': chosen.cold = true; break;
         case 'r': chosen.runtimes = optarg; break;
@@ -88,8 +88,7 @@ options options_parse(int argc, char **argv) {
         case 'w': chosen.without = optarg; break;
         case 'C': chosen.check = false; break;
         case 't': chosen.tsv = optarg; break;
-        case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
-        default: exit(EXIT_USAGE); /* getopt has said why. */
+        default: options_take_shared(&chosen, flag, usage);
         }
     }
     if (optind == argc || argc - optind > MAX_LISTS)

@@ -1,8 +1,10 @@
+/* The flags of nnpool_bench, some of which the other benchmarks take too. */
 #ifndef BENCH_OPTIONS_H
 #define BENCH_OPTIONS_H
 
 #include "layers.h"
 
+#include <getopt.h>
 #include <stdbool.h>
 
 enum { EXIT_USAGE = 2, MAX_LISTS = 8 };
@@ -12,8 +14,6 @@ extern const char program_name[];
 
 /* Says what is wrong with the command line, and exits. */
 _Noreturn void refuse(const char *reason, const char *value);
-
-int parse_passes(const char *text);
 
 typedef struct options {
     char **lists; /* Paths of lists of layers, then NULL. */
@@ -25,6 +25,17 @@ typedef struct options {
     int passes;
     bool peers, check, misaligned, cold;
 } options;
+
+/* clang-format off */
+#define SHARED_FLAGS \
+    {"layer", required_argument, NULL, 'n'}, {"group", required_argument, NULL, 'g'}, \
+    {"dtype", required_argument, NULL, 'd'}, {"layout", required_argument, NULL, 'l'}, \
+    {"kernel", required_argument, NULL, 'k'}, {"passes", required_argument, NULL, 'p'}, \
+    {"help", no_argument, NULL, 'h'}
+/* clang-format on */
+
+/* Takes one of those from getopt_long(). Exits after --help, and on any other flag. */
+void options_take_shared(options *chosen, int flag, const char *help);
 
 /* Exits after --help, or after saying what is wrong. */
 options options_parse(int argc, char **argv);

@@ -1,30 +1,24 @@
 #include "timing.h"
 
+#include "clock.h"
 #include "memory.h"
 
 #include <math.h>
-#include <time.h>
 
 /* runtimes/timing.py takes its turns by the same rules. */
 static const double batch_seconds = 20e-6; /* Long enough to hide the cost of the clock. */
 static const double turn_seconds = 500e-6;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + ((double)time.tv_nsec * 1e-9);
-}
-
 /* Runs the steps that this process times, and returns the time of the whole batch. */
 static double time_batch(entry *way, int calls) {
-    double start = now();
+    double start = seconds_now();
     for (int call = 0; call < calls; call++) {
         for (int i = 0; i < way->steps; i++) {
             if (!way->step[i].time_elsewhere)
                 way->step[i].run(way->step[i].state);
         }
     }
-    double elapsed = now() - start;
+    double elapsed = seconds_now() - start;
     /* A coarse clock may not have moved. */
     if (elapsed > 0)
         way->seconds_here = fmin(way->seconds_here, elapsed / calls);

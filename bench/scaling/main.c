@@ -1,6 +1,5 @@
 #include "study.h"
 
-#include <getopt.h>
 #include <nnpool/text.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,26 +46,18 @@ static int32_t parse_op(const char *name) {
 
 static settings parse_flags(int argc, char **argv) {
     static const struct option flags[] = {
-        {"layer", required_argument, NULL, 'n'},  {"group", required_argument, NULL, 'g'},
-        {"dtype", required_argument, NULL, 'd'},  {"layout", required_argument, NULL, 'l'},
-        {"op", required_argument, NULL, 'o'},     {"kernel", required_argument, NULL, 'k'},
-        {"passes", required_argument, NULL, 'p'}, {"verbose", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        SHARED_FLAGS,
+        {"op", required_argument, NULL, 'o'},
+        {"verbose", no_argument, NULL, 'v'},
+        {0},
     };
     settings chosen = {
         .common = {.nnpool = {.struct_size = sizeof(nnpool_options)}, .passes = DEFAULT_PASSES}};
     for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
         switch (flag) {
-        case 'n': chosen.common.name = optarg; break;
-        case 'g': chosen.common.group = optarg; break;
-        case 'd': chosen.common.dtype = optarg; break;
-        case 'l': chosen.common.layout = optarg; break;
         case 'o': chosen.op = parse_op(optarg); break;
-        case 'k': chosen.common.nnpool.kernel = optarg; break;
-        case 'p': chosen.common.passes = parse_passes(optarg); break;
         case 'v': chosen.verbose = true; break;
-        case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
-        default: exit(EXIT_USAGE); /* getopt has said why. */
+        default: options_take_shared(&chosen.common, flag, usage);
         }
     }
     return chosen;

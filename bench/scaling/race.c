@@ -1,20 +1,14 @@
 #include "race.h"
 
+#include "layers.h"
 #include "memory.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* Long enough that reading the clock does not count. */
 static const double shortest_turn = 10e-6;
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (1e-9 * (double)now.tv_nsec);
-}
 
 bool runner_init(runner *entry, const nnpool_desc *desc, int32_t layout,
                  const nnpool_options *options) {
@@ -36,7 +30,7 @@ static nnpool_buffers shared_buffers(const runner *field, int count) {
         problem tensors;
         void *workspace;
         size_t workspace_bytes;
-    } stores[NNPOOL_U16 + 1];
+    } stores[LAST_DTYPE + 1];
     struct store *kept = &stores[field->task.desc.dtype];
     nnpool_geometry *room = &kept->tensors.geometry;
     for (const runner *entry = field; entry < field + count; entry++) {

@@ -2,6 +2,7 @@
 #ifndef SCALING_RACE_H
 #define SCALING_RACE_H
 
+#include "clock.h"
 #include "problem.h"
 
 typedef struct runner {
@@ -10,8 +11,6 @@ typedef struct runner {
     int32_t threads; /* 0 for nnpool_run(). */
     double seconds;  /* The least so far, for one call. */
 } runner;
-
-double seconds_now(void);
 
 /* False if nnpool refuses the problem. */
 bool runner_init(runner *entry, const nnpool_desc *desc, int32_t layout,
