@@ -1,8 +1,7 @@
 /* Walking a finished model, and the text dump built on that. */
-#include <stdio.h>
-
 #include "core/error.h"
 #include "graph/build.h"
+#include "host/writer.h"
 #include "nnpool/text.h"
 
 nnpool_status nnpool_model_visit(const nnpool_model *model, nnpool_visitor *visitor, void *context,
@@ -25,68 +24,41 @@ nnpool_status nnpool_model_visit(const nnpool_model *model, nnpool_visitor *visi
 
 struct dump {
     const nnpool_operand *operands;
-    char *text;
-    size_t size;
-    size_t length; /* Goes on counting once the text is full. */
+    writer out;
 };
 
-static size_t room(const struct dump *dump) {
-    return dump->length < dump->size ? dump->size - dump->length : 0;
-}
-
-static char *cursor(const struct dump *dump) {
-    return room(dump) ? dump->text + dump->length : NULL;
-}
-
-static void put(struct dump *dump, const char *text) {
-    dump->length += (size_t)snprintf(cursor(dump), room(dump), "%s", text);
-}
-
-static void put_number(struct dump *dump, int64_t number) {
-    if (number == NNPOOL_OPEN)
-        put(dump, "?");
-    else
-        dump->length += (size_t)snprintf(cursor(dump), room(dump), "%lld", (long long)number);
-}
-
 static void put_operands(struct dump *dump, nnpool_operands list) {
+    writer *out = &dump->out;
     for (uint32_t i = 0; i < list.count; i++) {
         const nnpool_operand *operand = &dump->operands[list.indices[i]];
-        put(dump, i ? ", %" : "%");
-        put_number(dump, list.indices[i]);
-        put(dump, " ");
-        put(dump, nnpool_graph_dtype_name(operand->dtype));
+        put(out, "%s%%%lu %s", i ? ", " : "", (unsigned long)list.indices[i],
+            nnpool_graph_dtype_name(operand->dtype));
         for (int axis = 0; axis < operand->rank; axis++) {
-            put(dump, axis ? "x" : "[");
-            put_number(dump, operand->shape[axis]);
+            const long long size = operand->shape[axis];
+            put(out, size == NNPOOL_OPEN ? "%c?" : "%c%lld", axis ? 'x' : '[', size);
         }
-        put(dump, "]");
+        put(out, "]");
     }
 }
 
 static void put_step(void *context, const nnpool_step *step) {
     struct dump *dump = context;
-    put_number(dump, step->operation);
-    put(dump, ": ");
+    writer *out = &dump->out;
+    put(out, "%lu: ", (unsigned long)step->operation);
     put_operands(dump, step->outputs);
-    put(dump, " = ");
-    put(dump, step->desc ? nnpool_name(NNPOOL_NAME_OP, step->desc->op) : "concat");
-    put(dump, "(");
+    put(out, " = %s(", step->desc ? nnpool_name(NNPOOL_NAME_OP, step->desc->op) : "concat");
     put_operands(dump, step->inputs);
-    put(dump, ") ");
-    if (step->desc) {
-        dump->length += nnpool_format_flags(step->desc, cursor(dump), room(dump));
-    } else {
-        put(dump, "--layout ");
-        put(dump, nnpool_layout_name(step->layout, dump->operands[step->outputs.indices[0]].rank));
-    }
-    put(dump, "\n");
+    put(out, ") ");
+    if (step->desc)
+        out->length += nnpool_format_flags(step->desc, cursor(out), room_left(out));
+    else
+        put(out, "--layout %s",
+            nnpool_layout_name(step->layout, dump->operands[step->outputs.indices[0]].rank));
+    put(out, "\n");
 }
 
 size_t nnpool_model_dump(const nnpool_model *model, char *text, size_t size) {
-    struct dump dump = {model ? model->shapes.operands : NULL, text, size, 0};
-    if (size)
-        text[0] = '\0';
+    struct dump dump = {model ? model->shapes.operands : NULL, start_writing(text, size)};
     nnpool_model_visit(model, put_step, &dump, NULL);
-    return dump.length;
+    return dump.out.length;
 }

@@ -2,27 +2,12 @@
 #include <nnpool/text.h>
 
 #include <float.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/error.h"
-
-typedef struct {
-    char *text;
-    size_t size;
-    size_t length; /* Goes on counting once the text is full. */
-} writer;
-
-__attribute__((format(printf, 2, 3))) static void put(writer *out, const char *format, ...) {
-    size_t room = out->length < out->size ? out->size - out->length : 0;
-    va_list arguments;
-    va_start(arguments, format);
-    out->length +=
-        (size_t)vsnprintf(room ? out->text + out->length : NULL, room, format, arguments);
-    va_end(arguments);
-}
+#include "host/writer.h"
 
 static void put_name(writer *out, const char *flag, int32_t kind, int32_t value) {
     const char *name = nnpool_name(kind, value);
@@ -125,9 +110,7 @@ static void put_arithmetic(writer *out, const nnpool_desc *desc) {
 }
 
 size_t nnpool_format_flags(const nnpool_desc *desc, char *text, size_t size) {
-    writer out = {text, size, 0};
-    if (size)
-        text[0] = '\0';
+    writer out = start_writing(text, size);
     nnpool_desc ours;
     if (!desc || nnpool_adopt_struct(&ours, sizeof ours, desc, NULL) != NNPOOL_OK)
         return 0;
