@@ -44,8 +44,8 @@ ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds, en
     layer->pool = integer_loop(fold, dtype, taps);
     layer->zero_point = 0;
     layer->clamp = NULL;
-    if (bounds.min > lowest || bounds.max < highest) {
-        layer->clamp = dtype == NNPOOL_S8 ? nnpool_mcu_clamp_s8 : nnpool_mcu_clamp_s16;
+    if (needs_clamp(bounds.min, bounds.max, dtype)) {
+        layer->clamp = clamp_loop(dtype);
         layer->low.code = (int32_t)lesser(greater(bounds.min, lowest), highest);
         layer->high.code = (int32_t)lesser(greater(bounds.max, lowest), highest);
     }

@@ -54,8 +54,6 @@ ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
 }
 
 ALWAYS_INLINE vec v_greater(vec a, vec b, int size) {
-    if (size == 1)
-        return _mm256_cmpgt_epi8(a, b);
     return size == 2 ? _mm256_cmpgt_epi16(a, b) : _mm256_cmpgt_epi32(a, b);
 }
 
@@ -146,14 +144,11 @@ ALWAYS_INLINE vec v_evens_and_odds(vec a, vec b) {
     return SI(_mm256_shuffle_ps(PS(a), PS(b), 0xD8));
 }
 
-ALWAYS_INLINE vec weighted_byte_pairs(vec v, int16_t weights, int dtype) {
-    const vec w = _mm256_set1_epi16(weights);
-    return dtype == NNPOOL_S8 ? _mm256_maddubs_epi16(w, v) : _mm256_maddubs_epi16(v, w);
-}
-
 ALWAYS_INLINE vec v_sum_neighbours(vec v, int size, int dtype) {
-    return size == 1 ? weighted_byte_pairs(v, 0x0101, dtype)
-                     : _mm256_madd_epi16(v, _mm256_set1_epi16(1));
+    const vec ones = v_splat(1, size);
+    if (size == 2)
+        return _mm256_madd_epi16(v, ones);
+    return dtype == NNPOOL_S8 ? _mm256_maddubs_epi16(ones, v) : _mm256_maddubs_epi16(v, ones);
 }
 
 ALWAYS_INLINE vec v_odd_bytes(vec v, int dtype) {

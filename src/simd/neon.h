@@ -44,8 +44,6 @@ ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
 }
 
 ALWAYS_INLINE vec v_greater(vec a, vec b, int size) {
-    if (size == 1)
-        return vcgtq_s8(S8(a), S8(b));
     return size == 2 ? (vec)vcgtq_s16(S16(a), S16(b)) : (vec)vcgtq_s32(S32(a), S32(b));
 }
 

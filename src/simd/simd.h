@@ -6,11 +6,12 @@
  *
  *   v_load, v_store                any alignment
  *   v_load_segments, v_store_...   segment s is at base + offsets[s * spacing]
- *   v_load_as_f32                  VECTOR_BYTES / 4 elements, converted exactly
+ *   v_load_as_f32                  LANES elements, converted exactly
  *   v_store_from_f32               the reverse; integers round to even and are within their range,
  *                                  f16 and bf16 are exact already
  *   v_store_indices                base + each unsigned 32-bit lane, as int64
- *   v_splat, v_splat_f32, v_and, v_or, v_xor, v_add, v_sub, v_mul_32, v_max_s32, v_min_s32
+ *   v_splat, v_splat_f32, v_and, v_or, v_xor, v_add, v_mul_32, v_max_s32, v_min_s32
+ *   v_sub                          of 16 or 32 bits
  *   v_shift_left_32, v_shift_right_u32, v_shift_right_s32    by 0 to 31 bits, not always constant
  *   v_add_saturated_s16
  *   v_mul_short                    floor(a * b / 2^SIMD_SHORT_BITS), of 16-bit lanes below that
@@ -19,7 +20,8 @@
  *   v_add_f32, v_sub_f32, v_mul_f32, v_div_f32, v_sqrt_f32, v_s32_to_f32    as IEEE 754 has them
  *   v_round_to_s32                 ties to even; anything below the range gives INT32_MIN
  *   v_truncate_to_s32
- *   v_greater, v_greater_f32, v_either_nan    all ones where true; v_greater is signed
+ *   v_greater, v_greater_f32, v_either_nan    all ones where true; v_greater is signed, and of
+ *                                  16 or 32 bits
  *   v_select(mask, a, b)           a where the mask is set
  *   v_max, v_min                   a NaN in b always comes through; where there are
  *                                  SIMD_DOUBT_FLAGS, floats are exact unless one rises
@@ -45,8 +47,9 @@
  *
  * The header also says what it is compiled for, and how its floats behave:
  *
- *   SIMD_FEW_KINDS                 whether it gets only the short lists of kinds.h; if so, it
- *                                  leaves out the four wrappers that convert elements
+ *   SIMD_NAME(name), SIMD_TEXT     the set's suffix for a symbol, and its prefix for a kernel's
+ * name SIMD_ISA                       its NNPOOL_ISA_ constant SIMD_FEW_KINDS whether it gets only
+ * the short lists of kinds.h; if so, it leaves out the four wrappers that convert elements
  *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
@@ -60,6 +63,7 @@
 #include NNPOOL_SIMD_HEADER
 
 enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };
+enum { LANES = VECTOR_BYTES / 4 }; /* Of 32 bits. */
 
 #if SIMD_FEW_KINDS
 /* None of the few kinds needs a conversion, so these only let the other kinds' branches compile. */
@@ -153,6 +157,13 @@ ALWAYS_INLINE void v_store_first(char *to, vec v, ptrdiff_t bytes) {
     if (bytes < 1 || bytes > VECTOR_BYTES)
         __builtin_unreachable();
     copy_short(to, (const char *)&v, bytes);
+}
+
+ALWAYS_INLINE void v_store_at_most(char *to, vec v, ptrdiff_t bytes) {
+    if (bytes >= VECTOR_BYTES)
+        v_store(to, v);
+    else
+        v_store_first(to, v, bytes);
 }
 
 #endif

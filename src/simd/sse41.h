@@ -40,8 +40,6 @@ ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
 }
 
 ALWAYS_INLINE vec v_greater(vec a, vec b, int size) {
-    if (size == 1)
-        return _mm_cmpgt_epi8(a, b);
     return size == 2 ? _mm_cmpgt_epi16(a, b) : _mm_cmpgt_epi32(a, b);
 }
 

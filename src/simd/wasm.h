@@ -37,8 +37,6 @@ ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
 }
 
 ALWAYS_INLINE vec v_greater(vec a, vec b, int size) {
-    if (size == 1)
-        return wasm_i8x16_gt(a, b);
     return size == 2 ? wasm_i16x8_gt(a, b) : wasm_i32x4_gt(a, b);
 }
 

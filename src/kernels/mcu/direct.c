@@ -1,6 +1,7 @@
 /* The kernel list's entry for Cortex-M, which hands a job to the loops as a layer. */
 #include "core/cpu.h"
 #include "core/switches.h"
+#include "kernels/float_chain.h"
 #include "kernels/kernel.h"
 #include "kernels/mcu/layer.h"
 
@@ -67,8 +68,8 @@ static void set_clamp(struct layer *layer, const struct problem *p) {
 #endif
     layer->low.code = f->low_code;
     layer->high.code = f->high_code;
-    if (f->low_code > lowest_code(p->dtype) || f->high_code < highest_code(p->dtype))
-        layer->clamp = p->dtype == NNPOOL_S8 ? nnpool_mcu_clamp_s8 : nnpool_mcu_clamp_s16;
+    if (needs_clamp(f->low_code, f->high_code, p->dtype))
+        layer->clamp = clamp_loop(p->dtype);
 }
 
 static bool is_slide(const struct axis *a) { return a->dilation == 1 && !a->uneven; }

@@ -1,5 +1,6 @@
 /* f32 max and average on Helium. */
 #include "core/float_modes.h"
+#include "kernels/float_chain.h"
 #include "kernels/mcu/lanes.h"
 #include "kernels/mcu/layer.h"
 

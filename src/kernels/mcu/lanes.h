@@ -30,9 +30,9 @@ enum { WHOLE = 0 };
 #include "kernels/mcu/plain.h"
 #endif
 
-/* Hides where a pointer came from. Otherwise the compiler keeps one for each tap, and spills. */
+/* Otherwise the compiler keeps a pointer for each tap, and spills. */
 ALWAYS_INLINE const char *opaque(const char *pointer) {
-    __asm__("" : "+r"(pointer));
+    OPAQUE(pointer);
     return pointer;
 }
 

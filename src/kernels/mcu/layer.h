@@ -4,6 +4,7 @@
 #define NNPOOL_MCU_LAYER_H
 
 #include "core/axis.h"
+#include "core/dtype.h"
 
 /* An axis without dilation. A negative `pad` starts the first window inside the input. */
 struct slide {
@@ -55,9 +56,6 @@ strip_function nnpool_mcu_long_average_s8, nnpool_mcu_long_average_s16;
 /* These need Helium with floating point. */
 strip_function nnpool_mcu_max_f32, nnpool_mcu_average_f32, nnpool_mcu_clamp_f32;
 
-/* The most terms that a float sum may add in a chain: a window's height plus its width. */
-enum { LONGEST_FLOAT_CHAIN = 160 };
-
 /* The most taps that a reciprocal divides exactly: see integer.c. */
 enum { MOST_TAPS_BY_RECIPROCAL = 181 };
 
@@ -71,6 +69,14 @@ ALWAYS_INLINE strip_function *integer_loop(enum fold fold, int dtype, ptrdiff_t 
     if (fold == FOLD_AWAY)
         return s8 ? nnpool_mcu_away_s8 : nnpool_mcu_away_s16;
     return s8 ? nnpool_mcu_even_s8 : nnpool_mcu_even_s16;
+}
+
+ALWAYS_INLINE bool needs_clamp(int32_t low, int32_t high, int dtype) {
+    return low > lowest_code(dtype) || high < highest_code(dtype);
+}
+
+ALWAYS_INLINE strip_function *clamp_loop(int dtype) {
+    return dtype == NNPOOL_S8 ? nnpool_mcu_clamp_s8 : nnpool_mcu_clamp_s16;
 }
 
 /* Rows that follow each other in memory, as in global pooling, are one long row. */

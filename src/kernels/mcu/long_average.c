@@ -1,4 +1,6 @@
-/* Vector sums of a few taps at a time go into wider totals, so no window overflows. */
+/* s8 and s16 averages of more taps than a reciprocal divides exactly. Vector sums of a few taps at
+ * a time go into wider totals, so no window overflows, and each channel is then divided by itself.
+ */
 #include "kernels/element.h"
 #include "kernels/mcu/lanes.h"
 #include "kernels/mcu/layer.h"

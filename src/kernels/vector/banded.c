@@ -1,10 +1,11 @@
 /* Global pooling of a large image with few channels, whose outputs are too few to share between
  * threads. Other kernels pool a fixed number of bands of the input, and then the bands' results.
  * One thread does the same, so that the bits do not depend on how many there are. */
+#include "kernels/portable.h"
 #include "kernels/vector/vector.h"
 
 extern const struct kernel SIMD_NAME(nnpool_planes), SIMD_NAME(nnpool_deep),
-    SIMD_NAME(nnpool_folded), SIMD_NAME(nnpool_direct), nnpool_portable;
+    SIMD_NAME(nnpool_folded), SIMD_NAME(nnpool_direct);
 
 static void delegate(const struct job *job) {
     static const struct kernel *const kernels[] = {

@@ -6,9 +6,7 @@
 enum { TOTALS_BYTES = 8192 };
 
 struct descent {
-    const struct block *block;
-    const struct finisher *finisher;
-    struct run taps[AXES];
+    struct long_windows windows;
     ptrdiff_t partial_taps;
 };
 
@@ -39,14 +37,15 @@ ALWAYS_INLINE void add_slab(vec *totals, bool fresh, struct slab slab, const cha
 
 ALWAYS_INLINE void pool_slab(const struct descent *d, struct slab slab, const char *in, char *out,
                              int kind) {
+    const struct long_windows *w = &d->windows;
     vec totals[TOTALS_BYTES / VECTOR_BYTES];
     double sums[TOTALS_BYTES / sizeof(float)];
     struct reserve reserve = {sums, false};
     ptrdiff_t partials = 0;
-    const struct run along = d->taps[WIDTH];
-    for (ptrdiff_t z = 0; z < d->taps[DEPTH].count; z++)
-        for (ptrdiff_t y = 0; y < d->taps[HEIGHT].count; y++) {
-            const char *row = in + (z * d->taps[DEPTH].step) + (y * d->taps[HEIGHT].step);
+    const struct run along = w->taps[WIDTH];
+    for (ptrdiff_t z = 0; z < w->taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < w->taps[HEIGHT].count; y++) {
+            const char *row = in + tap_offset(w->taps, z, y, 0);
             for (ptrdiff_t x = 0; x < along.count; x += d->partial_taps) {
                 const struct run taps = {lesser(d->partial_taps, along.count - x), along.step};
                 const bool fresh = starts_afresh(&partials, &reserve, totals, slab.vectors, kind);
@@ -59,12 +58,12 @@ ALWAYS_INLINE void pool_slab(const struct descent *d, struct slab slab, const ch
     for (ptrdiff_t v = 0; v < slab.vectors; v++)
         v_store(
             out + lesser(slab.first + (v * VECTOR_BYTES), slab.last),
-            finish_total(d->finisher, d->finisher, load_state(totals + (v * parts), parts), kind));
+            finish_total(w->finisher, w->finisher, load_state(totals + (v * parts), parts), kind));
 }
 
 ALWAYS_INLINE void descend(const struct descent *d, int kind) {
     const ptrdiff_t slab_bytes = TOTALS_BYTES / total_parts(kind);
-    const struct block *b = d->block;
+    const struct block *b = d->windows.block;
     for (struct row row = first_row(b); row.in; next_row(b, &row))
         for (ptrdiff_t x = 0; x < b->pixels.count; x++)
             for (ptrdiff_t at = 0; at < b->bytes; at += slab_bytes) {
@@ -87,14 +86,10 @@ static ptrdiff_t taps_per_partial(const struct problem *p, int kind) {
 
 static void pool_block(const struct block *block, void *context) {
     const int kind = *(const int *)context;
-    const struct problem *p = block->job->problem;
     struct finisher finisher;
-    nnpool_finisher_init(&finisher, p, block->tally, kind);
-    struct descent descent = {block,
-                              &finisher,
-                              {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]},
-                              taps_per_partial(p, kind)};
-    join_runs(descent.taps);
+    struct descent descent;
+    prepare_windows(&descent.windows, &finisher, block, kind);
+    descent.partial_taps = taps_per_partial(block->job->problem, kind);
     descend_for(kind)(&descent);
 }
 

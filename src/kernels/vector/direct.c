@@ -204,20 +204,6 @@ static specialised *loop_for(const struct sweep *s, int kind) {
     return is_wide ? wide_for(kind) : narrow_for(kind);
 }
 
-/* Each row of taps is the one before it, moved on. */
-static void list_taps(struct sweep *s, const struct run taps[AXES]) {
-    ptrdiff_t listed = 1;
-    s->offsets[0] = 0;
-    UNROLL
-    for (int axis = WIDTH; axis >= DEPTH; axis--) {
-        const struct run run = taps[axis];
-        for (ptrdiff_t i = listed; i < listed * run.count; i++)
-            s->offsets[i] = s->offsets[i - listed] + run.step;
-        listed *= run.count;
-    }
-    s->taps = (int)listed;
-}
-
 static void plan_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pixels) {
     const bool packs = pixels->out_step == bytes && pixels->in_step >= bytes;
     vec packing = v_count_from(0);
@@ -240,7 +226,7 @@ static void pool_block(const struct block *b, void *context) {
     s->bytes = flat ? b->pixels.count * b->bytes : b->bytes;
     if (s->bytes < VECTOR_BYTES && !s->group)
         plan_packing(s, b->bytes, &b->pixels);
-    list_taps(s, b->taps);
+    s->taps = list_taps(s->offsets, b->taps);
     const int kind = kind_for_tally(p, b->tally, s->kind);
     s->finisher = finisher_for(&s->cache, p, b->tally, kind);
     loop_for(s, kind)(s);

@@ -1,7 +1,5 @@
 #include "kernels/vector/divisors.h"
 
-#include "kernels/vector/vector.h"
-
 /* Below this many taps, a quarter added to a sum of bytes is exact, and moves the rounded quotient
  * off a tie. A quotient that is no tie is further from one still. */
 enum { MOST_LANE_TAPS = 1 << 14 };
@@ -50,7 +48,7 @@ ptrdiff_t nnpool_divisors_bytes(const struct problem *p, ptrdiff_t repeats) {
 /* Each fill runs on to a whole vector. */
 static void fill_entries(float *entries, ptrdiff_t count, ptrdiff_t taps, bool inverts) {
     const vec lanes = v_splat_f32(inverts ? 1 / (float)taps : (float)taps);
-    for (ptrdiff_t i = 0; i < count; i += VECTOR_BYTES / 4)
+    for (ptrdiff_t i = 0; i < count; i += LANES)
         v_store(entries + i, lanes);
 }
 
@@ -107,10 +105,7 @@ ALWAYS_INLINE void finish_lanes(const struct row_of_totals *work, int kind) {
             average_bytes(&d.formula, row, columns, load_state(w.totals + (at * 4), 4));
         const vec outputs =
             pack_bytes(&d.cache.finisher, in_segment_order(codes, kind), dtype_of(kind));
-        if (bytes - at >= VECTOR_BYTES)
-            v_store(w.out + at, outputs);
-        else
-            v_store_first(w.out + at, outputs, bytes - at);
+        v_store_at_most(w.out + at, outputs, bytes - at);
     }
 }
 #define BYTE_SUM_KINDS(X, loop) BYTE_KINDS(X, loop, SUM)

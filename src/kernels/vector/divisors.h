@@ -4,7 +4,7 @@
 #ifndef NNPOOL_DIVISORS_H
 #define NNPOOL_DIVISORS_H
 
-#include "kernels/vector/finisher.h"
+#include "kernels/vector/vector.h"
 
 /* What bytes need of their formula. Every step before the division is exact in float32. */
 struct lane_formula {

@@ -1,9 +1,9 @@
+/* Works out a finisher's constants, with the cheapest arithmetic that has its formula's bits. */
 #include "kernels/vector/finisher.h"
 
 enum { SHORT_ONE = 1 << SIMD_SHORT_BITS };
 
-/* ceil(SHORT_ONE / n), which divides by n while its excess times the dividend is below SHORT_ONE.
- */
+/* ceil(SHORT_ONE / n). It divides by n while its excess times the dividend is under SHORT_ONE. */
 static int32_t short_multiplier(int32_t divisor) { return ((SHORT_ONE - 1) / divisor) + 1; }
 
 static bool is_power_of_two(int64_t n) { return !(n & (n - 1)); }
@@ -106,8 +106,7 @@ void nnpool_finisher_init(struct finisher *finisher, const struct problem *probl
         prepare_floats(finisher, finish, tally, kind);
         return;
     }
-    /* A requantised max or min is clamped by the pass that requantises it. */
-    const bool clamps = is_sum(kind) || !finish->requantises;
+    const bool clamps = !is_requantised_later(finish, kind);
     const int32_t low = clamps ? finish->low_code : lowest_code(dtype);
     const int32_t high = clamps ? finish->high_code : highest_code(dtype);
     const bool words = dtype == NNPOOL_S16;
@@ -134,10 +133,7 @@ ALWAYS_INLINE void finish_totals(const struct finishing *work, int kind) {
         const struct state total =
             in_segment_order(load_state(work->totals + (at * parts), parts), kind);
         const vec outputs = finish_total(work->finisher, work->finisher, total, kind);
-        if (bytes - at >= VECTOR_BYTES)
-            v_store(work->out + at, outputs);
-        else
-            v_store_first(work->out + at, outputs, bytes - at);
+        v_store_at_most(work->out + at, outputs, bytes - at);
     }
 }
 #define AVERAGE_KINDS(X, loop) SUM_KINDS(X, loop) WORD_SUM_KINDS(X, loop)

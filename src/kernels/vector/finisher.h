@@ -31,6 +31,11 @@ struct finisher {
 #define nnpool_scale_totals SIMD_NAME(nnpool_scale_totals)
 #define nnpool_finish_totals SIMD_NAME(nnpool_finish_totals)
 
+/* A max or min is requantised, and only then clamped, by a pass of its own: see requantise.h. */
+ALWAYS_INLINE bool is_requantised_later(const struct finish *finish, int kind) {
+    return !is_sum(kind) && finish->requantises;
+}
+
 /* Whether windows with this tally can be finished as FOLD_SHORT_SUM. */
 bool nnpool_is_short_sum(const struct problem *problem, struct tally tally);
 

@@ -3,9 +3,7 @@
 #include "kernels/vector/long_sum.h"
 
 struct folding {
-    const struct block *block;
-    const struct finisher *finisher;
-    struct run taps[AXES];
+    struct long_windows windows;
     ptrdiff_t step; /* The bytes of a vector that are whole pixels. */
 };
 
@@ -23,10 +21,11 @@ ALWAYS_INLINE void fold_pixels(char *lanes, ptrdiff_t pixels, ptrdiff_t pixel, i
 }
 
 ALWAYS_INLINE void pool_window(const struct folding *f, const char *in, char *out, int kind) {
-    const struct block *b = f->block;
+    const struct long_windows *w = &f->windows;
+    const struct block *b = w->block;
     const int parts = total_parts(kind);
     const char *end = b->job->in + b->job->problem->in_bytes;
-    const ptrdiff_t row_bytes = f->taps[WIDTH].count * b->bytes;
+    const ptrdiff_t row_bytes = w->taps[WIDTH].count * b->bytes;
     const ptrdiff_t whole =
         row_bytes < VECTOR_BYTES ? 0 : ((row_bytes - VECTOR_BYTES) / f->step) + 1;
     const ptrdiff_t tail = row_bytes - (whole * f->step);
@@ -34,9 +33,9 @@ ALWAYS_INLINE void pool_window(const struct folding *f, const char *in, char *ou
     double sums[VECTOR_BYTES / 2];
     struct reserve reserve = {sums, false};
     ptrdiff_t partials = 0;
-    for (ptrdiff_t z = 0; z < f->taps[DEPTH].count; z++)
-        for (ptrdiff_t y = 0; y < f->taps[HEIGHT].count; y++) {
-            const char *row = in + (z * f->taps[DEPTH].step) + (y * f->taps[HEIGHT].step);
+    for (ptrdiff_t z = 0; z < w->taps[DEPTH].count; z++)
+        for (ptrdiff_t y = 0; y < w->taps[HEIGHT].count; y++) {
+            const char *row = in + tap_offset(w->taps, z, y, 0);
             for (ptrdiff_t v = 0; v < whole; v += FLOAT_PARTIAL_TAPS)
                 add_to_totals(totals, starts_afresh(&partials, &reserve, totals, 1, kind), 1, 0,
                               row + (v * f->step),
@@ -54,11 +53,11 @@ ALWAYS_INLINE void pool_window(const struct folding *f, const char *in, char *ou
     store_state(totals, in_memory_order(load_state(totals, parts), kind), parts);
     fold_pixels((char *)totals, f->step / b->bytes, b->bytes * parts, kind);
     const struct state total = in_segment_order(load_state(totals, parts), kind);
-    v_store_first(out, finish_total(f->finisher, f->finisher, total, kind), b->bytes);
+    v_store_first(out, finish_total(w->finisher, w->finisher, total, kind), b->bytes);
 }
 
 ALWAYS_INLINE void fold(const struct folding *f, int kind) {
-    const struct block *b = f->block;
+    const struct block *b = f->windows.block;
     for (struct row row = first_row(b); row.in; next_row(b, &row))
         for (ptrdiff_t x = 0; x < b->pixels.count; x++)
             pool_window(f, row.in + (x * b->pixels.in_step), row.out + (x * b->pixels.out_step),
@@ -69,15 +68,12 @@ SPECIALISE(fold, GENERAL_KINDS)
 static void pool_block(const struct block *block, void *context) {
     const int kind = *(const int *)context;
     struct finisher finisher;
-    nnpool_finisher_init(&finisher, block->job->problem, block->tally, kind);
-    struct folding folding = {block,
-                              &finisher,
-                              {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]},
-                              VECTOR_BYTES / block->bytes * block->bytes};
-    join_runs(folding.taps);
+    struct folding folding;
+    prepare_windows(&folding.windows, &finisher, block, kind);
+    folding.step = VECTOR_BYTES / block->bytes * block->bytes;
     /* A window one tap wide joins into a run that is not contiguous. */
-    if (folding.taps[WIDTH].step != block->bytes)
-        copy_bytes(folding.taps, block->taps, sizeof folding.taps);
+    if (folding.windows.taps[WIDTH].step != block->bytes)
+        copy_bytes(folding.windows.taps, block->taps, sizeof block->taps);
     fold_for(kind)(&folding);
 }
 

@@ -5,7 +5,7 @@
 #include "kernels/portable.h"
 #include "kernels/vector/vector.h"
 
-enum { LANES = VECTOR_BYTES / 4, MOST_TAPS = 256 };
+enum { MOST_TAPS = 256 };
 
 struct sequence {
     const struct block *block;
@@ -14,7 +14,7 @@ struct sequence {
     int taps; /* As many as are listed: all, or just the first if there are too many. */
     bool listed;
     ptrdiff_t offsets[MOST_TAPS];
-    int32_t numbers[MOST_TAPS]; /* What each adds to an index. */
+    ptrdiff_t numbers[MOST_TAPS]; /* What each adds to an index. */
 };
 
 /* The constants of a finish, in float32. */
@@ -105,7 +105,7 @@ ALWAYS_INLINE void pool_vectors(const struct sequence *s, const struct constants
     }
     for (int i = 1; i < s->taps; i++) {
         const char *tap = t.in + s->offsets[i];
-        const vec index = v_splat(s->numbers[i], 4);
+        const vec index = v_splat((int32_t)s->numbers[i], 4);
         UNROLL
         for (ptrdiff_t v = 0; v < count; v++)
             lanes[v] = take(lanes[v], load_taps(tap + (v * bytes * stride), stride, dtype), index,
@@ -124,8 +124,7 @@ ALWAYS_INLINE void pool_vectors(const struct sequence *s, const struct constants
 
 ALWAYS_INLINE struct constants constants_of(const struct block *b, int kind) {
     const struct finish *f = &b->job->problem->finish;
-    /* A requantised max or min is clamped by the pass that requantises it. */
-    const bool clamps = is_sum(kind) || !f->requantises;
+    const bool clamps = !is_requantised_later(f, kind);
     return (struct constants){v_splat_f32(clamps ? (float)f->low : -INFINITE),
                               v_splat_f32(clamps ? (float)f->high : INFINITE),
                               v_splat_f32((float)b->tally.divisor),
@@ -227,27 +226,27 @@ SPECIALISE(alternate, ORDERED_KINDS)
 SPECIALISE(search, INDEXED_KINDS)
 
 /* The portable kernel gives the same bits, and takes the blocks that cannot fill a vector. */
-static void pool_portably(const struct block *block) {
+static void pool_portably(const struct block *block, int kind) {
     struct problem problem = *block->job->problem;
     struct job job = *block->job;
     struct block copy = *block;
-    if (is_extremum(problem.op) && problem.finish.requantises)
+    if (is_requantised_later(&problem.finish, kind))
         problem.finish = (struct finish){.low_code = INT32_MIN, .high_code = INT32_MAX};
     job.problem = &problem;
     copy.job = &job;
     nnpool_pool_block(&copy, NULL);
 }
 
-static void list_taps(struct sequence *s, const struct run taps[AXES]) {
-    const int64_t *numbers = s->numbering.taps;
+static void list_sequence(struct sequence *s, const struct run taps[AXES]) {
     s->listed = s->block->tally.inside <= MOST_TAPS;
-    s->taps = !s->listed;
-    for (ptrdiff_t z = 0; s->listed && z < taps[DEPTH].count; z++)
-        for (ptrdiff_t y = 0; y < taps[HEIGHT].count; y++)
-            for (ptrdiff_t x = 0; x < taps[WIDTH].count; x++, s->taps++) {
-                s->offsets[s->taps] = tap_offset(taps, z, y, x);
-                s->numbers[s->taps] = (int32_t)tap_number(numbers, z, y, x);
-            }
+    s->taps = 1;
+    if (!s->listed)
+        return;
+    struct run numbers[AXES];
+    for (int i = 0; i < AXES; i++)
+        numbers[i] = (struct run){taps[i].count, (ptrdiff_t)s->numbering.taps[i]};
+    list_taps(s->numbers, numbers);
+    s->taps = list_taps(s->offsets, taps);
 }
 
 static bool fills_lanes_along_rows(const struct problem *p) {
@@ -269,12 +268,12 @@ static void pool_block(const struct block *block, void *context) {
     s.planar = p->channels == 1;
     s.numbering = is_sum(kind) ? (struct numbering){0} : numbering_of(block);
     if (!s.planar || (fills_lanes_along_rows(p) && block->pixels.count >= LANES)) {
-        list_taps(&s, block->taps);
+        list_sequence(&s, block->taps);
         (s.planar && p->axis[WIDTH].stride == 2 ? alternate_for : adjacent_for)(kind)(&s);
     } else if (can_search(p) && block->taps[WIDTH].count >= LANES) {
         search_for(kind)(&s);
     } else {
-        pool_portably(block);
+        pool_portably(block, kind);
     }
 }
 

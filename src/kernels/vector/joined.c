@@ -1,7 +1,7 @@
 /* 3x3 at stride 1 on small planes, with an output the size of the input. Rows and planes are joined
  * into one run, so every vector is full. Tables that repeat with the plane say which of a lane's
  * neighbours are really padding, and what it divides by. */
-#include "kernels/vector/vector.h"
+#include "kernels/vector/slices.h"
 
 enum { MOST_ROW = 4 * VECTOR_BYTES, MOST_PLANE = 4096 };
 
@@ -232,8 +232,8 @@ static void pool(const struct job *job, int kind) {
 }
 
 static bool keeps_size(const struct axis *a) {
-    return a->window == 3 && a->stride == 1 && a->dilation == 1 && !a->uneven && a->in >= 2 &&
-           a->out == a->in && a->pad_before == 1 && a->pad_after >= 1;
+    return a->window == 3 && has_unit_steps(a) && a->in >= 2 && a->out == a->in &&
+           a->pad_before == 1 && a->pad_after >= 1;
 }
 
 static struct fit fit(const struct problem *p) {

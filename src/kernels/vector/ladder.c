@@ -49,7 +49,7 @@ ALWAYS_INLINE struct state finish_vectors(struct state lanes, const struct divis
     UNROLL
     for (ptrdiff_t v = 0; v < count; v++)
         if (is_float_sum(kind)) {
-            const float *counted = d->counted + table_index(d, entry) + (v * VECTOR_BYTES / 4);
+            const float *counted = d->counted + table_index(d, entry) + (v * LANES);
             lanes.part[v] =
                 average_floats(bounds, row, v_load(counted), (struct state){{lanes.part[v]}}, kind);
         } else if (!is_sum(kind)) {
@@ -321,9 +321,9 @@ static struct fit fit(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
     const int kind = general_kind(p);
     /* The pads are stored, so they must not dwarf the row. */
-    if (!scans(height) || !scans(width) || !gather_for(kind) || !has_dense_rows(p) || !is_flat(p) ||
-        width->window / 4 > greater(width->in, VECTOR_BYTES) || !nnpool_has_vector_form(p) ||
-        !scan_is_accurate(p, 32))
+    if (!has_unit_steps(height) || !has_unit_steps(width) || !gather_for(kind) ||
+        !has_dense_rows(p) || !is_flat(p) || width->window / 4 > greater(width->in, VECTOR_BYTES) ||
+        !nnpool_has_vector_form(p) || !scan_is_accurate(p, 32))
         return (struct fit){UNABLE, 0};
     const int64_t row_bytes = ((int64_t)width->in + width->out + width->window) * p->channels * 4;
     const int64_t rows =

@@ -2,11 +2,27 @@
 #ifndef NNPOOL_LONG_SUM_H
 #define NNPOOL_LONG_SUM_H
 
+#include "kernels/float_chain.h"
 #include "kernels/vector/vector.h"
+
+/* A block's windows, with their taps joined into the longest runs. */
+struct long_windows {
+    const struct block *block;
+    const struct finisher *finisher;
+    struct run taps[AXES];
+};
+
+ALWAYS_INLINE void prepare_windows(struct long_windows *w, struct finisher *finisher,
+                                   const struct block *block, int kind) {
+    nnpool_finisher_init(finisher, block->job->problem, block->tally, kind);
+    *w = (struct long_windows){
+        block, finisher, {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]}};
+    join_runs(w->taps);
+}
 
 /* A float total stays within the error bound for this many partials of this many taps. After
  * that it is moved into doubles, and starts again. */
-enum { FLOAT_PARTIALS = 96, FLOAT_PARTIAL_TAPS = 64 };
+enum { FLOAT_PARTIAL_TAPS = 64, FLOAT_PARTIALS = LONGEST_FLOAT_CHAIN - FLOAT_PARTIAL_TAPS };
 
 /* Adds `taps` taps of `count` adjacent vectors to their totals, or starts them if `fresh`. No
  * vector starts more than `last` bytes on. */

@@ -3,7 +3,6 @@
 #include "kernels/vector/vector.h"
 
 enum {
-    LANES = VECTOR_BYTES / 4,
     SHORT_BYTES = 16 * VECTOR_BYTES,
     BATCH = 256, /* Planes between finishes. */
 };
@@ -49,8 +48,9 @@ ALWAYS_INLINE vec reduce_long(const char *in, ptrdiff_t body, vec tail, int kind
     vec total = widened(tail, kind);
     for (const char *const stop = in + body; in < stop;) {
         vec chains[4] = {neutral(kind), neutral(kind), neutral(kind), neutral(kind)};
-        const char *end = in + lesser(stop - in, partial_bytes);
-        for (; in <= end - STRIP; in += STRIP) {
+        const ptrdiff_t bytes = lesser(stop - in, partial_bytes);
+        const char *end = in + bytes;
+        for (const char *strips_end = in + (bytes & -STRIP); in < strips_end; in += STRIP) {
             UNROLL
             for (ptrdiff_t i = 0; i < 8; i++)
                 chains[i % 4] = add_vector(chains[i % 4], in + (i * VECTOR_BYTES), kind);

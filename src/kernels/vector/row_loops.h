@@ -1,7 +1,6 @@
 /* The loops of rows.c.
  *
- * Each input vector is loaded once per output row. The window's rows are reduced first; neighbours
- * along the row then come from splitting or shifting registers. Lanes here are in memory order. */
+ * Each input vector is loaded once per output row. Lanes here are in memory order. */
 #ifndef NNPOOL_ROW_LOOPS_H
 #define NNPOOL_ROW_LOOPS_H
 
@@ -73,6 +72,24 @@ ALWAYS_INLINE vec merge_part(vec a, vec b, int kind) {
     return merge_lanes(a, b, partial_lane(kind), kind);
 }
 
+/* Neighbouring columns, a pair to a lane. */
+struct pairs {
+    vec evens, odds, merged;
+};
+
+/* One part of the pairs in two vectors of columns. Bytes that are summed are in pairs already. */
+ALWAYS_INLINE struct pairs pairs_of(const struct state columns[2], int part, int kind) {
+    if (is_byte_sum(kind)) {
+        const vec merged = columns[part].part[0];
+        const vec odds = columns[part].part[1];
+        return (struct pairs){v_sub(merged, odds, 2), odds, merged};
+    }
+    const vec evens = v_unzip(columns[0].part[0], columns[1].part[0], 0, size_of(kind));
+    const vec odds = v_unzip(columns[0].part[0], columns[1].part[0], 1, size_of(kind));
+    const vec merged = v_sort_segments(merge_part(evens, odds, kind));
+    return (struct pairs){v_sort_segments(evens), v_sort_segments(odds), merged};
+}
+
 /* Windows at stride 2: each pair of columns, and for width 3 the column before it, which for the
  * first pair is the last lane of `carry`. */
 ALWAYS_INLINE struct state halve(const struct shape *s, vec *carry, const char *in, bool edge,
@@ -82,18 +99,10 @@ ALWAYS_INLINE struct state halve(const struct shape *s, vec *carry, const char *
     struct state windows = {0};
     UNROLL
     for (int i = 0; i < partial_parts(kind); i++) {
-        vec pairs = columns[i].part[0];
-        vec odds = columns[i].part[1];
-        if (!is_byte_sum(kind)) {
-            const vec evens = v_unzip(columns[0].part[0], columns[1].part[0], 0, size_of(kind));
-            odds = v_unzip(columns[0].part[0], columns[1].part[0], 1, size_of(kind));
-            pairs = v_sort_segments(merge_part(evens, odds, kind));
-            odds = v_sort_segments(odds);
-        }
-        windows.part[i] =
-            s->width == 2 ? pairs
-                          : merge_part(v_shift_in(*carry, odds, partial_lane(kind)), pairs, kind);
-        *carry = odds;
+        const struct pairs pairs = pairs_of(columns, i, kind);
+        const vec before = v_shift_in(*carry, pairs.odds, partial_lane(kind));
+        windows.part[i] = s->width == 2 ? pairs.merged : merge_part(before, pairs.merged, kind);
+        *carry = pairs.odds;
     }
     return windows;
 }

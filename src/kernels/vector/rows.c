@@ -1,8 +1,10 @@
-/* Planar rows under the usual windows: 2 or 3 wide at stride 2, and 3 wide at stride 1. This file
- * picks a loop for each block of rows, and prepares its divisors. */
+/* Planar rows under the usual windows: 2 or 3 wide at stride 2, and 3 wide at stride 1. A window's
+ * rows are reduced first, and its columns then come from splitting or shifting that register.
+ * This file picks a loop for each block of rows, and prepares its divisors. */
 #include "kernels/vector/row_loops.h"
 #include "kernels/vector/twins.h"
 
+/* Named by width and then stride; twins have stride 2. */
 ALWAYS_INLINE void twins_2(const struct strip *s, int kind) { pool_twins(s, 2, kind); }
 ALWAYS_INLINE void twins_3(const struct strip *s, int kind) { pool_twins(s, 3, kind); }
 ALWAYS_INLINE void square_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, true, kind); }
@@ -110,10 +112,8 @@ static void pool_block(const struct block *block, void *context) {
         block = &all;
     }
     s->block = block;
-    s->rows = 0;
-    for (ptrdiff_t z = 0; z < block->taps[DEPTH].count; z++)
-        for (ptrdiff_t y = 0; y < block->taps[HEIGHT].count; y++)
-            s->offsets[s->rows++] = (z * block->taps[DEPTH].step) + (y * block->taps[HEIGHT].step);
+    const struct run column[AXES] = {block->taps[DEPTH], block->taps[HEIGHT], {1, 0}};
+    s->rows = list_taps(s->offsets, column);
     prepare_finish(s);
     const struct axis *width = &s->problem->axis[WIDTH];
     *s->next = first_row(block);
@@ -149,7 +149,7 @@ static struct fit fit(const struct problem *p) {
                       rows <= MOST_ROWS && p->in_bytes >= VECTOR_BYTES &&
                       loop_for(width, false, kind_for_all(p, general_kind(p)));
     /* Many planes with short rows fill vectors better when transposed. */
-    ptrdiff_t eighths = 6;
+    ptrdiff_t eighths = 6; /* Of a vector, for a row to be long enough. */
     if (able && twins_for(width, kind_for_all(p, general_kind(p))))
         eighths = p->op == NNPOOL_AVG ? 3 : 2;
     const bool fills_vectors = width->in * p->pixel_bytes >= eighths * VECTOR_BYTES / 8;

@@ -5,8 +5,9 @@
 #ifndef NNPOOL_SCAN_H
 #define NNPOOL_SCAN_H
 
+#include "kernels/float_chain.h"
 #include "kernels/vector/divisors.h"
-#include "kernels/vector/vector.h"
+#include "kernels/vector/slices.h"
 
 enum pass {
     DOWN_TO_PARTIALS,  /* From the input to partials. */
@@ -49,7 +50,7 @@ static inline ptrdiff_t scan_chain(const struct axis *a) {
 static inline bool scan_is_accurate(const struct problem *p, ptrdiff_t along) {
     const int kind = general_kind(p);
     if (is_float_sum(kind))
-        return scan_chain(&p->axis[HEIGHT]) + along <= 160;
+        return scan_chain(&p->axis[HEIGHT]) + along <= LONGEST_FLOAT_CHAIN;
     return !is_byte_sum(kind) || most_inside(&p->axis[HEIGHT]) <= PARTIAL_TAPS;
 }
 
@@ -59,10 +60,6 @@ static inline bool overlaps_much(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
     const int64_t outputs = (int64_t)height->out * width->out;
     return most_taps(p) > 12 && outputs * most_taps(p) > (int64_t)8 * height->in * width->in;
-}
-
-static inline bool scans(const struct axis *a) {
-    return !a->uneven && a->stride == 1 && a->dilation == 1;
 }
 
 /* Four vectors abreast halve the loops' overhead and double their code, so only common kinds do

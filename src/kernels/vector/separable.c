@@ -250,8 +250,9 @@ static void pool(const struct job *job, int kind) {
 static struct fit fit(const struct problem *p) {
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
-    if (p->pixel_bytes < VECTOR_BYTES || !is_flat(p) || !scans(height) || !scans(width) ||
-        !nnpool_has_vector_form(p) || !scan_is_accurate(p, scan_chain(width)) ||
+    if (p->pixel_bytes < VECTOR_BYTES || !is_flat(p) || !has_unit_steps(height) ||
+        !has_unit_steps(width) || !nnpool_has_vector_form(p) ||
+        !scan_is_accurate(p, scan_chain(width)) ||
         greater(height->window, width->window) > MOST_WORKSPACE / (8 * TWIN_BYTES))
         return (struct fit){UNABLE, 0};
     const int64_t workspace = layout_of(p, general_kind(p)).end;

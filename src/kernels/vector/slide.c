@@ -1,6 +1,6 @@
 /* 3x3 at stride 1, across channels. Two output rows share their middle input rows, and each column
  * is reduced once and kept in registers for the three windows that hold it. */
-#include "kernels/vector/vector.h"
+#include "kernels/vector/slices.h"
 
 enum { LEFT, MIDDLE, RIGHT, STRETCHES };
 
@@ -213,8 +213,8 @@ static void pool(const struct job *job, int kind) {
 }
 
 static bool slides(const struct axis *a) {
-    return a->window == 3 && a->stride == 1 && a->dilation == 1 && a->pad_before <= 1 &&
-           length(a->interior) > 0 && a->out <= a->interior.end + 1;
+    return a->window == 3 && has_unit_steps(a) && a->pad_before <= 1 && length(a->interior) > 0 &&
+           a->out <= a->interior.end + 1;
 }
 
 static struct fit fit(const struct problem *p) {

@@ -249,7 +249,7 @@ static void pool(const struct job *job, int kind) {
 static bool has_short_rows(const struct problem *p) {
     const struct axis *width = &p->axis[WIDTH];
     if (p->indices_bytes)
-        return width->stride > 2 || length(width->interior) < VECTOR_BYTES / 4;
+        return width->stride > 2 || length(width->interior) < LANES;
     if (window_step(width) >= VECTOR_BYTES)
         return true;
     const bool runs_flat =

@@ -9,27 +9,19 @@
  * column is the one before a pair if the row is padded, and otherwise the one after. */
 ALWAYS_INLINE struct state halve_twins(struct state a, struct state b, int width, bool padded,
                                        int kind) {
-    struct state twins[2] = {a, b};
+    const struct state twins[2] = {a, b};
     const vec none = neutral(kind);
     const int lane = partial_lane(kind);
     struct state windows = {0};
     UNROLL
     for (int i = 0; i < partial_parts(kind); i++) {
-        vec evens = v_sub(twins[i].part[0], twins[i].part[1], 2);
-        vec odds = twins[i].part[1];
-        vec pairs = twins[i].part[0];
-        if (!is_sum(kind)) {
-            evens = v_unzip(a.part[0], b.part[0], 0, 1);
-            odds = v_unzip(a.part[0], b.part[0], 1, 1);
-            pairs = v_sort_segments(merge_part(evens, odds, kind));
-            evens = v_sort_segments(evens);
-            odds = v_sort_segments(odds);
-        }
+        const struct pairs pairs = pairs_of(twins, i, kind);
+        windows.part[i] = pairs.merged;
         if (width == 3)
-            pairs = merge_part(
-                pairs, padded ? v_shift_in(none, odds, lane) : v_shift_out(evens, none, lane),
-                kind);
-        windows.part[i] = pairs;
+            windows.part[i] = merge_part(pairs.merged,
+                                         padded ? v_shift_in(none, pairs.odds, lane)
+                                                : v_shift_out(pairs.evens, none, lane),
+                                         kind);
     }
     return windows;
 }

@@ -1,4 +1,4 @@
-/* What every vector kernel shares: the kinds it is compiled for, and the frame it runs in. */
+/* What every vector kernel shares: the choice of a kind, and the frame that it runs in. */
 #ifndef NNPOOL_VECTOR_H
 #define NNPOOL_VECTOR_H
 
@@ -42,47 +42,25 @@ static inline bool has_dense_rows(const struct problem *p) {
     return p->axis[WIDTH].in_step == p->pixel_bytes && p->axis[WIDTH].out_step == p->pixel_bytes;
 }
 
+/* Lists the offsets of a window's taps in row-major order, and returns how many there are. Each row
+ * of taps is the one before it, moved on. */
+static inline int list_taps(ptrdiff_t *offsets, const struct run taps[AXES]) {
+    ptrdiff_t listed = 1;
+    offsets[0] = 0;
+    UNROLL
+    for (int axis = WIDTH; axis >= DEPTH; axis--) {
+        const struct run run = taps[axis];
+        for (ptrdiff_t i = listed; i < listed * run.count; i++)
+            offsets[i] = offsets[i - listed] + run.step;
+        listed *= run.count;
+    }
+    return (int)listed;
+}
+
 enum { CACHE_LINE = 64 };
 
 /* Kernels that would need more leave the problem to those that need none. */
 enum { MOST_WORKSPACE = 1 << 28 };
-
-/* Whether each slice along the depth is a problem of its own. */
-static inline bool is_flat(const struct problem *p) { return p->axis[DEPTH].window == 1; }
-
-/* Steps through those slices: for (s = first_slice(job); s.left; next_slice(job, &s)). */
-struct slice {
-    struct place place;
-    ptrdiff_t image, plane, z;
-    bool left;
-};
-
-static inline void locate_slice(const struct job *job, struct slice *s) {
-    const struct axis *depth = &job->problem->axis[DEPTH];
-    s->place = plane_at(job, s->image, s->plane);
-    s->place.in += window_start(depth, s->z) * depth->in_step;
-    s->place.out += s->z * depth->out_step;
-}
-
-static inline struct slice first_slice(const struct job *job) {
-    const struct region *r = &job->region;
-    struct slice s = {{0, 0}, r->batch.begin, r->planes.begin, r->axis[DEPTH].begin, true};
-    locate_slice(job, &s);
-    return s;
-}
-
-static inline void next_slice(const struct job *job, struct slice *s) {
-    const struct region *r = &job->region;
-    if (++s->z == r->axis[DEPTH].end) {
-        s->z = r->axis[DEPTH].begin;
-        if (++s->plane == r->planes.end) {
-            s->plane = r->planes.begin;
-            s->left = ++s->image < r->batch.end;
-        }
-    }
-    if (s->left)
-        locate_slice(job, s);
-}
 
 #define nnpool_run_vectors SIMD_NAME(nnpool_run_vectors)
 void nnpool_run_vectors(const struct job *job, pool_function *pool);
