@@ -37,17 +37,13 @@ static bool last_starts_beyond(const struct draft *d) {
     return d->out - 1 > (d->in + d->before - 1) / d->stride;
 }
 
-static bool is_same(const nnpool_desc *desc) {
-    return desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER;
-}
-
 static nnpool_status check_output_size(const nnpool_desc *desc, int i, nnpool_error *error) {
     if (!desc->output_size[0] && !desc->output_size[i])
         return NNPOOL_OK;
     if (desc->output_size[0] < 1 || desc->output_size[i] < 1)
         return INVALID_AT("output_size", desc->output_size[0] < 1 ? 0 : i,
                           "must be at least 1 on every axis, or zero on all");
-    if (is_same(desc) || desc->flags & NNPOOL_CEIL)
+    if (pads_same(desc) || desc->flags & NNPOOL_CEIL)
         return INVALID_AT("output_size", i, "cannot be combined with SAME padding or ceil");
     return NNPOOL_OK;
 }
@@ -60,7 +56,7 @@ static nnpool_status size_output(struct draft *d, const nnpool_desc *desc, int i
         d->out = desc->output_size[i];
         if (last_starts_beyond(d))
             return INVALID_AT("output_size", i, "the last window would start beyond the input");
-    } else if (is_same(desc)) {
+    } else if (pads_same(desc)) {
         pad_same(d, desc->padding == NNPOOL_PAD_SAME_LOWER);
     } else {
         const int64_t slack = d->in + d->before + d->after - d->extent + (ceil ? d->stride - 1 : 0);
@@ -143,7 +139,7 @@ static nnpool_status set_unpooled(struct axis *axis, const nnpool_desc *desc, in
         if (in > INT64_MAX / 4 / d.stride)
             return INVALID_AT("stride", i, "the output's size overflows");
         d.out =
-            is_same(desc) ? in * d.stride : ((in - 1) * d.stride) + d.extent - d.before - d.after;
+            pads_same(desc) ? in * d.stride : ((in - 1) * d.stride) + d.extent - d.before - d.after;
     }
     if (d.out < 1)
         return INVALID_AT("pad_before", i, "with pad_after, it leaves the output empty");

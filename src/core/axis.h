@@ -23,6 +23,10 @@ struct axis {
     bool uneven;
 };
 
+static inline bool pads_same(const nnpool_desc *desc) {
+    return desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER;
+}
+
 /* Resolves spatial axis `index` of the descriptor, whose input size is `in`. Sets no steps. */
 nnpool_status nnpool_axis_init(struct axis *axis, const nnpool_desc *desc, int index, int64_t in,
                                nnpool_error *error);
@@ -79,6 +83,8 @@ static inline ptrdiff_t tap_step(const struct axis *a) {
 static inline ptrdiff_t window_step(const struct axis *a) {
     return lesser(a->stride, a->in) * a->in_step;
 }
+
+static inline bool has_borders(const struct axis *a) { return length(a->interior) != a->out; }
 
 /* One window that holds the whole axis and nothing else. */
 static inline bool is_whole(const struct axis *a) {

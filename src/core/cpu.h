@@ -18,8 +18,8 @@
 #endif
 
 struct cpu {
-    int16_t isa;    /* The best instruction set that it runs. */
-    bool flags_nan; /* Whether a vector max that loses a NaN or a subnormal raises its flag. */
+    int16_t isa;      /* The best instruction set that it runs. */
+    bool flags_doubt; /* Whether a vector max that loses a NaN or a subnormal raises its flag. */
 };
 
 #if NNPOOL_HOSTED
@@ -37,7 +37,7 @@ static inline struct cpu nnpool_cpu(void) {
 #elif NNPOOL_HAS_DSP
     return (struct cpu){.isa = NNPOOL_ISA_DSP};
 #elif defined(__ARM_NEON)
-    return (struct cpu){.isa = NNPOOL_ISA_NEON, .flags_nan = true};
+    return (struct cpu){.isa = NNPOOL_ISA_NEON, .flags_doubt = true};
 #else
     return (struct cpu){.isa = NNPOOL_ISA_PORTABLE};
 #endif

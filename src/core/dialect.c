@@ -129,8 +129,8 @@ static bool applies(enum when when, const nnpool_desc *desc, const struct proble
     case ONEDNN_JIT: return is_onednn_jit(desc, p);
     case QNNPACK:
         return desc->dtype == NNPOOL_U8 && desc->rank < 5 &&
-               (!(desc->flags & NNPOOL_CEIL) || desc->padding >= NNPOOL_PAD_SAME) &&
-               !p->axis[HEIGHT].uneven && !p->axis[WIDTH].uneven;
+               (!(desc->flags & NNPOOL_CEIL) || pads_same(desc)) && !p->axis[HEIGHT].uneven &&
+               !p->axis[WIDTH].uneven;
     default: return true;
     }
 }

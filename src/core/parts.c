@@ -93,7 +93,7 @@ static int64_t work_of(const struct plan *plan) {
     const int64_t level = is_extremum(p->op) ? 10 : 48;
     const int64_t taps = most_taps(p) < level ? most_taps(p) : level;
     const int64_t work = inputs + (outputs * taps / 2);
-    if (plan->kernel->isa == NNPOOL_ISA_PORTABLE || p->indices_bytes || sums_in_order(p))
+    if (plan->kernel->isa == NNPOOL_ISA_PORTABLE || depends_on_order(p))
         return 4 * work;
     return plan->kernel->plane_grain ? 2 * work : work; /* It transposes both tensors. */
 }

@@ -4,6 +4,7 @@
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/float_modes.h"
+#include "core/tensor.h"
 
 #define TEXT_OF(token) #token
 #define VERSION_TEXT(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
@@ -39,8 +40,7 @@ nnpool_status nnpool_resolve(const nnpool_desc *desc, nnpool_geometry *geometry,
         return INVALID("geometry", "is NULL");
     nnpool_geometry found;
     TRY(nnpool_adopt_struct(&found, sizeof found, geometry, error));
-    found = (nnpool_geometry){.struct_size = found.struct_size,
-                              .rank = ours.rank,
+    found = (nnpool_geometry){.rank = ours.rank,
                               .input_bytes = (uint64_t)problem.in_bytes,
                               .output_bytes = (uint64_t)problem.out_bytes,
                               .indices_bytes = (uint64_t)problem.indices_bytes};
@@ -48,15 +48,14 @@ nnpool_status nnpool_resolve(const nnpool_desc *desc, nnpool_geometry *geometry,
     const int axes = ours.rank - 2;
     for (int i = 0; i < axes; i++) {
         const struct axis *axis = &problem.axis[AXES - axes + i];
-        found.output_shape[i + (ours.layout == NNPOOL_CHANNELS_FIRST ? 2 : 1)] = axis->out;
+        found.output_shape[i + first_spatial_axis(&ours)] = axis->out;
         found.window[i] = axis->window;
         found.stride[i] = ours.flags & NNPOOL_ADAPTIVE ? 0 : axis->stride;
         found.dilation[i] = ours.dilation[i] ? ours.dilation[i] : 1;
         found.pad_before[i] = axis->pad_before;
         found.pad_after[i] = axis->pad_after;
     }
-    copy_bytes(geometry, &found,
-               found.struct_size < sizeof found ? found.struct_size : sizeof found);
+    fill_their_struct(geometry, &found, sizeof found);
     return NNPOOL_OK;
 }
 
@@ -117,7 +116,7 @@ static bool try_kernel(struct plan *plan, const struct kernel *kernel, enum fitn
 static nnpool_status choose_kernel(struct plan *plan, const nnpool_options *options,
                                    nnpool_error *error) {
     const struct cpu cpu = nnpool_cpu();
-    plan->flags_nan = cpu.flags_nan;
+    plan->flags_doubt = cpu.flags_doubt;
     for (enum fitness needed = SUITED; !options->kernel && needed >= ABLE; needed--)
         for (const struct kernel *const *kernel = nnpool_kernels; *kernel; kernel++)
             if (try_kernel(plan, *kernel, needed, options, cpu))

@@ -6,7 +6,7 @@
 
 struct plan {
     uint32_t seal; /* Tells a plan from memory that never was one. */
-    bool flags_nan;
+    bool flags_doubt;
     const struct kernel *kernel;
     size_t workspace;
     struct problem problem;

@@ -171,7 +171,7 @@ static nnpool_status count_indices(struct problem *p, const nnpool_desc *desc, c
 static nnpool_status set_geometry(struct problem *p, const nnpool_desc *desc, nnpool_error *error) {
     const bool planar = desc->layout == NNPOOL_CHANNELS_FIRST;
     const int axes = desc->rank - 2;
-    const int first_axis = planar ? 2 : 1;
+    const int first_axis = first_spatial_axis(desc);
     struct axis *axis = &p->axis[AXES - axes];
     struct tensor in;
     struct tensor out;

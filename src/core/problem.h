@@ -53,6 +53,16 @@ static inline bool sums_in_order(const struct problem *p) {
     return p->ordered || p->finish.formula.core == CORE_PER_TAP;
 }
 
+/* Whether the taps must be taken in row-major order. */
+static inline bool depends_on_order(const struct problem *p) {
+    return p->indices_bytes || sums_in_order(p);
+}
+
+/* Whether the pixels of a row touch, in the input and in the output. */
+static inline bool has_dense_rows(const struct problem *p) {
+    return p->axis[WIDTH].in_step == p->pixel_bytes && p->axis[WIDTH].out_step == p->pixel_bytes;
+}
+
 static inline bool has_one_window(const struct problem *p) {
     return p->axis[DEPTH].out == 1 && p->axis[HEIGHT].out == 1 && p->axis[WIDTH].out == 1;
 }

@@ -94,13 +94,10 @@ static const struct kernel *kernel_for_in_place(const struct plan *plan) {
     if (plan->kernel->in_place)
         return plan->kernel;
     const struct kernel *const *kernel = nnpool_kernels;
-    for (; kernel[1]; kernel++) {
-        if (!(*kernel)->in_place || !isa_includes(plan->kernel->isa, (*kernel)->isa))
-            continue;
-        const struct fit fit = (*kernel)->fit(&plan->problem);
-        if (fit.fitness != UNABLE && !fit.workspace)
+    for (; kernel[1]; kernel++)
+        if ((*kernel)->in_place && isa_includes(plan->kernel->isa, (*kernel)->isa) &&
+            is_able_without_workspace(*kernel, &plan->problem))
             break;
-    }
     return *kernel;
 }
 
@@ -120,7 +117,7 @@ ALWAYS_INLINE struct job whole_job(const struct call *call, size_t workspace_off
         .out_origin = 0,
         .workspace = workspace,
         .region = whole_region(&plan->problem),
-        .flags_nan = plan->flags_nan,
+        .flags_doubt = plan->flags_doubt,
     };
 }
 

@@ -30,13 +30,10 @@ static void pool_pixel_by_pixel(const struct block *b, void *tail_job) {
 /* The tail is narrower than the pixel that the plan's kernel was chosen for. */
 static const struct kernel *kernel_for_tail(const struct problem *tail, int32_t isa) {
     const struct kernel *const *kernel = nnpool_kernels;
-    for (; kernel[1]; kernel++) {
-        if ((*kernel)->isa != isa || (*kernel)->whole_rows)
-            continue;
-        const struct fit fit = (*kernel)->fit(tail);
-        if (fit.fitness != UNABLE && !fit.workspace)
+    for (; kernel[1]; kernel++)
+        if ((*kernel)->isa == isa && !(*kernel)->whole_rows &&
+            is_able_without_workspace(*kernel, tail))
             break;
-    }
     return *kernel;
 }
 

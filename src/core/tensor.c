@@ -25,7 +25,7 @@ static nnpool_status too_large(const nnpool_desc *desc, int i, bool output, cons
                                nnpool_error *error) {
     if (!output || !desc->output_size[0])
         return INVALID_AT("shape", i, reason);
-    const ptrdiff_t axis = i - (desc->layout == NNPOOL_CHANNELS_FIRST ? 2 : 1);
+    const ptrdiff_t axis = i - first_spatial_axis(desc);
     return INVALID_AT("output_size", (int)lesser(greater(axis, 0), desc->rank - 3), reason);
 }
 

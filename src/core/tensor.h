@@ -11,6 +11,10 @@ struct tensor {
     ptrdiff_t bytes; /* 0 for an empty batch. */
 };
 
+static inline int first_spatial_axis(const nnpool_desc *desc) {
+    return desc->layout == NNPOOL_CHANNELS_FIRST ? 2 : 1;
+}
+
 /* Lays out the descriptor's input or output, of the given shape. */
 nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
                                  const int64_t *shape, bool output, nnpool_error *error);

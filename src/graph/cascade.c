@@ -1,6 +1,7 @@
 /* The max of maxes is the max of a larger window: 9 is 5 of 5, and 13 is 5 of 9. So among the
  * stride-1 pools of one tensor, each may read the output of the next smaller one. */
 #include "core/problem.h"
+#include "core/tensor.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"
 
@@ -66,7 +67,7 @@ static bool derive(nnpool_desc *desc, const struct sibling *small, const struct 
     desc->flags &= ~(uint32_t)NNPOOL_CEIL;
     desc->padding = NNPOOL_PAD_EXPLICIT;
     for (int i = 0; i < desc->rank - 2; i++) {
-        const int axis = i + (desc->layout == NNPOOL_CHANNELS_FIRST ? 2 : 1);
+        const int axis = i + first_spatial_axis(desc);
         const int64_t reach = s->output_shape[axis] - 1 - s->pad_before[i] + s->window[i];
         if (l->window[i] < s->window[i] || l->pad_before[i] < s->pad_before[i] ||
             reach < desc->shape[axis])

@@ -109,9 +109,7 @@ nnpool_status nnpool_graph_describe(const nnpool_model *model, const struct shap
     TRY(nnpool_graph_adopt(&ours, sizeof ours, operand, "operand", error));
     if (index >= model->operand_count)
         return GRAPH_INVALID(NOBODY, index, "there is no such operand");
-    ours = shapes->operands[index];
-    ours.struct_size = operand->struct_size;
-    memcpy(operand, &ours, ours.struct_size < sizeof ours ? ours.struct_size : sizeof ours);
+    fill_their_struct(operand, &shapes->operands[index], sizeof *operand);
     return NNPOOL_OK;
 }
 

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/axis.h"
+#include "core/tensor.h"
 #include "host/compare_parts.h"
 #include "nnpool/text.h"
 
@@ -25,10 +27,6 @@ _Static_assert(PADS_CHOICES *SIZE_CHOICES + (PADS_CHOICES + SIZE_CHOICES) * RULE
 static void append(char *text, const char *separator, const char *word) {
     const size_t length = strlen(text);
     snprintf(text + length, MAX_CHANGE_TEXT - length, "%s%s", length ? separator : "", word);
-}
-
-static bool pads_same(const nnpool_desc *desc) {
-    return desc->padding == NNPOOL_PAD_SAME || desc->padding == NNPOOL_PAD_SAME_LOWER;
 }
 
 static int64_t extent_of(const nnpool_geometry *geometry, int axis) {

@@ -29,10 +29,6 @@ static inline int64_t elements_in(const int64_t *shape, int rank) {
     return count;
 }
 
-static inline int first_spatial_axis(const nnpool_desc *desc) {
-    return desc->layout == NNPOOL_CHANNELS_FIRST ? 2 : 1;
-}
-
 /* The caller's question, checked. */
 struct question {
     nnpool_desc desc;

@@ -8,7 +8,7 @@
 #include "core/float_modes.h"
 
 /* Real CPUs raise the flag; some emulators, such as Valgrind, do not. */
-static bool max_flags_nan(void) {
+static bool nan_raises_flag(void) {
     const uint32_t callers = read_float_control();
     write_float_control(DEFAULT_FLOAT_MODES);
     float value = __builtin_nanf("");
@@ -31,7 +31,7 @@ static int16_t best_isa(void) {
     return __builtin_cpu_supports("sse4.1") ? NNPOOL_ISA_SSE41 : NNPOOL_ISA_PORTABLE;
 }
 
-static struct cpu detect(void) { return (struct cpu){best_isa(), max_flags_nan()}; }
+static struct cpu detect(void) { return (struct cpu){best_isa(), nan_raises_flag()}; }
 #elif defined(__wasm_simd128__)
 /* An engine without SIMD refuses the whole module, so there is nothing to ask. */
 static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_WASM}; }

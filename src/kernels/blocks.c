@@ -69,7 +69,7 @@ ALWAYS_INLINE void visit_planes(struct walk *walk, struct place planes) {
         for (ptrdiff_t y = rows.begin; y < rows.end; y += block->rows.count) {
             struct place place = slice;
             const struct span h = enter_span(block, &place, HEIGHT, y);
-            block->rows.count = walk->whole_rows || length(width->interior) == width->out
+            block->rows.count = walk->whole_rows || !has_borders(width)
                                     ? h.outputs
                                     : per_band(block->job, h.outputs, block->rows.in_step);
             visit_rows(walk, place, d, h);
@@ -124,9 +124,8 @@ static NEVER_INLINE void visit_bands(const struct job *job, block_visitor *visit
 }
 
 ALWAYS_INLINE bool has_no_borders(const struct problem *p) {
-    return length(p->axis[DEPTH].interior) == p->axis[DEPTH].out &&
-           length(p->axis[HEIGHT].interior) == p->axis[HEIGHT].out &&
-           length(p->axis[WIDTH].interior) == p->axis[WIDTH].out;
+    return !has_borders(&p->axis[DEPTH]) && !has_borders(&p->axis[HEIGHT]) &&
+           !has_borders(&p->axis[WIDTH]);
 }
 
 /* Without borders a stack of planes is one block. The smallest layers would spend longer on the

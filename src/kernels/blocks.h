@@ -31,8 +31,9 @@ typedef void block_visitor(const struct block *block, void *context);
 
 void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *context);
 
-/* The same for a kernel that deals with the width itself. Each block is then one pixel, one tap
- * wide, at the start of the row. */
+/* The same for a kernel that deals with the width itself. Each block is then at the start of the
+ * row, with the tally of a window one tap wide. Ignore its `pixels` and its taps along the width.
+ */
 void nnpool_visit_row_blocks(const struct job *job, block_visitor *visit, void *context);
 
 /* Steps through a block's rows: for (row = first_row(b); row.in; next_row(b, &row)). */

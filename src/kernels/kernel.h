@@ -19,7 +19,7 @@ struct job {
     ptrdiff_t in_origin, out_origin;
     char *workspace; /* Aligned to a cache line. */
     struct region region;
-    bool flags_nan; /* See struct cpu. */
+    bool flags_doubt; /* See struct cpu. */
 };
 
 static inline bool runs_in_place(const struct job *job) { return job->in == job->out; }
@@ -80,6 +80,12 @@ struct kernel {
     pool_function *pool;
     const struct stages *stages; /* NULL for most. */
 };
+
+/* For a stand-in, which has no claim on the workspace of the plan's own kernel. */
+static inline bool is_able_without_workspace(const struct kernel *kernel, const struct problem *p) {
+    const struct fit fit = kernel->fit(p);
+    return fit.fitness != UNABLE && !fit.workspace;
+}
 
 /* In order of preference, ended by NULL. A plan takes the first that is suited, or else the first
  * that is able. */

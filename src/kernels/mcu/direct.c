@@ -12,7 +12,7 @@ static bool divides_by_taps(const struct problem *p) {
     if (p->divisor)
         return false;
     for (int i = 0; i < AXES && p->divisor_rule != NNPOOL_DIVIDE_INSIDE; i++)
-        if (length(p->axis[i].interior) != p->axis[i].out)
+        if (has_borders(&p->axis[i]))
             return false;
     return true;
 }

@@ -8,7 +8,7 @@
 
 /* Pools, and says whether that is sure to be right: whether no flag of doubt rose. */
 static bool pool_hastily(const struct job *job, pool_function *pool, int kind) {
-    if (!job->flags_nan)
+    if (!job->flags_doubt)
         return false;
     const uint32_t before = read_float_control();
     if (before & SIMD_DOUBT_FLAGS)
@@ -50,7 +50,7 @@ static bool flushes_scale(const struct problem *p) {
 }
 
 bool nnpool_has_vector_form(const struct problem *p) {
-    if (p->indices_bytes || sums_in_order(p) || !is_general_kind(general_kind(p)) ||
+    if (depends_on_order(p) || !is_general_kind(general_kind(p)) ||
         (p->op == NNPOOL_LP && p->p != 2) || flushes_scale(p))
         return false;
     return !is_integer(p->dtype) || is_extremum(p->op) || sums_fit(p);
@@ -72,7 +72,7 @@ static void pool_floats(const struct job *job, pool_function *pool, int kind) {
 void nnpool_run_vectors(const struct job *job, pool_function *pool) {
     const struct problem *p = job->problem;
     const int kind = general_kind(p);
-    const bool in_order = p->indices_bytes || sums_in_order(p);
+    const bool in_order = depends_on_order(p);
     if (!in_order && (p->dtype == NNPOOL_F32 || is_float_sum(kind))) {
         pool_floats(job, pool, kind);
     } else if (!in_order || !SIMD_FLUSHES) {

@@ -37,8 +37,7 @@ static specialised *twins_for(const struct axis *width, int kind) {
 static specialised *loop_for(const struct axis *width, bool square, int kind) {
     /* Only short sums can give a row's ends a divisor of their own. */
     const bool one_divisor = is_byte_sum(kind) && fold_of(kind) == FOLD_SUM;
-    if (width->dilation != 1 || width->uneven ||
-        (one_divisor && length(width->interior) < width->out))
+    if (width->dilation != 1 || width->uneven || (one_divisor && has_borders(width)))
         return NULL;
     if (square && twins_for(width, kind))
         return twins_for(width, kind);

@@ -252,14 +252,13 @@ static bool has_short_rows(const struct problem *p) {
         return width->stride > 2 || length(width->interior) < LANES;
     if (window_step(width) >= VECTOR_BYTES)
         return true;
-    const bool runs_flat =
-        most_taps(p) <= 9 && width->stride == 1 && length(width->interior) == width->out;
+    const bool runs_flat = most_taps(p) <= 9 && width->stride == 1 && !has_borders(width);
     return width->out * p->pixel_bytes < (ptrdiff_t)(runs_flat ? 3 : 8) * VECTOR_BYTES;
 }
 
 static struct fit fit(const struct problem *p) {
     /* A lone window is a tile as large as the image, and mostly has better kernels. */
-    const bool in_order = sums_in_order(p) || p->indices_bytes;
+    const bool in_order = depends_on_order(p);
     if (has_one_window(p) && !(in_order && most_taps(p) <= TILE_BYTES / VECTOR_BYTES))
         return (struct fit){UNABLE, 0};
     struct tiling t;

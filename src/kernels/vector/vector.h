@@ -37,11 +37,6 @@ static inline int kind_for_all(const struct problem *p, int kind) {
 /* Whether one of GENERAL_KINDS, with its finish, computes the problem in any order of taps. */
 bool nnpool_has_vector_form(const struct problem *p);
 
-/* Whether the pixels of a row touch, in the input and in the output. */
-static inline bool has_dense_rows(const struct problem *p) {
-    return p->axis[WIDTH].in_step == p->pixel_bytes && p->axis[WIDTH].out_step == p->pixel_bytes;
-}
-
 /* Lists the offsets of a window's taps in row-major order, and returns how many there are. Each row
  * of taps is the one before it, moved on. */
 static inline int list_taps(ptrdiff_t *offsets, const struct run taps[AXES]) {
