@@ -80,6 +80,7 @@ include scripts/neon.mk
 include scripts/wasm.mk
 include scripts/mcu.mk
 include scripts/opencl.mk
+include scripts/packages.mk
 include scripts/scaling.mk
 include scripts/threads.mk
 include scripts/torch.mk

@@ -35,6 +35,9 @@ is_present() {
     wasi-libc) has_header wasi/api.h 'clang-19 --target=wasm32-wasi' ;;
     libclang-rt-19-dev-wasm32) [ -e "$(clang-19 --target=wasm32-wasi -print-libgcc-file-name)" ] ;;
     nodejs) has_command node ;;
+    wine64) has_command wine64 || [ -x /usr/lib/wine/wine64 ] ;;
+    abigail-tools) has_command abidiff ;;
+    gcc-mingw-w64-x86-64-win32) has_command x86_64-w64-mingw32-gcc ;;
     qemu-user) has_command qemu-x86_64 ;;
     *) has_command "$1" ;;
     esac 2>/dev/null

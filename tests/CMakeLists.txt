@@ -30,7 +30,7 @@ add_plain_test(st test_st SOURCES test_st.c LIBRARIES nnpool_st)
 if(NNPOOL_BOARD)
   add_subdirectory(firmware)
   return()
-elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32) # The rest need cmocka and threads.
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32 OR WIN32) # The rest need cmocka and threads.
   return()
 endif()
 
@@ -59,3 +59,4 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT NNPOOL_FREESTANDING)
   add_subdirectory(faults)
   add_subdirectory(graph)
 endif()
+add_subdirectory(packaging)

@@ -1,4 +1,5 @@
-/* Released structs and constants never change. A field added at the end gets a row here. */
+/* Released structs never change, at either size of pointer. A field added at the end gets a row
+ * here. abi/ holds the constants and the functions. */
 #include "support.h"
 
 #include <nnpool/compare.h>
@@ -184,95 +185,13 @@ static void plan_size(void **state) {
     assert_int_equal(sizeof(nnpool_plan), 256 + POINTERS(96));
 }
 
-static const int32_t pinned[][2] = {
-    {NNPOOL_OK, 0},
-    {NNPOOL_INVALID, 1},
-    {NNPOOL_UNSUPPORTED, 2},
-    {NNPOOL_NO_MEMORY, 3},
-    {NNPOOL_DEVICE_FAILED, 4},
-    {NNPOOL_OPENCL_GPU, 1},
-    {NNPOOL_OPENCL_ACCELERATOR, 2},
-    {NNPOOL_OPENCL_CPU, 3},
-    {NNPOOL_MAX, 1},
-    {NNPOOL_MIN, 2},
-    {NNPOOL_AVG, 3},
-    {NNPOOL_RMS, 4},
-    {NNPOOL_LP, 5},
-    {NNPOOL_UNPOOL, 6},
-    {NNPOOL_F32, 1},
-    {NNPOOL_S8, 2},
-    {NNPOOL_U8, 3},
-    {NNPOOL_F16, 4},
-    {NNPOOL_BF16, 5},
-    {NNPOOL_F64, 6},
-    {NNPOOL_S16, 7},
-    {NNPOOL_U16, 8},
-    {NNPOOL_NHWC, 0},
-    {NNPOOL_NCHW, 1},
-    {NNPOOL_PAD_EXPLICIT, 0},
-    {NNPOOL_PAD_VALID, 1},
-    {NNPOOL_PAD_SAME, 2},
-    {NNPOOL_PAD_SAME_LOWER, 3},
-    {NNPOOL_DIVIDE_INSIDE, 0},
-    {NNPOOL_DIVIDE_PADDED, 1},
-    {NNPOOL_DIVIDE_WINDOW, 2},
-    {NNPOOL_DIVIDE_GIVEN, 3},
-    {NNPOOL_ACTIVATION_NONE, 0},
-    {NNPOOL_RELU, 1},
-    {NNPOOL_RELU1, 2},
-    {NNPOOL_RELU6, 3},
-    {NNPOOL_DIALECT_DEFAULT, 0},
-    {NNPOOL_DIALECT_TFLITE, 1},
-    {NNPOOL_DIALECT_TFLITE_MEAN, 2},
-    {NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS, 3},
-    {NNPOOL_DIALECT_MINDSPORE, 4},
-    {NNPOOL_DIALECT_MINDSPORE_PLAIN, 5},
-    {NNPOOL_DIALECT_ACL, 6},
-    {NNPOOL_DIALECT_ONNXRUNTIME, 7},
-    {NNPOOL_DIALECT_TORCH, 8},
-    {NNPOOL_DIALECT_TORCH_QNNPACK, 9},
-    {NNPOOL_DIALECT_ONEDNN, 10},
-    {NNPOOL_DIALECT_ONNX, 0},
-    {NNPOOL_DIALECT_CMSIS_NN, 1},
-    {NNPOOL_DIALECT_NNAPI, 1},
-    {NNPOOL_GLOBAL, 0x1},
-    {NNPOOL_CEIL, 0x2},
-    {NNPOOL_ADAPTIVE, 0x4},
-    {NNPOOL_ORDERED, 0x8},
-    {NNPOOL_INDICES, 0x10},
-    {NNPOOL_HAS_INPUT_QUANT, 0x100},
-    {NNPOOL_HAS_OUTPUT_QUANT, 0x200},
-    {NNPOOL_HAS_CLAMP, 0x400},
-    {NNPOOL_HAS_INPUT_STRIDES, 0x800},
-    {NNPOOL_HAS_OUTPUT_STRIDES, 0x1000},
-    {NNPOOL_HAS_WORKSPACE_LIMIT, 0x1},
-    {NNPOOL_ISA_BEST, 0},
-    {NNPOOL_ISA_PORTABLE, 1},
-    {NNPOOL_ISA_SSE41, 0x110},
-    {NNPOOL_ISA_AVX2, 0x120},
-    {NNPOOL_ISA_WASM, 0x410},
-    {NNPOOL_FINDING_GROUP, 1},
-    {NNPOOL_FINDING_REFUSAL, 2},
-    {NNPOOL_FINDING_MIX_UP, 3},
-    {NNPOOL_FINDING_CLOSEST, 4},
-    {NNPOOL_FINDING_MATCHES, 0x1},
-    {NNPOOL_FINDING_EXACT, 0x2},
-    {NNPOOL_FINDING_EXACT_IF_ORDERED, 0x4},
-};
-
-static void constants(void **state) {
-    (void)state;
-    for (int i = 0; i < COUNT_OF(pinned); i++)
-        assert_int_equal(pinned[i][0], pinned[i][1]);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(desc_layout),    cmocka_unit_test(geometry_layout),
-        cmocka_unit_test(options_layout), cmocka_unit_test(buffers_layout),
-        cmocka_unit_test(error_layout),   cmocka_unit_test(plan_size),
-        cmocka_unit_test(constants),      cmocka_unit_test(compare_args_layout),
-        cmocka_unit_test(finding_layout), cmocka_unit_test(opencl_layouts),
+        cmocka_unit_test(desc_layout),         cmocka_unit_test(geometry_layout),
+        cmocka_unit_test(options_layout),      cmocka_unit_test(buffers_layout),
+        cmocka_unit_test(error_layout),        cmocka_unit_test(plan_size),
+        cmocka_unit_test(compare_args_layout), cmocka_unit_test(finding_layout),
+        cmocka_unit_test(opencl_layouts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

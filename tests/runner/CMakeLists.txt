@@ -3,6 +3,8 @@ if(NNPOOL_BOARD)
   set(platform cortex_m)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32)
   set(platform wasm)
+elseif(WIN32)
+  set(platform windows)
 endif()
 add_library(nnpool_trials STATIC draw_geometry.c draw_input.c draw_problem.c trial.c
             trial_in_place.c trial_report.c platform_${platform}.c)
