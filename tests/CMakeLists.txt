@@ -43,12 +43,13 @@ target_include_directories(nnpool_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DI
 target_link_libraries(nnpool_test_support PUBLIC nnpool_trials ${CMOCKA_LIBRARY} Threads::Threads)
 
 foreach(name abi buffers compare descriptors every_sum extremes float_modes
-             half_floats huge in_place large_windows peer_defects planted_bugs plans small_planes
-             threads)
+             half_floats huge in_place large_windows long_drop_in peer_defects planted_bugs plans
+             small_planes threads)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+target_link_libraries(test_long_drop_in PRIVATE nnpool_cmsis_nn)
 set_tests_properties(threads PROPERTIES ENVIRONMENT
                      "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp'")
 

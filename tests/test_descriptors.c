@@ -169,6 +169,8 @@ static refusal invalid[] = {
     {"clamp upside down", "clamp_min", -1, {CLAMP(1, 0)}},
     {"NaN lower bound", "clamp_min", -1, {CLAMP(NAN, 0)}},
     {"NaN upper bound", "clamp_max", -1, {CLAMP(0, NAN)}},
+    {"clamp above the type", "clamp_min", -1, {S8, CLAMP(128, 200)}},
+    {"clamp below the type", "clamp_max", -1, {S8, CLAMP(-200, -129)}},
     {"fractional lower bound", "clamp_min", -1, {S8, CLAMP(0.5, 2)}},
     {"fractional upper bound", "clamp_max", -1, {S8, CLAMP(0, 2.5)}},
 
