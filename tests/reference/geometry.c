@@ -70,14 +70,22 @@ static reference_axis resolve_axis(const nnpool_desc *desc, int i, int64_t input
     return axis;
 }
 
+/* By bisection, as a window may have 2^31 taps. */
+int64_t reference_taps_below(const reference_axis *axis, reference_span window, int64_t position) {
+    int64_t low = 0;
+    for (int64_t high = window.taps; low < high;) {
+        int64_t tap = (low + high) / 2;
+        if (window.start + (tap * axis->dilation) < position)
+            low = tap + 1;
+        else
+            high = tap;
+    }
+    return low;
+}
+
 static bool window_meets_input(const reference_axis *axis, int64_t output) {
     reference_span window = reference_window(axis, output);
-    for (int64_t tap = 0; tap < window.taps; tap++) {
-        int64_t at = window.start + (tap * axis->dilation);
-        if (at >= 0 && at < axis->input)
-            return true;
-    }
-    return false;
+    return reference_taps_below(axis, window, axis->input) > reference_taps_below(axis, window, 0);
 }
 
 static const char *refuse_axis(const reference_axis *axis, int32_t op) {

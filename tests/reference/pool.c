@@ -38,7 +38,7 @@ static axis_range indexed_axes(const reference_problem *problem) {
 
 /* A double sums floats far more closely than the contract asks. */
 typedef struct tally {
-    int64_t inside, padded, taps;
+    int64_t inside, padded[NNPOOL_MAX_AXES];
     double extreme;
     int64_t extreme_at[NNPOOL_MAX_RANK];
     double sum, magnitude, squares;
@@ -85,44 +85,42 @@ static void add_tap(const nnpool_desc *desc, tally *window, double value, const 
 
 static tally tally_window(const reference_problem *problem, const void *input,
                           const int64_t *output_index) {
-    int64_t start[NNPOOL_MAX_AXES] = {0};
-    int64_t taps[NNPOOL_MAX_AXES] = {0};
+    int64_t first[NNPOOL_MAX_AXES] = {0};
+    int64_t inside[NNPOOL_MAX_AXES] = {0};
     tally window = {.codes.channel = output_index[problem->channel]};
     for (int i = 0; i < problem->axes; i++) {
-        reference_span span =
-            reference_window(&problem->axis[i], output_index[problem->first_spatial + i]);
-        start[i] = span.start;
-        window.codes.taps[i] = taps[i] = span.taps;
+        const reference_axis *axis = &problem->axis[i];
+        reference_span span = reference_window(axis, output_index[problem->first_spatial + i]);
+        int64_t skipped = reference_taps_below(axis, span, 0);
+        first[i] = span.start + (skipped * axis->dilation);
+        inside[i] = reference_taps_below(axis, span, axis->input) - skipped;
+        window.padded[i] = reference_taps_below(axis, span, axis->input + axis->pad_after);
+        window.codes.taps[i] = span.taps;
     }
 
     int64_t tap[NNPOOL_MAX_AXES] = {0};
     int64_t at[NNPOOL_MAX_RANK];
     memcpy(at, output_index, sizeof at);
     do {
-        bool inside = true;
-        bool padded = true;
-        for (int i = 0; i < problem->axes; i++) {
-            const reference_axis *axis = &problem->axis[i];
-            int64_t position = start[i] + (tap[i] * axis->dilation);
-            inside &= position >= 0 && position < axis->input;
-            padded &= position < axis->input + axis->pad_after;
-            at[problem->first_spatial + i] = position;
-        }
-        window.taps++;
-        window.padded += padded;
-        if (inside) {
-            int64_t offset = offset_in(&problem->input, at, problem->desc.rank);
-            add_tap(&problem->desc, &window, reference_load(problem->desc.dtype, input, offset),
-                    at);
-        }
-    } while (advance(tap, taps, problem->axes));
+        for (int i = 0; i < problem->axes; i++)
+            at[problem->first_spatial + i] = first[i] + (tap[i] * problem->axis[i].dilation);
+        int64_t offset = offset_in(&problem->input, at, problem->desc.rank);
+        add_tap(&problem->desc, &window, reference_load(problem->desc.dtype, input, offset), at);
+    } while (advance(tap, inside, problem->axes));
     return window;
+}
+
+static int64_t product(const nnpool_desc *desc, const int64_t *taps) {
+    int64_t all = 1;
+    for (int i = 0; i < desc->rank - 2; i++)
+        all *= taps[i];
+    return all;
 }
 
 static int64_t divisor(const nnpool_desc *desc, const tally *window) {
     switch (desc->divisor_rule) {
-    case NNPOOL_DIVIDE_PADDED: return window->padded;
-    case NNPOOL_DIVIDE_WINDOW: return window->taps;
+    case NNPOOL_DIVIDE_PADDED: return product(desc, window->padded);
+    case NNPOOL_DIVIDE_WINDOW: return product(desc, window->codes.taps);
     case NNPOOL_DIVIDE_GIVEN: return desc->divisor;
     default: return window->inside;
     }

@@ -47,6 +47,9 @@ typedef struct reference_span {
 
 reference_span reference_window(const reference_axis *axis, int64_t output);
 
+/* How many of them come before `position` of the input. */
+int64_t reference_taps_below(const reference_axis *axis, reference_span window, int64_t position);
+
 /* Writes the exact results, rounded once. For every operator but unpool, as are the next three. */
 void reference_pool(const reference_problem *problem, const void *input, void *output);
 
