@@ -42,11 +42,10 @@ struct scaler {
 
 void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, struct tally tally);
 
-/* With a ratio over 2^35, ZERO_FOLDED's product and offset either cancel exactly or saturate the
- * output. Both are divided by 2 to this power, which changes neither outcome and fits 64 bits. */
-uint8_t nnpool_folded_shift(const struct finish *finish, struct tally largest);
+/* ZERO_FOLDED's offset is kept divided by 2 to this power, which is 0 unless it is beyond 2^58. */
+uint8_t nnpool_folded_shift(const struct finish *finish);
 
-/* The offset of ZERO_FOLDED, the only one that can be large. */
+/* That offset, the only one that can be large. */
 int64_t nnpool_folded_offset(const struct finish *finish);
 
 /* The clamped output for a window's sum. Every vector finish gives the same bits. */

@@ -207,7 +207,7 @@ static void set_formula(struct problem *p, const nnpool_desc *desc) {
     *formula = nnpool_formula(desc, p);
     if (!has_dialect(NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS) || formula->tie != TIE_UP_IN_BLOCKS)
         return;
-    p->finish.folded_shift = nnpool_folded_shift(&p->finish, largest_tally(p));
+    p->finish.folded_shift = nnpool_folded_shift(&p->finish);
     const ptrdiff_t channels = p->planes.count * p->channels;
     formula->tie = channels < BLOCK ? TIE_AWAY : TIE_UP;
     p->tail_start = channels % BLOCK ? channels / BLOCK * BLOCK : 0;

@@ -42,13 +42,21 @@ static struct fixed mean_ratio(const struct finish *finish, int64_t divisor) {
 /* Beyond any quotient that a fixed-point product can give. */
 #define HUGE_OFFSET 0x1p61
 
-uint8_t nnpool_folded_shift(const struct finish *finish, struct tally largest) {
-    return (uint8_t)greater(split(float_ratio(finish, largest)).exponent - 35, 0);
+/* A product saturates only beyond 2^59, so it still outweighs an offset of this many bits. */
+enum { OFFSET_BITS = 58, FLOAT_BITS = 24 };
+
+static float folded_zero(const struct finish *finish) {
+    return (float)finish->in.zero_point * finish->in.scale / finish->out.scale;
+}
+
+uint8_t nnpool_folded_shift(const struct finish *finish) {
+    const float size = __builtin_fabsf(folded_zero(finish));
+    return size <= FLT_MAX ? (uint8_t)greater(split(size).exponent - OFFSET_BITS, 0) : 0;
 }
 
 int64_t nnpool_folded_offset(const struct finish *finish) {
-    const float real = (float)finish->in.zero_point * finish->in.scale / finish->out.scale;
-    const double moved = real * double_of_bits((uint64_t)(1023 - finish->folded_shift) << 52);
+    const double moved =
+        folded_zero(finish) * double_of_bits((uint64_t)(1023 - finish->folded_shift) << 52);
     if (moved >= HUGE_OFFSET || moved <= -HUGE_OFFSET)
         return (int64_t)(moved > 0 ? -HUGE_OFFSET : HUGE_OFFSET);
     return finish->out.zero_point - (int64_t)(moved + (moved < 0 ? -0.5 : 0.5));
@@ -65,21 +73,23 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
     if (has_mean_dialect() && formula.core == CORE_FIXED)
         scaler->fixed = formula.ratio == RATIO_MEAN ? mean_ratio(finish, tally.divisor)
                                                     : split(float_ratio(finish, tally));
-    if (has_mean_dialect() && formula.zero == ZERO_FOLDED) {
+    if (has_mean_dialect() && formula.zero == ZERO_FOLDED)
         scaler->offset = nnpool_folded_offset(finish);
-        scaler->fixed.exponent -= finish->folded_shift;
-    }
     if (has_mindspore_dialect() && formula.then == THEN_MINDSPORE) {
         scaler->multiplier = capped(finish->in.scale / finish->out.scale);
         scaler->fixed = split(scaler->multiplier);
     }
 }
 
+static int64_t within(int64_t x, int64_t most) {
+    if (x < -most)
+        return -most;
+    return x > most ? most : x;
+}
+
 static int64_t multiply_fixed(int64_t x, struct fixed m, enum tie tie) {
     const int left = (int)lesser(greater(m.exponent, 0), 60);
-    const int64_t most = (int64_t)1 << (60 - left);
-    const int64_t limited = x > most ? most : x;
-    const int64_t v = (limited < -most ? -most : limited) * ((int64_t)1 << left);
+    const int64_t v = within(x, (int64_t)1 << (60 - left)) * ((int64_t)1 << left);
     /* In two halves, as the product needs up to 93 bits. */
     const int64_t high = (v >> 31) * m.fraction;
     const int64_t product = high + ((((v & INT32_MAX) * m.fraction) + (1 << 30)) >> 31);
@@ -99,6 +109,26 @@ static int64_t first_step(const struct scaler *s, const struct finish *finish, i
     return round_quotient(x, s->divisor, formula.tie);
 }
 
+/* ZERO_FOLDED where product and offset are both beyond 2^58, and yet may cancel. Multiplier and
+ * offset have a float's 24 bits, so the sum is exact in two halves, in units of the multiplier's
+ * last bit. */
+static int64_t cancel_huge_terms(const struct scaler *s, const struct finish *finish, int64_t x) {
+    enum { HALF = 30, LOW = (1 << HALF) - 1, OFFSET_UNIT = OFFSET_BITS - FLOAT_BITS };
+    const int unit = s->fixed.exponent - FLOAT_BITS;
+    const int64_t multiplier = s->fixed.fraction >> (31 - FLOAT_BITS);
+    const int64_t offset = (s->offset - finish->out.zero_point) >> OFFSET_UNIT;
+    const int lead = OFFSET_UNIT + finish->folded_shift - unit;
+    int64_t high = (x >> HALF) * multiplier;
+    int64_t low = (x & LOW) * multiplier;
+    if (lead >= HALF)
+        high += offset * ((int64_t)1 << (lead - HALF));
+    else
+        low += offset * ((int64_t)1 << lead);
+    const int64_t units = (within(high + (low >> HALF), LOW >> 10) * (LOW + 1)) + (low & LOW);
+    return finish->out.zero_point + (unit < 0 ? round_quotient(units, (int64_t)1 << -unit, TIE_UP)
+                                              : units * (1 << lesser(unit, 10)));
+}
+
 static int32_t clamped(const struct finish *finish, int64_t code) {
     if (code < finish->low_code)
         return finish->low_code;
@@ -106,6 +136,8 @@ static int32_t clamped(const struct finish *finish, int64_t code) {
 }
 
 int32_t nnpool_scale_sum(const struct scaler *scaler, const struct finish *finish, int64_t sum) {
+    if (has_mean_dialect() && UNLIKELY(finish->folded_shift))
+        return clamped(finish, cancel_huge_terms(scaler, finish, sum + scaler->bias));
     const int64_t code = first_step(scaler, finish, sum + scaler->bias) + scaler->offset;
     const int64_t centred = code - finish->in.zero_point;
     const nnpool_quant out = finish->out;

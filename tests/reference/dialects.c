@@ -69,11 +69,15 @@ static fixed_point split(double ratio) {
     return r.exponent < -31 ? (fixed_point){0} : r;
 }
 
-/* Q(v, M, e) - bias. Terms beyond 62 bits leave a result that is zero or saturates. */
+/* Q(v, M, e) - bias. Terms beyond 62 bits may still cancel. A mantissa that comes with a bias has
+ * 24 bits, so each half of v has an exact product. */
 static double multiply_fixed(int64_t v, fixed_point r, bool ties_up, double bias) {
     double shifted = ldexp((double)v, r.exponent > 0 ? r.exponent : 0);
-    if (fabs(shifted) >= 0x1p62 || fabs(bias) >= 0x1p62)
-        return ldexp((double)v * (double)r.mantissa, r.exponent - 31) - bias;
+    if (fabs(shifted) >= 0x1p62 || fabs(bias) >= 0x1p62) {
+        double multiplier = ldexp((double)r.mantissa, r.exponent - 31);
+        int64_t rest = v % (1 << 27);
+        return floor(((double)(v - rest) * multiplier) - bias + ((double)rest * multiplier) + 0.5);
+    }
     for (int i = 0; i < r.exponent; i++)
         v *= 2;
     int64_t high = reference_floor_divide(v, ONE_Q31);
