@@ -73,15 +73,34 @@ static nnpool_status size_output(struct draft *d, const nnpool_desc *desc, int i
     return NNPOOL_OK;
 }
 
-/* With a dilation longer than the input, a window can straddle it. The phase of the taps repeats,
- * so if the first in + 1 windows hit the input, all do. */
+/* The sum of (first + i * step) / divisor over all i below `count`, modulo 2^64. It counts the
+ * lattice points under a line, and exchanges the axes in each round as Euclid's algorithm does. */
+static uint64_t sum_of_quotients(uint64_t count, uint64_t first, uint64_t step, uint64_t divisor) {
+    uint64_t sum = 0;
+    while (count) {
+        sum += (count * (count - 1) / 2 * (step / divisor)) + (count * (first / divisor));
+        const uint64_t slope = step % divisor;
+        const uint64_t top = (count * slope) + (first % divisor);
+        count = top / divisor;
+        first = top % divisor;
+        step = divisor;
+        divisor = slope;
+    }
+    return sum;
+}
+
+/* With a dilation longer than the input, a window can straddle it. That happens when its start,
+ * modulo the dilation, is `in` or more, so that adding dilation - in carries into the quotient.
+ * There may be 2^31 windows, too many to try one by one. */
 static bool some_window_misses(const struct axis *a) {
     if (a->dilation <= a->in)
         return false;
-    for (ptrdiff_t o = 0; o < a->out && o <= a->in; o++)
-        if (clipped_taps(a, o).count < 1)
-            return true;
-    return false;
+    const uint64_t dilation = (uint64_t)a->dilation;
+    const uint64_t stride = (uint64_t)a->stride;
+    const uint64_t windows = (uint64_t)a->out;
+    const uint64_t phase = dilation - (uint64_t)(a->pad_before % a->dilation);
+    return sum_of_quotients(windows, phase + dilation - (uint64_t)a->in, stride, dilation) !=
+           sum_of_quotients(windows, phase, stride, dilation);
 }
 
 static struct range find_interior(const struct axis *a) {

@@ -65,11 +65,12 @@ nnpool_status nnpool_tensor_init(struct tensor *tensor, const nnpool_desc *desc,
         if (__builtin_mul_overflow(elements, size, &elements) || elements > MAX_ELEMENTS)
             return too_large(desc, i, output, "the size overflows the limit of 2^46 elements",
                              error);
+        /* Even where strides make elements coincide, kernels count them in a ptrdiff_t. */
+        if (elements * element > MAX_TENSOR_BYTES)
+            return too_large(desc, i, output, "the size overflows the address space", error);
         if (overflows || __builtin_mul_overflow(size - 1, step, &reach) ||
             reach > MAX_TENSOR_BYTES - bytes)
-            return strided
-                       ? INVALID_AT(field, i, "the size overflows the address space")
-                       : too_large(desc, i, output, "the size overflows the address space", error);
+            return INVALID_AT(field, i, "the size overflows the address space");
         tensor->step[i] = step;
         bytes += reach;
     }

@@ -33,7 +33,8 @@ static bool sums_fit(const struct problem *p) {
     const struct tally largest = largest_tally(p);
     const int64_t zero = greater(finish->in.zero_point, -finish->in.zero_point);
     const int64_t tap = (int64_t)highest_code(p->dtype) + 1 + zero;
-    if ((largest.inside * tap) + (largest.divisor * (zero + 4)) > INT32_MAX - (1 << 24))
+    if (largest.inside > INT32_MAX ||
+        (largest.inside * tap) + (largest.divisor * (zero + 4)) > INT32_MAX - (1 << 24))
         return false;
     /* A second step needs the first one exact, even far outside the type's range. */
     if (finish->formula.then != THEN_NOTHING && p->divisor && largest.inside > p->divisor)

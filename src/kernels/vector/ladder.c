@@ -313,7 +313,7 @@ static bool beats_scans(const struct problem *p, int kind) {
 /* A few bytes add faster in 16-bit lanes, one by one, where borders hardly count. */
 static bool is_brief_sum(const struct problem *p, int kind) {
     const struct axis *width = &p->axis[WIDTH];
-    return is_byte_sum(kind) && most_taps(p) <= 40 && width->out > 64 * width->window;
+    return is_byte_sum(kind) && most_taps(p) <= 40 && width->out > (int64_t)64 * width->window;
 }
 
 static struct fit fit(const struct problem *p) {

@@ -59,7 +59,9 @@ static inline bool overlaps_much(const struct problem *p) {
     const struct axis *height = &p->axis[HEIGHT];
     const struct axis *width = &p->axis[WIDTH];
     const int64_t outputs = (int64_t)height->out * width->out;
-    return most_taps(p) > 12 && outputs * most_taps(p) > (int64_t)8 * height->in * width->in;
+    int64_t loads = 0;
+    return most_taps(p) > 12 && (__builtin_mul_overflow(outputs, most_taps(p), &loads) ||
+                                 loads > (int64_t)8 * height->in * width->in);
 }
 
 /* Four vectors abreast halve the loops' overhead and double their code, so only common kinds do

@@ -42,7 +42,7 @@ static void size_tile(struct tiling *t) {
         const ptrdiff_t fitting =
             (((ptrdiff_t)(TILE_BYTES / others) - window_extent(a)) / a->stride) + 1;
         const ptrdiff_t shared = divide_up(window_extent(a), a->stride) - 1;
-        const ptrdiff_t longest = greater(fitting, (4 * shared) + 1);
+        const ptrdiff_t longest = greater(fitting, (4 * lesser(shared, (a->out / 4) + 1)) + 1);
         const ptrdiff_t pieces = divide_up(a->out, longest);
         /* Only a few pieces are evened out, so that the workspace stops growing with the axis. */
         t->outputs[i] = pieces <= 4 ? divide_up(a->out, pieces) : longest;
