@@ -5,7 +5,7 @@
 #include <png.h>
 #include <string.h>
 
-enum { BEST_DEFLATE_RATIO = 1032, MAX_CHANNELS = 4 };
+enum { BEST_DEFLATE_RATIO = 1032, MAX_CHANNELS = 4, MAX_SIDE = 1 << 24 };
 
 static void on_error(png_structp png, png_const_charp message) {
     failure_set(png_get_error_ptr(png), STATUS_FAILED, "PNG error: %s", message);
@@ -39,9 +39,14 @@ static png_bytep row_of(const tensor *picture, int64_t y) {
 }
 
 static bool decode(png_structp png, png_infop info, uint64_t size, tensor *picture, failure *why) {
+    /* Skips every chunk that holds no pixels, as text may unpack to gigabytes. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
     int64_t height = png_get_image_height(png, info);
     int64_t width = png_get_image_width(png, info);
+    if (height > MAX_SIDE || width > MAX_SIDE)
+        return FAIL(why, STATUS_FAILED, "%lld rows of %lld pixels: the limit is %d pixels a side",
+                    (long long)height, (long long)width, MAX_SIDE);
     if ((uint64_t)height * png_get_rowbytes(png, info) / BEST_DEFLATE_RATIO > size)
         return FAIL(why, STATUS_FAILED, "truncated: too short for %lld rows of %lld pixels",
                     (long long)height, (long long)width);
@@ -97,7 +102,8 @@ static bool try_encode(png_structp png, png_infop info, const tensor *picture) {
 static bool prepare(png_structp png, png_infop info, failure *why) {
     if (!info)
         return FAIL(why, STATUS_FAILED, "not enough memory for libpng");
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* the format's own */
+    png_set_user_limits(png, PNG_UINT_31_MAX,
+                        PNG_UINT_31_MAX); /* MAX_SIDE has a clearer message. */
     return true;
 }
 
@@ -139,7 +145,7 @@ bool picture_fits(const tensor *picture, failure *why) {
     if (channels < 1 || channels > MAX_CHANNELS)
         return misfit("1 to 4 channels", channels, why);
     for (int i = 0; i < picture->rank; i++)
-        if (picture->shape[i] > (int64_t)PNG_UINT_31_MAX)
-            return misfit("up to 2^31 - 1 pixels a side", picture->shape[i], why);
+        if (picture->shape[i] > MAX_SIDE)
+            return misfit("up to 2^24 pixels a side", picture->shape[i], why);
     return true;
 }

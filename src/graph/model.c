@@ -59,8 +59,10 @@ void nnpool_model_destroy(nnpool_model *model) {
 static nnpool_status set_list(struct index_list *list, nnpool_operands given, int64_t operation,
                               nnpool_graph_error *error) {
     uint32_t *indices = NULL;
-    if (given.count > INT32_MAX)
-        return GRAPH_INVALID(operation, NOBODY, "a list has too many operands");
+    const size_t most = operation == NOBODY ? MAX_IO : MAX_LIST;
+    if (given.count > most)
+        return GRAPH_INVALID(operation, NOBODY, "a list is longer than the limit of %zu operands",
+                             most);
     if (given.count) {
         if (!given.indices)
             return GRAPH_INVALID(operation, NOBODY, "a list has a count, but its indices are NULL");
@@ -78,8 +80,9 @@ static nnpool_status append(nnpool_model *model, struct operation *operation,
                             nnpool_operands parameters, nnpool_operands inputs,
                             nnpool_operands outputs, nnpool_graph_error *error) {
     const uint32_t index = model->operation_count;
-    if (index == INT32_MAX)
-        return GRAPH_INVALID(NOBODY, NOBODY, "the model has too many operations");
+    if (index == MAX_OPERATIONS)
+        return GRAPH_INVALID(NOBODY, NOBODY, "the model is at its limit of %d operations",
+                             MAX_OPERATIONS);
     const int32_t layout = operation->desc.layout;
     if (layout != NNPOOL_CHANNELS_LAST && layout != NNPOOL_CHANNELS_FIRST)
         return GRAPH_INVALID(index, NOBODY, "layout is not a known layout");

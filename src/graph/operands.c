@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/dtype.h"
 #include "core/error.h"
 #include "graph/build.h"
 #include "graph/memory.h"
@@ -55,6 +56,10 @@ static nnpool_status check_operand(const nnpool_operand *operand, uint32_t index
     const nnpool_quant quant = operand->quant;
     if (!isfinite(quant.scale) || quant.scale < 0 || (quant.scale == 0 && quant.zero_point))
         return GRAPH_INVALID(NOBODY, index, "quant.scale must be finite and above zero");
+    if (is_dtype(operand->dtype) && is_integer(operand->dtype) &&
+        (quant.zero_point < lowest_code(operand->dtype) ||
+         quant.zero_point > highest_code(operand->dtype)))
+        return GRAPH_INVALID(NOBODY, index, "quant.zero_point is outside the type's range");
     return NNPOOL_OK;
 }
 
@@ -64,8 +69,9 @@ nnpool_status nnpool_model_add_operand(nnpool_model *model, const nnpool_operand
     TRY(nnpool_graph_check_editable(model, error));
     TRY(nnpool_graph_adopt(&added.declared, sizeof added.declared, operand, "operand", error));
     TRY(check_operand(&added.declared, model->operand_count, error));
-    if (model->operand_count == INT32_MAX)
-        return GRAPH_INVALID(NOBODY, NOBODY, "the model has too many operands");
+    if (model->operand_count == MAX_OPERANDS)
+        return GRAPH_INVALID(NOBODY, NOBODY, "the model is at its limit of %d operands",
+                             MAX_OPERANDS);
     struct operand *operands =
         graph_grow(model->operands, model->operand_count, &model->operand_capacity, sizeof added);
     if (!operands)

@@ -145,7 +145,7 @@ def test_sixteen_bit_colour(nnpool, noise):
 
 
 def test_damaged_pictures(nnpool, noise):
-    write_grey(noise((4, 4)), size=(2**31 - 1, 2**31 - 1))
+    write_grey(noise((4, 4)), size=(2**24, 2**24))
     nnpool.refuses(RUN, 1, "too short")
     write_grey(noise((4, 4)), size=(4, 5))
     nnpool.refuses(RUN, 1, "PNG error")
