@@ -75,6 +75,7 @@ bench-chart: ## Draw docs/speed.svg from the last `make bench`, or RESULTS=file,
 
 include scripts/checks.mk
 include scripts/coverage.mk
+include scripts/limits.mk
 include scripts/mcu-bench.mk
 include scripts/neon.mk
 include scripts/wasm.mk

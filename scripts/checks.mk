@@ -99,7 +99,7 @@ check-freestanding: ## The core needs no C library and has no mutable globals
 check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_C_FLAGS='$(SANITIZE)')
+		-DCMAKE_C_FLAGS='$(SANITIZE)' -DNNPOOL_FUZZ=ON)
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
 		--exclude-regex '^(every_sum|kernels)$$'
 	$(SANITIZER_STATUS) $(TREES)/sanitizers/tests/runner/kernel_runner --count $(SANITIZED_PROBLEMS)

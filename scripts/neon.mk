@@ -1,6 +1,6 @@
 # The NEON checks and benchmark, included by the Makefile. They run under qemu-user.
 
-NEON_CHECKS := check-aarch64 check-armv7 check-neon-tidy
+NEON_CHECKS := check-aarch64 check-armv7 check-32-bit check-neon-tidy
 CHECKS += $(NEON_CHECKS)
 FULL_CHECKS += check-neon-modes
 .PHONY: $(NEON_CHECKS) check-neon-modes bench-neon
@@ -15,9 +15,10 @@ CORTEX_A53 := qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu
 CORTEX_A8 := qemu-arm -cpu cortex-a8 -L /usr/arm-linux-gnueabihf
 WITHOUT_NEON := qemu-arm -cpu cortex-a9,neon=off -L /usr/arm-linux-gnueabihf
 
-# $(call cross_build,TOOLCHAIN,DEBIAN_ARCHITECTURE,TARGETS)
-cross_build = $(call build,$(TREES)/$1,--toolchain $(CURDIR)/cmake/toolchains/$1-linux.cmake $(STRICT) \
-	-DNNPOOL_CLI=OFF -DNNPOOL_SHARED=OFF -DCMAKE_PREFIX_PATH=$(FOREIGN)/$2/usr) --target $3
+# $(call cross_options,TOOLCHAIN,DEBIAN_ARCHITECTURE) and $(call cross_build,the same,TARGETS)
+cross_options = --toolchain $(CURDIR)/cmake/toolchains/$1-linux.cmake $(STRICT) -DNNPOOL_CLI=OFF \
+	-DNNPOOL_SHARED=OFF -DCMAKE_PREFIX_PATH=$(FOREIGN)/$2/usr
+cross_build = $(call build,$(TREES)/$1,$(cross_options)) --target $3
 
 # $(call test_neon,TOOLCHAIN,EMULATOR). A kernel that is asked for by name cannot be skipped.
 define test_neon
@@ -37,6 +38,19 @@ check-armv7: $(FOREIGN)/armhf/cmocka ## The same on a Cortex-A8, and the same bi
 	$(call test_neon,armv7,$(CORTEX_A8))
 	$(WITHOUT_NEON) $(TREES)/armv7/tests/runner/kernel_runner --count 20
 	$(WITHOUT_NEON) $(TREES)/armv7/tests/recorded/recorded_runner
+
+# A size that wraps around seldom changes a result, so here it stops the program. With its loops
+# shared and hardly optimised, the library builds quickly.
+STOP_AT_OVERFLOW := -Og -DNNPOOL_INSTRUMENTED -fno-sanitize-recover=all \
+	-fsanitize=signed-integer-overflow
+BLIND_RUNS ?= 2000
+check-full: export BLIND_RUNS = 50000
+check-32-bit: $(FOREIGN)/armhf/cmocka ## No size overflows on ARMv7, up to the limits
+	@scripts/need.sh $(ARMV7_PACKAGES)
+	$(call build,$(TREES)/32-bit,$(call cross_options,armv7,armhf) -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS='$(STOP_AT_OVERFLOW)') --target test_address_space blind_descriptors
+	$(CORTEX_A8) $(TREES)/32-bit/tests/test_address_space
+	CMOCKA_TEST_ABORT=1 $(CORTEX_A8) $(TREES)/32-bit/tests/fuzz/blind_descriptors $(BLIND_RUNS)
 
 check-neon-modes: ## Not in CI: the caller's float modes on both, which QEMU emulates slowly
 	$(MAKE) check-aarch64 check-armv7 NEON_TESTS=float_modes NEON_PROBLEMS=1

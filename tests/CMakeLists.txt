@@ -42,14 +42,17 @@ add_library(nnpool_test_support STATIC support.c)
 target_include_directories(nnpool_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(nnpool_test_support PUBLIC nnpool_trials ${CMOCKA_LIBRARY} Threads::Threads)
 
-foreach(name abi buffers compare descriptors every_sum extremes float_modes
-             half_floats huge in_place large_windows long_drop_in peer_defects planted_bugs plans
-             small_planes threads)
+foreach(name abi address_space buffers compare descriptors every_sum extremes float_modes
+             half_floats huge in_place large_windows limits long_drop_in peer_defects planted_bugs
+             plans scales small_planes threads)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 target_link_libraries(test_long_drop_in PRIVATE nnpool_cmsis_nn)
+# Needs gigabytes, so only `make check-billions` builds and runs it.
+add_executable(test_billions EXCLUDE_FROM_ALL test_billions.c)
+target_link_libraries(test_billions PRIVATE nnpool_test_support)
 set_tests_properties(threads PROPERTIES ENVIRONMENT
                      "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp'")
 
@@ -61,3 +64,4 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT NNPOOL_FREESTANDING)
   add_subdirectory(graph)
 endif()
 add_subdirectory(packaging)
+add_subdirectory(fuzz)

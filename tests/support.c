@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 nnpool_desc tensor(int32_t dtype, int32_t layout, int64_t channels, int axes,
                    const int64_t *sizes) {
@@ -107,7 +108,7 @@ void job_free(job *work) {
 void job_prepare(job *work, const nnpool_plan *plan, int32_t parts) {
     if (work->buffers.output)
         memset(work->buffers.output, UNTOUCHED, work->buffers.output_bytes);
-    if (work->problem.desc.flags & NNPOOL_INDICES)
+    if (work->buffers.indices && work->problem.desc.op != NNPOOL_UNPOOL)
         memset(work->buffers.indices, UNTOUCHED, work->buffers.indices_bytes);
     free(work->buffers.workspace);
     work->buffers.workspace_bytes = nnpool_plan_workspace(plan) * (size_t)parts;
@@ -150,6 +151,13 @@ void assert_kernels_right(job *work, const nnpool_desc *desc) {
         job_run(work, &plan);
         assert_output_right(work, &plan);
     }
+}
+
+void *map_sparse(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(memory != MAP_FAILED);
+    return memory;
 }
 
 void assert_untouched(const void *buffer, size_t bytes) {

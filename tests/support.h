@@ -50,6 +50,9 @@ void assert_output_right(const job *work, const nnpool_plan *plan);
 /* Runs the job on every kernel that applies, and asserts that. */
 void assert_kernels_right(job *work, const nnpool_desc *desc);
 
+/* Zeros that take no memory until they are written. munmap() releases them. */
+void *map_sparse(size_t bytes);
+
 void assert_untouched(const void *buffer, size_t bytes);
 
 enum { MOST_THREADS = 7 };

@@ -118,13 +118,6 @@ static void saturated_planes_of_every_size(void **state) {
     }
 }
 
-static void *map_sparse(size_t bytes) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    assert_true(memory != MAP_FAILED);
-    return memory;
-}
-
 /* Moves the entries of one axis gigabytes apart. Only the pages that hold elements get memory. */
 static void assert_far_apart_right(nnpool_desc desc, int axis) {
     job dense = job_new(&desc);
@@ -195,28 +188,6 @@ static void offsets_past_32_bits(void **state) {
     }
 }
 
-/* The product and the folded offset are both far beyond 64 bits, and only their difference counts.
- */
-static void keepdims_saturates_by_the_difference_of_huge_terms(void **state) {
-    (void)state;
-    const uint8_t in[2][2][3] = {{{99, 100, 101}, {100, 100, 100}},
-                                 {{100, 100, 100}, {100, 100, 100}}};
-    const struct {
-        float scale;
-        uint8_t out[3];
-    } cases[] = {{0x1p40F, {0, 7, 255}}, {0x1p100F, {0, 7, 255}}, {0x1p127F, {0, 0, 0}}};
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        nnpool_desc desc = quantised(image(NNPOOL_U8, NNPOOL_NHWC, 3, 2, 2),
-                                     (nnpool_quant){cases[i].scale, 100}, (nnpool_quant){1, 7});
-        desc.op = NNPOOL_AVG;
-        desc.flags |= NNPOOL_GLOBAL;
-        desc.dialect = NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS;
-        uint8_t out[3];
-        assert_int_equal(nnpool_pool(&desc, in, sizeof in, out, sizeof out, NULL), NNPOOL_OK);
-        assert_memory_equal(out, cases[i].out, sizeof out);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_million_float_taps),
@@ -226,7 +197,6 @@ int main(void) {
         cmocka_unit_test(sums_of_16_bit_codes_past_32_bits),
         cmocka_unit_test(every_dialect_on_sums_past_32_bits),
         cmocka_unit_test(saturated_planes_of_every_size),
-        cmocka_unit_test(keepdims_saturates_by_the_difference_of_huge_terms),
         cmocka_unit_test(indices_past_32_bits),
         cmocka_unit_test(offsets_past_32_bits),
     };

@@ -1,0 +1,44 @@
+/* The reader of tensor files. An array must be no larger than its file, and must survive being
+ * written and read again. libFuzzer's -malloc_limit_mb catches a header that is believed. */
+#include "target.h"
+#include "tensor_file.h"
+
+#include <string.h>
+
+static bool read_memory(const void *data, size_t size, tensor *array) {
+    FILE *file = fmemopen((void *)data, size, "rb");
+    require(file != NULL, "fmemopen works");
+    failure why = {0};
+    const bool done = tensor_read(file, array, &why);
+    require(done || (why.status && *why.message), "a refusal says why");
+    fclose(file);
+    return done;
+}
+
+static void write_and_read_again(tensor *array) {
+    char *data = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&data, &size);
+    failure why;
+    require(file && npy_write(file, array, &why) && fclose(file) == 0, "what is read is written");
+    tensor again = {0};
+    require(read_memory(data, size, &again), "what is written is read");
+    require(again.dtype == array->dtype && again.rank == array->rank &&
+                memcmp(again.shape, array->shape, (size_t)again.rank * sizeof *again.shape) == 0 &&
+                memcmp(again.data, array->data, array->bytes) == 0,
+            "it comes back the same");
+    free(again.data);
+    free(data);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    tensor array = {0};
+    if (size && read_memory(data, size, &array)) {
+        const bool is_picture = array.axes != NULL;
+        require(array.bytes == tensor_size(&array), "the data has the shape's size");
+        require(is_picture || array.bytes < size, "the data was in the file");
+        write_and_read_again(&array);
+    }
+    free(array.data);
+    return 0;
+}
