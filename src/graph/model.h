@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "host/printf_like.h"
 #include "nnpool/graph.h"
 
 enum { NOBODY = -1 }; /* In place of an operation's or an operand's number. */
@@ -82,9 +83,7 @@ static inline int channel_axis(int32_t layout, int32_t rank) {
 }
 
 /* Writes `*error`, unless NULL, with the operation and the operand at the head of the message. */
-#ifdef __GNUC__
-__attribute__((format(printf, 5, 6)))
-#endif
+PRINTF_LIKE(5, 6)
 void nnpool_graph_report(nnpool_graph_error *error, nnpool_status status, int64_t operation,
                          int64_t operand, const char *format, ...);
 

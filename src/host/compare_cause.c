@@ -6,6 +6,7 @@
 #include "core/problem.h"
 #include "core/rounding.h"
 #include "host/compare_parts.h"
+#include "host/printf_like.h"
 #include "nnpool/text.h"
 
 /* Far above the error of the exact result, which is a double. */
@@ -47,8 +48,8 @@ struct inquiry {
     int64_t by_rule, half_means;
 };
 
-__attribute__((format(printf, 3, 4))) static void conclude(struct cause *cause, const char *name,
-                                                           const char *format, ...) {
+PRINTF_LIKE(3, 4)
+static void conclude(struct cause *cause, const char *name, const char *format, ...) {
     cause->name = name;
     va_list arguments;
     va_start(arguments, format);

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "host/printf_like.h"
+
 typedef struct {
     char *text;
     size_t size;
@@ -25,7 +27,8 @@ static inline char *cursor(const writer *out) {
     return room_left(out) ? out->text + out->length : NULL;
 }
 
-__attribute__((format(printf, 2, 3))) static inline void put(writer *out, const char *format, ...) {
+PRINTF_LIKE(2, 3)
+static inline void put(writer *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     out->length += (size_t)vsnprintf(cursor(out), room_left(out), format, arguments);

@@ -276,7 +276,7 @@ verdict check_pooled(trial *t) {
 
 static verdict run_against_reference(trial *t) {
     t->parts = 1;
-    place_buffers(t, UNALIGNED);
+    place_buffers(t, MISALIGNED);
     verdict result = run_parts_backwards(t);
     if (result == PASSED)
         result = unpools(t) ? check_unpooled(t) : check_pooled(t);
@@ -329,7 +329,7 @@ static verdict judge(trial *t) {
     if (result == PASSED)
         result = run_again(t, AT_END, 1);
     if (result == PASSED) {
-        placement where = between(&t->random, UNALIGNED, AT_END);
+        placement where = between(&t->random, MISALIGNED, AT_END);
         result = run_again(t, where, draw_parts(t));
     }
     if (result == PASSED)

@@ -19,7 +19,7 @@ typedef enum verdict {
     PARTS_OVERLAP,
 } verdict;
 
-typedef enum placement { UNALIGNED, AT_START, AT_END, IN_PLACE } placement;
+typedef enum placement { MISALIGNED, AT_START, AT_END, IN_PLACE } placement;
 
 typedef struct trial trial;
 

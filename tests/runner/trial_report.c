@@ -16,7 +16,7 @@ static const char *const verdict_texts[] = {
 };
 
 static const char *const placement_texts[] = {
-    [UNALIGNED] = "unaligned",
+    [MISALIGNED] = "unaligned",
     [AT_START] = "right after a guard page",
     [AT_END] = "right before a guard page",
     [IN_PLACE] = "in place",
