@@ -56,4 +56,4 @@ def test_consumers_of_both_libraries(prefix, tmp_path, wine):
 
 @pytest.mark.parametrize("program", ["runner/kernel_runner", "recorded/recorded_runner"])
 def test_the_kernels(wine, program):
-    print(wine(BUILD / f"tests/{program}.exe"))
+    assert "passed" in wine(BUILD / f"tests/{program}.exe")

@@ -101,7 +101,7 @@ static double tflite_mean_keepdims(const reference_problem *problem, const refer
     if (problem->element_bytes > 1)
         return tflite_mean(desc, sum);
     nnpool_quant in = desc->input_quant;
-    float bias = roundf((float)in.zero_point * in.scale / desc->output_quant.scale);
+    float bias = reference_ties_away((float)in.zero_point * in.scale / desc->output_quant.scale);
     bool in_block = sum->channel < problem->input.shape[problem->channel] / 16 * 16;
     return multiply_fixed(stored_sum(desc, sum), split(mean_multiplier(desc, sum)), in_block,
                           bias) +
@@ -127,7 +127,8 @@ static double acl_requantise(const nnpool_desc *desc, int64_t code) {
 }
 
 static double acl_mean(const nnpool_desc *desc, const reference_sum *sum) {
-    return acl_requantise(desc, (int64_t)roundf((float)stored_sum(desc, sum) * reciprocal(sum)));
+    return acl_requantise(
+        desc, (int64_t)reference_ties_away((float)stored_sum(desc, sum) * reciprocal(sum)));
 }
 
 /* ---- ONNX Runtime ---- */

@@ -195,7 +195,7 @@ static double stored_bound(const nnpool_desc *desc, float real) {
     if (reference_is_float(desc->dtype))
         return real;
     float steps = real / desc->output_quant.scale;
-    return desc->output_quant.zero_point + (double)roundf(steps);
+    return desc->output_quant.zero_point + (double)reference_ties_away(steps);
 }
 
 static double activate(const nnpool_desc *desc, double value) {

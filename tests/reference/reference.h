@@ -106,6 +106,7 @@ size_t reference_bytes(int32_t dtype);
 
 /* Unlike rint(), this ignores the rounding mode. */
 double reference_ties_even(double x);
+float reference_ties_away(float x);
 
 static inline int64_t reference_floor_divide(int64_t a, int64_t b) { return (a / b) - (a % b < 0); }
 

@@ -29,6 +29,9 @@ double reference_ties_even(double x) {
     return fabs(x - trunc(x)) == 0.5 ? 2 * round(x / 2) : round(x);
 }
 
+/* MinGW's roundf() takes the float just under a half to 1. Added in double, it stays under. */
+float reference_ties_away(float x) { return (float)copysign(floor(fabs((double)x) + 0.5), x); }
+
 /* ---- 16-bit floats ---- */
 
 enum { SIGN = 0x8000, MAGNITUDE = 0x7FFF };
