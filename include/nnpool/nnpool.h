@@ -23,9 +23,9 @@
 extern "C" {
 #endif
 
-#if defined(_WIN32) && defined(NNPOOL_BUILDING_SHARED)
-#define NNPOOL_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+/* The shared library exports only the functions that have this mark. On Windows it is empty, as the
+ * DLL is linked from a list of them. */
+#if defined(__GNUC__) && !defined(_WIN32)
 #define NNPOOL_API __attribute__((visibility("default")))
 #else
 #define NNPOOL_API

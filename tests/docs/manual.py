@@ -57,6 +57,6 @@ def code_spans(prose):
 
 PAGES = [
     Page(path)
-    for pattern in ("*.md", "docs/*.md", "examples/**/*.md", "tests/data/*.md")
+    for pattern in ("*.md", "docs/*.md", "examples/**/*.md", "tests/**/*.md")
     for path in sorted(ROOT.glob(pattern))
 ]

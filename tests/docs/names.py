@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from manual import ROOT
 
-SOURCE_FOLDERS = ("bench", "boards", "cli", "cmake", "compat", "docs", "examples", "include",
+SOURCE_FOLDERS = ("abi", "bench", "boards", "cli", "cmake", "compat", "docs", "examples", "include",
                   "python", "scripts", "src", "tests")  # fmt: skip
 
 
