@@ -7,6 +7,7 @@
 #include "shortage.h"
 #include "support.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -135,6 +136,25 @@ static void a_new_size_builds_nothing(void **state) {
         nnpool_desc desc = with_window(image(NNPOOL_U8, NNPOOL_NHWC, 16 + side, side, 12), 3, 1);
         assert_runs_as_on_cpu(plan_on(opened, desc, NULL), desc);
         assert_int_equal(nnpool_opencl_programs_built(opened), 1);
+    }
+}
+
+/* Product and offset are far beyond 64 bits, and the padding makes them nearly cancel. */
+static void keepdims_cancels_huge_terms(void **state) {
+    (void)state;
+    rng random = {1};
+    for (int i = 0; i < 300; i++) {
+        const float scale = i % 2 ? 1.5F + (random_fraction(&random) / 2) : 1;
+        const nnpool_quant input = {ldexpf(scale, between(&random, 40, 100)),
+                                    between(&random, INT16_MIN, INT16_MAX)};
+        nnpool_desc desc =
+            quantised(image(NNPOOL_S16, NNPOOL_NHWC, 16, 1, 1), input, (nnpool_quant){1, 5});
+        desc.op = NNPOOL_AVG;
+        desc.dialect = NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS;
+        desc.padding = NNPOOL_PAD_SAME;
+        desc.divisor_rule = NNPOOL_DIVIDE_WINDOW;
+        desc.window[0] = desc.window[1] = 1 << between(&random, 8, 23);
+        assert_runs_as_on_cpu(plan_on(opened, desc, "opencl-direct"), desc);
     }
 }
 
@@ -433,6 +453,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ON_DEVICE(devices_are_found_by_index_or_name),
         ON_DEVICE(a_new_size_builds_nothing),
+        ON_DEVICE(keepdims_cancels_huge_terms),
         ON_DEVICE(host_memory_keeps_its_gaps),
         ON_DEVICE(bad_host_memory_is_refused),
         ON_DEVICE(passes_keep_their_order_on_any_queue),

@@ -81,7 +81,7 @@ INLINE long multiply_fixed(const struct params *p, long x, struct tally t, int t
         if (ratio < 0x1p-32f)
             return 0;
         fraction = (long)significand_of(ratio, &exponent) << 7;
-        exponent += 24 - p->folded_shift;
+        exponent += 24;
     }
     const int left = clamp(exponent, 0, 60);
     const long v = clamp(x, -(1L << (60 - left)), 1L << (60 - left)) * (1L << left);
@@ -97,9 +97,26 @@ INLINE long multiply_exactly(const struct params *p, long x) {
     return x < 0 ? -magnitude : magnitude;
 }
 
+/* ZERO_FOLDED where product and offset are both beyond 2^58. */
+INLINE long cancel_huge_terms(const struct params *p, long x, struct tally t) {
+    enum { HALF = 30, LOW = (1 << HALF) - 1, OFFSET_UNIT = 34 };
+    int unit;
+    const long multiplier = significand_of(float_ratio(p, t), &unit);
+    const long offset = (p->folded_offset - p->out_zero) >> OFFSET_UNIT;
+    const int lead = OFFSET_UNIT + p->folded_shift - unit;
+    const long low = ((x & LOW) * multiplier) + (lead < HALF ? offset << lead : 0);
+    const long high = ((x >> HALF) * multiplier) + (lead < HALF ? 0 : offset << (lead - HALF));
+    const long most = LOW >> 10;
+    const long units = (clamp(high + (low >> HALF), -most, most) << HALF) + (low & LOW);
+    return p->out_zero +
+           (unit < 0 ? round_quotient(units, 1L << -unit, TIE_UP) : units << min(unit, 10));
+}
+
 INLINE long scale_sum(const struct params *p, long sum, struct tally t, int channel) {
     const bool raw = p->zero == ZERO_RAW || p->zero == ZERO_FOLDED;
     const long x = sum + (((raw ? t.divisor : 0) - t.inside) * p->in_zero);
+    if (p->folded_shift)
+        return cancel_huge_terms(p, x, t);
     const int tie = p->tail_start && channel >= p->tail_start ? TIE_AWAY : p->tie;
     const float zero = p->zero == ZERO_BEFORE ? (float)p->out_zero : 0;
     long code = p->zero == ZERO_AFTER ? p->out_zero : p->folded_offset;
