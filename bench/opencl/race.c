@@ -139,7 +139,7 @@ static void check(const track *on, int runner) {
     if (agrees_with_cpu(task, output) &&
         (!task->indices || memcmp(indices, task->indices, task->geometry.indices_bytes) == 0))
         return;
-    char flags[512];
+    char flags[NNPOOL_FORMAT_FLAGS_BYTES];
     nnpool_format_flags(&task->desc, flags, sizeof flags);
     fprintf(stderr, "FAILED: %s differs from the CPU on %s\n",
             runner == PLAIN ? "the plain kernel" : nnpool_opencl_plan_kernel(on->plan), flags);

@@ -53,12 +53,12 @@ static const char *parse_kernel(const char *name) {
 
 settings settings_parse(int argc, char **argv) {
     static const struct option flags[] = {
-        {"device", required_argument, NULL, 'D'}, {"batch", required_argument, NULL, 'b'},
-        {"dtype", required_argument, NULL, 'd'},  {"layer", required_argument, NULL, 'n'},
-        {"group", required_argument, NULL, 'g'},  {"layout", required_argument, NULL, 'l'},
-        {"kernel", required_argument, NULL, 'k'}, {"passes", required_argument, NULL, 'p'},
-        {"memory", required_argument, NULL, 'm'}, {"tsv", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        SHARED_FLAGS,
+        {"device", required_argument, NULL, 'D'},
+        {"batch", required_argument, NULL, 'b'},
+        {"memory", required_argument, NULL, 'm'},
+        {"tsv", required_argument, NULL, 't'},
+        {0},
     };
     settings chosen = {.batches = {1, 32}, .memory = 1024 * (uint64_t)MIB};
     options *common = &chosen.common;
@@ -69,15 +69,9 @@ settings settings_parse(int argc, char **argv) {
         case 'D': chosen.device = optarg; break;
         case 'b': parse_batches(optarg, chosen.batches); break;
         case 'm': chosen.memory = (uint64_t)parse_number(optarg) * MIB; break;
-        case 'd': common->dtype = optarg; break;
-        case 'n': common->name = optarg; break;
-        case 'g': common->group = optarg; break;
-        case 'l': common->layout = optarg; break;
         case 'k': common->nnpool.kernel = parse_kernel(optarg); break;
-        case 'p': common->passes = parse_number(optarg); break;
         case 't': common->tsv = optarg; break;
-        case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
-        default: exit(EXIT_USAGE); /* getopt has said why. */
+        default: options_take_shared(common, flag, usage);
         }
     }
     if (argc - optind != 1)

@@ -74,8 +74,7 @@ static nnpool_status hand_over(nnpool_opencl_info *theirs, nnpool_opencl_info ou
         return INVALID("info", "is NULL");
     nnpool_opencl_info given;
     TRY(nnpool_adopt_struct(&given, sizeof given, theirs, error));
-    ours.struct_size = given.struct_size;
-    memcpy(theirs, &ours, ours.struct_size < sizeof ours ? ours.struct_size : sizeof ours);
+    fill_their_struct(theirs, &ours, sizeof ours);
     return NNPOOL_OK;
 }
 

@@ -86,13 +86,12 @@ static int lanes_for(const struct choice *c, int64_t available) {
 static void choose_lanes(struct choice *c, bool may_run_along_rows) {
     const struct problem *p = c->p;
     const struct axis *width = &p->axis[WIDTH];
-    const bool dense = width->in_step == p->pixel_bytes && width->out_step == p->pixel_bytes;
     c->form = (struct form){.lanes = lanes_for(c, p->channels),
-                            .in_order = p->indices_bytes || sums_in_order(p),
+                            .in_order = depends_on_order(p),
                             .wide = needs_64_bits(p)};
     if (c->form.wide && is_extremum(p->op)) {
         c->form.lanes = 1;
-    } else if (may_run_along_rows && p->channels == 1 && dense && !width->uneven &&
+    } else if (may_run_along_rows && p->channels == 1 && has_dense_rows(p) && !width->uneven &&
                width->stride <= 2) {
         /* A row's spare lanes are masked, so a vector may be somewhat longer than it. */
         c->form.lanes = lanes_for(c, 2 * (int64_t)width->out);

@@ -1,6 +1,7 @@
 /* Running a plan on host memory: copy in, enqueue, wait, copy out. */
 #include <string.h>
 
+#include "core/run.h"
 #include "opencl/host.h"
 
 static nnpool_status check_buffer(const void *data, size_t bytes, size_t needed, const char *field,
@@ -19,8 +20,7 @@ static nnpool_status check_buffers(const size_t *needed, const nnpool_buffers *b
     TRY(check_buffer(b->output, b->output_bytes, needed[OUTPUT], "output", "output_bytes", error));
     TRY(check_buffer(b->indices, b->indices_bytes, needed[INDICES], "indices", "indices_bytes",
                      error));
-    const uintptr_t distance = (uintptr_t)b->indices - (uintptr_t)b->output;
-    if (needed[INDICES] && (distance < needed[OUTPUT] || -distance < needed[INDICES]))
+    if (bytes_overlap(b->indices, needed[INDICES], b->output, needed[OUTPUT]))
         return INVALID("indices", "overlap another buffer");
     return NNPOOL_OK;
 }
