@@ -161,9 +161,11 @@ static bool provide(tensor *array, uint64_t bytes, failure *why) {
 
 bool job_allocate(job *work, failure *why) {
     uint64_t workspace = (uint64_t)work->threads * nnpool_plan_workspace(&work->plan);
-    return provide(&work->input, work->geometry.input_bytes, why) &&
-           provide(&work->output, work->geometry.output_bytes, why) &&
-           (!work->indices.rank || provide(&work->indices, work->geometry.indices_bytes, why)) &&
+    const nnpool_geometry *sizes = &work->geometry;
+    uint64_t together = sizes->input_bytes + sizes->output_bytes + sizes->indices_bytes + workspace;
+    return fits_in_memory(together, why) && provide(&work->input, sizes->input_bytes, why) &&
+           provide(&work->output, sizes->output_bytes, why) &&
+           (!work->indices.rank || provide(&work->indices, sizes->indices_bytes, why)) &&
            allocate_cleared(workspace, &work->workspace, &work->workspace_bytes, why);
 }
 

@@ -27,12 +27,20 @@ const char *type_name(int32_t dtype) {
     return dtype < 0 ? file_types[-dtype].name : nnpool_name(NNPOOL_NAME_DTYPE, dtype);
 }
 
-bool allocate(uint64_t bytes, void **memory, failure *why) {
-    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    if (bytes <= installed && bytes == (size_t)bytes &&
-        posix_memalign(memory, CACHE_LINE, bytes ? (size_t)bytes : 1) == 0)
-        return true;
+static bool lacks_memory(uint64_t bytes, failure *why) {
     return FAIL(why, STATUS_FAILED, "not enough memory for %llu bytes", (unsigned long long)bytes);
+}
+
+bool fits_in_memory(uint64_t bytes, failure *why) {
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return (bytes <= installed && bytes == (size_t)bytes) || lacks_memory(bytes, why);
+}
+
+bool allocate(uint64_t bytes, void **memory, failure *why) {
+    if (!fits_in_memory(bytes, why))
+        return false;
+    return posix_memalign(memory, CACHE_LINE, bytes ? (size_t)bytes : 1) == 0 ||
+           lacks_memory(bytes, why);
 }
 
 uint64_t tensor_size(const tensor *array) {

@@ -21,7 +21,10 @@ typedef struct {
     size_t bytes;
 } tensor;
 
-/* Aligned to a cache line. Refuses more than the machine's memory rather than be killed later. */
+/* Whether the machine has that much. The system may lend more, and kill whoever touches it. */
+bool fits_in_memory(uint64_t bytes, failure *why);
+
+/* Aligned to a cache line. Refuses what does not fit in memory. */
 bool allocate(uint64_t bytes, void **memory, failure *why);
 
 /* What the type and shape need, or UINT64_MAX if that overflows. */

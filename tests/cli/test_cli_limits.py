@@ -1,6 +1,7 @@
 """Input past the limits is refused, and padding costs nothing, under caps on memory and time."""
 
 import json
+import os
 import resource
 import struct
 import zlib
@@ -138,3 +139,10 @@ def test_bad_quantisation_is_refused_by_name(nnpool, flag):
         nnpool.refuses(f"{explain} {scale},0", 2, flag, "scale must be finite and above zero")
     for zero_point in [-1, 256]:
         nnpool.refuses(f"{explain} 1,{zero_point}", 2, flag, "zero point is outside")
+
+
+def test_tensors_that_each_fit_but_not_together(nnpool, capped):
+    rows = os.sysconf("SC_PHYS_PAGES") * 2 // 3
+    columns = os.sysconf("SC_PAGESIZE")
+    line = f"bench --dtype u8 --shape {rows}x{columns} --window 1 --workspace-limit 0"
+    nnpool.refuses(line, 1, f"not enough memory for {2 * rows * columns} bytes", **capped)
