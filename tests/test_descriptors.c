@@ -247,6 +247,11 @@ static refusal overflowing[] = {
     {"bytes overflow", "shape", 0, {SHAPE(0x1p30, 2, 2, 0x1p30)}},
     {"one size overflows", "shape", 0, {SET(shape[1], 0x1p62)}},
     {"adaptive output overflows", "output_size", 0, {ADAPTIVE, SIZE(0x1p40, 0x1p40)}},
+    {"adaptive windows overflow", "output_size", 1, {ADAPTIVE, SIZE(1, 0x1p61)}},
+    {"unpooled size overflows",
+     "stride",
+     0,
+     {UNPOOL, SET(shape[1], 0x1p32), SET(stride[0], 0x1p30)}},
     {"input stride overflows", "input_strides", 0, {INPUT_STRIDES(144, 0x1p62, 3, 1)}},
     {"output stride overflows", "output_strides", 0, {OUTPUT_STRIDES(0x1p62, 12, 3, 1)}},
 };
