@@ -29,11 +29,11 @@ def assert_pools(python):
 
 def test_a_wheel_built_from_the_sdist(python, tmp_path):
     run(python, "-m", "pip", "install", "build")
-    # Unless told which of the two to make, `build` makes the wheel from the sdist. One operator and
-    # type is quick to compile, but still needs every source file.
-    few = ["-Ccmake.define.NNPOOL_OPS=MAX", "-Ccmake.define.NNPOOL_DTYPES=F32"]
-    printed = run(python, "-m", "build", *few, "--outdir", tmp_path / "dist", ROOT)
-    assert "wheel from sdist" in printed
+    run(python, "-m", "build", "--sdist", "--outdir", "dist", ROOT)
+    # One operator and type is quick to compile, but still needs every source file.
+    few = [f"--config-settings=cmake.define.NNPOOL_{only}" for only in ("OPS=MAX", "DTYPES=F32")]
+    sdist = f"dist/nnpool-{VERSION}.tar.gz"
+    run(python, "-m", "pip", "wheel", "--no-deps", *few, "--wheel-dir", "dist", sdist)
     (wheel,) = tmp_path.glob(f"dist/nnpool-{VERSION}-cp311-abi3-*.whl")
 
     with zipfile.ZipFile(wheel) as archive:
@@ -51,5 +51,5 @@ def test_a_wheel_built_from_the_sdist(python, tmp_path):
 def test_a_git_url(python, tmp_path_factory):
     url = snapshot(tmp_path_factory.mktemp("repository"))
     quick = "--config-settings=cmake.define.NNPOOL_SIMD=OFF"
-    run(python, "-m", "pip", "install", "--no-cache-dir", quick, f"git+{url}")
+    run(python, "-m", "pip", "install", quick, f"git+{url}")
     assert_pools(python)
