@@ -33,7 +33,7 @@ def test_a_wheel_built_from_the_sdist(python, tmp_path):
     # One operator and type is quick to compile, but still needs every source file.
     few = [f"--config-settings=cmake.define.NNPOOL_{only}" for only in ("OPS=MAX", "DTYPES=F32")]
     sdist = f"dist/nnpool-{VERSION}.tar.gz"
-    run(python, "-m", "pip", "wheel", "--no-deps", *few, "--wheel-dir", "dist", sdist)
+    run(python, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", *few, "-w", "dist", sdist)
     (wheel,) = tmp_path.glob(f"dist/nnpool-{VERSION}-cp311-abi3-*.whl")
 
     with zipfile.ZipFile(wheel) as archive:
