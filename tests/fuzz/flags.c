@@ -5,60 +5,67 @@
 
 #include <string.h>
 
-enum { MOST_TEXT = 2048, MOST_WORDS = MOST_TEXT };
+enum { MOST_TEXT = 2048 };
 
-typedef struct reading {
-    char text[MOST_TEXT];
+typedef struct problem {
+    nnpool_desc desc;
+    nnpool_geometry geometry;
+} problem;
+
+static bool plan_words(int count, const char *const *words, problem *found) {
     request asked;
-    job work;
-} reading;
-
-/* Whether the text describes a problem that the CPU can run. */
-static bool read_problem(reading *r) {
-    const char *words[MOST_WORDS];
-    int count = 0;
-    for (char *word = r->text; word; word = strchr(word, ' ')) {
-        if (count)
-            *word++ = '\0';
-        words[count++] = word;
-    }
     failure why = {0};
-    bool done = parse_arguments(count, words, &r->asked, &why);
+    bool done = parse_arguments(count, words, &asked, &why);
     if (done) {
-        if (r->asked.help || r->asked.version || !r->asked.shape.count || r->asked.opencl)
+        if (asked.help || asked.version || !asked.shape.count || asked.opencl)
             return false;
-        r->work = (job){.input = described_input(&r->asked)};
-        done = job_plan(&r->work, &r->asked, &why);
+        job work = {.input = described_input(&asked)};
+        done = job_plan(&work, &asked, &why);
+        *found = (problem){work.desc, work.geometry};
     }
     require(done || (why.status == STATUS_INVALID && *why.message), "a refusal says why");
     return done;
 }
 
-static void print_problem(const reading *from, char *text) {
+/* Whether the text describes a problem that the CPU can run. Each word gets a block of its own, so
+ * that ASan sees a read past its end. */
+static bool read_problem(const char *text, problem *found) {
+    char *words[MOST_TEXT];
+    int count = 0;
+    do {
+        const size_t length = strcspn(text, " ");
+        words[count] = strndup(text, length);
+        require(words[count++] != NULL, "there is memory");
+        text += length;
+    } while (*text++);
+    const bool done = plan_words(count, (const char *const *)words, found);
+    while (count)
+        free(words[--count]);
+    return done;
+}
+
+static void print_problem(const problem *from, char *text) {
     const size_t start = (size_t)sprintf(text, "explain ");
-    require(nnpool_format_flags(&from->work.desc, text + start, MOST_TEXT - start) <
-                MOST_TEXT - start,
-            "the flags fit");
+    const size_t room = MOST_TEXT - start;
+    require(nnpool_format_flags(&from->desc, text + start, room) < room, "the flags fit");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static reading first;
-    static reading second;
-    if (size >= MOST_TEXT)
+    char text[MOST_TEXT];
+    if (size >= sizeof text)
         return -1;
-    memcpy(first.text, data, size);
-    first.text[size - (size && data[size - 1] == '\n')] = '\0';
-    if (!read_problem(&first))
+    memcpy(text, data, size);
+    text[size - (size && data[size - 1] == '\n')] = '\0';
+    problem first;
+    problem second;
+    if (!read_problem(text, &first))
         return 0;
-    char printed[MOST_TEXT];
-    char printed_again[MOST_TEXT];
-    print_problem(&first, printed);
-    memcpy(second.text, printed, sizeof printed);
-    require(read_problem(&second), "printed flags are accepted");
-    print_problem(&second, printed_again);
-    require(strcmp(printed, printed_again) == 0 &&
-                memcmp(&first.work.geometry, &second.work.geometry, sizeof first.work.geometry) ==
-                    0,
+    print_problem(&first, text);
+    require(read_problem(text, &second), "printed flags are accepted");
+    char again[MOST_TEXT];
+    print_problem(&second, again);
+    require(strcmp(text, again) == 0 &&
+                memcmp(&first.geometry, &second.geometry, sizeof first.geometry) == 0,
             "printed flags give the same problem");
     return 0;
 }

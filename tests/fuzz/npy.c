@@ -1,5 +1,5 @@
 /* The reader of tensor files. An array must be no larger than its file, and must survive being
- * written and read again. libFuzzer's -malloc_limit_mb catches a header that is believed. */
+ * written and read again. libFuzzer's -malloc_limit_mb catches a picture's false header. */
 #include "target.h"
 #include "tensor_file.h"
 
@@ -11,6 +11,7 @@ static bool read_memory(const void *data, size_t size, tensor *array) {
     failure why = {0};
     const bool done = tensor_read(file, array, &why);
     require(done || (why.status && *why.message), "a refusal says why");
+    require(done || array->axes || !array->data, "a refused array was never allocated");
     fclose(file);
     return done;
 }
