@@ -120,6 +120,12 @@ void job_run(job *work, const nnpool_plan *plan) {
     assert_int_equal(nnpool_run(plan, &work->buffers, NULL), NNPOOL_OK);
 }
 
+void job_run_in_parts(job *work, const nnpool_plan *plan, int32_t parts) {
+    job_prepare(work, plan, 1);
+    for (int32_t part = parts - 1; part >= 0; part--)
+        assert_int_equal(nnpool_run_part(plan, &work->buffers, part, parts, NULL), NNPOOL_OK);
+}
+
 static void assert_unpooled_right(const job *work) {
     void *expected = allocate(work->buffers.output_bytes);
     reference_unpool(&work->problem, work->input, work->buffers.indices, expected);

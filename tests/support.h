@@ -44,6 +44,9 @@ void job_prepare(job *work, const nnpool_plan *plan, int32_t parts);
 /* Prepares and runs in one part. */
 void job_run(job *work, const nnpool_plan *plan);
 
+/* The same in several, the last first. */
+void job_run_in_parts(job *work, const nnpool_plan *plan, int32_t parts);
+
 /* Fails the test, naming problem and kernel, unless the reference allows output and indices. */
 void assert_output_right(const job *work, const nnpool_plan *plan);
 

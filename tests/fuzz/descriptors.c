@@ -24,14 +24,6 @@ static bool is_small(const nnpool_desc *desc, const nnpool_geometry *geometry) {
            geometry->output_bytes <= MOST_BYTES;
 }
 
-static void run_in_parts(job *work, const nnpool_plan *plan, int32_t parts) {
-    require(nnpool_plan_workspace(plan) <= MOST_WORKSPACE, "a small problem needs little memory");
-    job_prepare(work, plan, 1);
-    for (int32_t part = 0; part < parts; part++)
-        assert_int_equal(nnpool_run_part(plan, &work->buffers, part, parts, NULL), NNPOOL_OK);
-    assert_output_right(work, plan);
-}
-
 static void run_and_compare(rng *random, const nnpool_desc *desc, const nnpool_geometry *geometry,
                             const nnpool_plan *plan, int32_t parts) {
     job work = job_new(desc);
@@ -42,7 +34,9 @@ static void run_and_compare(rng *random, const nnpool_desc *desc, const nnpool_g
                         sizeof geometry->output_shape);
     if (one_in(random, 2))
         draw_input(random, &work.problem, work.input);
-    run_in_parts(&work, plan, parts);
+    require(nnpool_plan_workspace(plan) <= MOST_WORKSPACE, "a small problem needs little memory");
+    job_run_in_parts(&work, plan, parts);
+    assert_output_right(&work, plan);
     job_free(&work);
 }
 
