@@ -22,9 +22,10 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # The command's own failures exit with 1 or 2, so a sanitizer's must not.
 SANITIZER_STATUS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 # These tests load the library into Python, which needs ASan's runtime first and never frees all.
+# The shell finds that runtime: make would look before the recipe has installed it.
 IN_PROCESS := tests/python tests/peers tests/test_onnx.py
 ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
-	LD_PRELOAD=$(shell clang-19 -print-file-name=libclang_rt.asan-$(shell uname -m).so)
+	LD_PRELOAD=$$(clang-19 -print-file-name=libclang_rt.asan-$$(uname -m).so)
 WITHOUT_AVX2 := qemu-x86_64 -cpu Penryn
 WITHOUT_SSE41 := qemu-x86_64 -cpu Conroe
 # $(call tidy_simd,SET,FLAGS[,FILES]) checks a set's wrappers through one file that includes them.
