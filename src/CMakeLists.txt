@@ -1,7 +1,7 @@
 set(core_sources
-    core/axis.c core/dialect.c core/error.c core/finish.c core/parts.c core/plan.c core/problem.c
-    core/power.c core/run.c core/scaler.c core/tail.c core/tensor.c kernels/blocks.c kernels/list.c
-    kernels/portable.c kernels/unpool.c)
+    core/axis.c core/dialect.c core/finish.c core/parts.c core/plan.c core/problem.c core/power.c
+    core/run.c core/scaler.c core/structs.c core/tail.c core/tensor.c kernels/blocks.c
+    kernels/list.c kernels/portable.c kernels/unpool.c)
 set(host_sources host/compare.c host/compare_cause.c host/compare_mix_ups.c host/compare_trial.c
     host/axes.c host/cpu.c host/flags.c host/names.c host/threads.c)
 # Compiled once for each instruction set.

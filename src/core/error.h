@@ -1,4 +1,4 @@
-/* Reporting a refusal, and exchanging the public structs that start with their size. */
+/* Reporting a refusal. */
 #ifndef NNPOOL_ERROR_H
 #define NNPOOL_ERROR_H
 
@@ -25,17 +25,5 @@ static inline nnpool_status refuse(nnpool_error *error, nnpool_status status, co
         if (failure != NNPOOL_OK)                                                                  \
             return failure;                                                                        \
     } while (0)
-
-/* Copies a caller's struct of another release into `ours`, with zeros for the fields it lacks. */
-nnpool_status nnpool_adopt_struct(void *ours, size_t our_size, const void *theirs,
-                                  nnpool_error *error);
-
-/* The reverse, for a struct that has passed that: writes as much of `ours` as theirs holds, and
- * leaves its size as it is. */
-static inline void fill_their_struct(void *theirs, const void *ours, size_t our_size) {
-    const uint32_t size = *(const uint32_t *)theirs;
-    copy_bytes(theirs, ours, size < our_size ? size : our_size);
-    *(uint32_t *)theirs = size;
-}
 
 #endif

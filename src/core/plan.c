@@ -1,5 +1,6 @@
 /* Choosing a kernel, and the questions that can be asked before running. */
 #include "core/plan.h"
+#include "core/structs.h"
 
 #include "core/cpu.h"
 #include "core/error.h"

@@ -1,5 +1,6 @@
 /* Checking a call's buffers, and handing its parts to the kernel. */
 #include "core/run.h"
+#include "core/structs.h"
 
 #include "core/cpu.h"
 #include "core/error.h"

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/structs.h"
 #include "graph/build.h"
 #include "graph/memory.h"
 

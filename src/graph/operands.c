@@ -4,6 +4,7 @@
 
 #include "core/dtype.h"
 #include "core/error.h"
+#include "core/structs.h"
 #include "graph/build.h"
 #include "graph/memory.h"
 #include "nnpool/text.h"

@@ -4,6 +4,7 @@
 
 #include "core/dialect.h"
 #include "core/float_modes.h"
+#include "core/structs.h"
 #include "host/compare_parts.h"
 
 /* A finding with what it points to. */

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "core/error.h"
+#include "core/structs.h"
 #include "host/writer.h"
 
 static void put_name(writer *out, const char *flag, int32_t kind, int32_t value) {

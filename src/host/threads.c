@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/plan.h"
+#include "core/structs.h"
 
 #ifdef _OPENMP
 #include <omp.h>

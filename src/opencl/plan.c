@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/float_modes.h"
+#include "core/structs.h"
 #include "opencl/host.h"
 
 const char *nnpool_opencl_kernel_name(int32_t index) { return nnpool_launch_kernel_name(index); }

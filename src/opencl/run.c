@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/run.h"
+#include "core/structs.h"
 #include "opencl/host.h"
 
 static nnpool_status check_buffer(const void *data, size_t bytes, size_t needed, const char *field,

@@ -1,6 +1,6 @@
-#include "core/error.h"
+#include "core/structs.h"
 
-#include "core/compiler.h"
+#include "core/error.h"
 
 /* A smaller size is that of a pointer to the struct, and a larger one is uninitialised. */
 enum { MIN_STRUCT_BYTES = 16, MAX_STRUCT_BYTES = 4096 };
