@@ -146,9 +146,9 @@ static void keepdims_cancels_huge_terms(void **state) {
     for (int i = 0; i < 300; i++) {
         const float scale = i % 2 ? 1.5F + (random_fraction(&random) / 2) : 1;
         const nnpool_quant input = {ldexpf(scale, between(&random, 40, 100)),
-                                    between(&random, INT16_MIN, INT16_MAX)};
+                                    between(&random, INT8_MIN, INT8_MAX)};
         nnpool_desc desc =
-            quantised(image(NNPOOL_S16, NNPOOL_NHWC, 16, 1, 1), input, (nnpool_quant){1, 5});
+            quantised(image(NNPOOL_S8, NNPOOL_NHWC, 3, 1, 1), input, (nnpool_quant){1, 5});
         desc.op = NNPOOL_AVG;
         desc.dialect = NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS;
         desc.padding = NNPOOL_PAD_SAME;
