@@ -34,9 +34,10 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-if(NOT PROJECT_IS_TOP_LEVEL) # The parent's flags apply here too, and NaN must still be seen.
-  add_compile_options(-fno-fast-math)
-endif()
+# CFLAGS and a parent's flags apply here too. NaN must still be seen, and loading the library must
+# not make its process flush subnormals.
+add_compile_options(-fno-fast-math)
+add_link_options(-fno-fast-math)
 # The dialects round every float operation, so none may be fused.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla $<$<BOOL:${NNPOOL_WERROR}>:-Werror>)

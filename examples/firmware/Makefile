@@ -19,7 +19,7 @@ LDFLAGS := -Wl,--gc-sections -nostartfiles --specs=nano.specs --specs=rdimon.spe
 
 # All that nnpool needs of a Makefile.
 NNPOOL_SOURCES := $(wildcard $(addprefix $(NNPOOL)/src/,core/*.c kernels/*.c kernels/mcu/*.c))
-NNPOOL_FLAGS := -I$(NNPOOL)/src -fno-strict-aliasing -ffp-contract=off -fno-math-errno
+NNPOOL_FLAGS := -I$(NNPOOL)/src -fno-strict-aliasing -fno-fast-math -ffp-contract=off -fno-math-errno
 CFLAGS += -I$(NNPOOL)/include -ffunction-sections -fdata-sections
 NNPOOL_OBJECTS := $(NNPOOL_SOURCES:$(NNPOOL)/src/%.c=$(OUT)/nnpool/%.o)
 NNPOOL_SWITCHES ?= -DNNPOOL_OPS=AVG -DNNPOOL_DTYPES=S8 -DNNPOOL_DIALECTS=TFLITE

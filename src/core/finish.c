@@ -7,6 +7,10 @@
 #include "core/half.h"
 #include "core/rounding.h"
 
+#if __FINITE_MATH_ONLY__
+#error "nnpool must see NaN and infinity: add -fno-fast-math after -Ofast or -ffast-math"
+#endif
+
 static nnpool_status read_quant(nnpool_quant *quant, const nnpool_desc *desc, bool output,
                                 nnpool_error *error) {
     const nnpool_quant given = output ? desc->output_quant : desc->input_quant;

@@ -120,6 +120,20 @@ def test_pkg_config_with_only_a_static_library_in_a_deeper_folder(tmp_path):
     assert_pools(make_with_pkg_config(tmp_path, prefix / "lib/deeper", "app"), shared=False)
 
 
+def test_a_build_with_fast_math_keeps_nan_and_its_callers_subnormals(tmp_path):
+    prefix = install_another(tmp_path, "-DCMAKE_C_FLAGS=-ffast-math", "-DCMAKE_INSTALL_LIBDIR=lib")
+    program = make_with_pkg_config(tmp_path, prefix / "lib", "app")
+    assert_pools(program, shared=True, LD_LIBRARY_PATH=prefix / "lib")
+    # This start-up code would make the whole process flush them to zero.
+    assert "set_fast_math" not in run("nm", prefix / "lib/libnnpool.so")
+
+
+@pytest.mark.parametrize("flag", ["-ffast-math", "-Ofast", "-ffinite-math-only"])
+def test_the_core_does_not_compile_without_nan(flag):
+    with pytest.raises(AssertionError, match="add -fno-fast-math"):
+        run("cc", flag, "-fsyntax-only", "-Isrc", "-Iinclude", "src/core/finish.c", cwd=ROOT)
+
+
 DROP_INS = """
 #include <nnpool/cmsis_nn.h>
 #include <nnpool/st.h>
