@@ -47,9 +47,11 @@
  *
  * The header also says what it is compiled for, and how its floats behave:
  *
- *   SIMD_NAME(name), SIMD_TEXT     the set's suffix for a symbol, and its prefix for a kernel's
- * name SIMD_ISA                       its NNPOOL_ISA_ constant SIMD_FEW_KINDS whether it gets only
- * the short lists of kinds.h; if so, it leaves out the four wrappers that convert elements
+ *   SIMD_NAME(name), SIMD_TEXT     the set's suffix for a symbol, and prefix for a kernel's name
+ *   SIMD_ISA                       its NNPOOL_ISA_ constant
+ *   VECTOR_BYTES, SIMD_SHORT_BITS  as used above
+ *   SIMD_FEW_KINDS                 whether it gets only the short lists of kinds.h; if so, it
+ *                                  leaves out the four wrappers that convert elements
  *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
