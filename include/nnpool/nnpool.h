@@ -369,7 +369,8 @@ NNPOOL_API nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpo
 NNPOOL_API int32_t nnpool_default_threads(void);
 
 /* nnpool_run_parallel() on OpenMP, with at most `threads` threads, or the default number for 0.
- * If the plan needs workspace and `buffers->workspace` is NULL, it is allocated for the call. */
+ * If the plan needs workspace and `buffers->workspace` is NULL, it is allocated for the call.
+ * OpenMP ends the process if it cannot start a thread. */
 NNPOOL_API nnpool_status nnpool_run_threads(const nnpool_plan *plan, const nnpool_buffers *buffers,
                                             int32_t threads, nnpool_error *error);
 
