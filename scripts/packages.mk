@@ -30,7 +30,7 @@ check-abi: abi-library $(VENV)/installed ## Against the baseline in abi/, the in
 	$(call run_baseline,check)
 	$(VENV)/bin/pytest -q tests/packaging/check_baseline.py
 
-record-abi: abi-library ## At a release, renew that baseline
+record-abi: check-abi ## At a release, renew that baseline if the check passes
 	$(call run_baseline,record)
 
 check-size: check-gcc ## The stripped shared library is under 1,000,000 bytes

@@ -34,8 +34,8 @@ NNPOOL_API nnpool_status nnpool_name_lookup(int32_t kind, const char *name, int3
 /* The axes of a layout at a rank, such as "nhwc" or "ncdhw", or NULL if either is out of range. */
 NNPOOL_API const char *nnpool_layout_name(int32_t layout, int32_t rank);
 
-/* Enough for the flags of any descriptor of this release, with the terminator. */
-#define NNPOOL_FORMAT_FLAGS_BYTES 1200
+/* Enough for the flags of any descriptor, with the terminator. */
+#define NNPOOL_FORMAT_FLAGS_BYTES 2048
 
 /* Writes the flags with which `nnpool explain` and `nnpool bench` repeat a valid `desc`, as in
  * "--shape 1x8x8x3 --dtype f32 --layout nhwc --op max --window 2x2". Scales and bounds read back

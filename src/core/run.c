@@ -11,9 +11,7 @@
 #include "kernels/portable.h"
 
 /* What nnpool_pool() lends its kernel. Firmware's stack has nothing to spare. */
-#ifndef NNPOOL_STACK_WORKSPACE
-#define NNPOOL_STACK_WORKSPACE (NNPOOL_HOSTED ? 32 * 1024 : 0)
-#endif
+enum { STACK_WORKSPACE = NNPOOL_HOSTED ? 32 * 1024 : 0 };
 
 struct call {
     const struct plan *plan;
@@ -214,10 +212,10 @@ nnpool_status nnpool_pool(const nnpool_desc *desc, const void *input, size_t inp
                           void *output, size_t output_bytes, nnpool_error *error) {
     const nnpool_options options = {.struct_size = sizeof options,
                                     .flags = NNPOOL_HAS_WORKSPACE_LIMIT,
-                                    .workspace_limit = NNPOOL_STACK_WORKSPACE};
+                                    .workspace_limit = STACK_WORKSPACE};
     nnpool_plan plan;
     TRY(nnpool_plan_init(&plan, desc, &options, error));
-    char workspace[NNPOOL_STACK_WORKSPACE + 1];
+    char workspace[STACK_WORKSPACE + 1];
     const nnpool_buffers buffers = {.struct_size = sizeof buffers,
                                     .input = input,
                                     .input_bytes = input_bytes,
