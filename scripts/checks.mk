@@ -8,8 +8,11 @@ FULL_CHECKS :=
 # CI has half an hour. `make check-full` goes deeper.
 ANALYSER_NODES ?= 50000
 SANITIZED_PROBLEMS ?= 300
+# `make test` has run these, so only `make check-full` repeats them in other builds.
+LONG_TESTS ?= every_sum|huge
 check-full: export ANALYSER_NODES = 225000
 check-full: export SANITIZED_PROBLEMS = 800
+check-full: export LONG_TESTS = none
 
 TREES := $(BUILD)/check
 # In CI `make test` has already built the same objects, with warnings as errors.
@@ -87,12 +90,12 @@ check-clang: peers ## Everything builds with clang, warnings as errors
 
 check-no-openmp: check-clang ## The C tests pass in a build without OpenMP
 	! nm --dynamic --undefined-only $(TREES)/clang/libnnpool.so | grep -E ' (omp_|GOMP_|__kmpc_)'
-	$(call run_ctest,$(TREES)/clang)
+	$(call run_ctest,$(TREES)/clang) --exclude-regex '^($(LONG_TESTS))$$'
 
 check-freestanding: ## The core needs no C library and has no mutable globals
 	@scripts/need.sh gcc cmake
 	$(call build,$(TREES)/freestanding,$(GCC) -DNNPOOL_WERROR=ON -DNNPOOL_FREESTANDING=ON \
-		-DCMAKE_C_FLAGS=-fno-pie)
+		-DCMAKE_C_FLAGS=-fno-pie -DCMAKE_EXE_LINKER_FLAGS=-no-pie)
 	scripts/check-symbols.sh freestanding $(TREES)/freestanding/libnnpool.a
 
 # every_sum tries values, not addresses, and would take minutes here. The model report has no C, and
@@ -102,7 +105,7 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='$(SANITIZE)' -DNNPOOL_FUZZ=ON)
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
-		--exclude-regex '^(every_sum|kernels)$$'
+		--exclude-regex '^(every_sum|kernels|$(LONG_TESTS))$$'
 	$(SANITIZER_STATUS) $(TREES)/sanitizers/tests/runner/kernel_runner --count $(SANITIZED_PROBLEMS)
 	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests --ignore=tests/docs $(IN_PROCESS:%=--ignore=%))
 	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS) --ignore=tests/python/report)
