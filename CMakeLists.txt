@@ -52,7 +52,7 @@ if(NOT NNPOOL_ERROR_TEXTS)
   add_compile_definitions(NNPOOL_ERROR_TEXTS=0)
 endif()
 
-# For src/kernels/mcu, which the CMSIS-NN drop-in compiles too. -O3 would only add flash.
+# For src/cpu/masked, which the CMSIS-NN drop-in compiles too. -O3 would only add flash.
 set(NNPOOL_MCU_OPTIONS -ffunction-sections $<$<CONFIG:Release>:-O2>)
 if(NNPOOL_SIZE_FIRST)
   set(NNPOOL_MCU_OPTIONS -ffunction-sections -Os -DNNPOOL_SIZE_FIRST=1)

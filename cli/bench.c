@@ -1,7 +1,7 @@
 /* nnpool bench */
 #include "commands.h"
-#include "core/dialect.h"
 #include "job.h"
+#include "problem/dialect.h"
 
 #include <stdlib.h>
 

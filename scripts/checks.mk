@@ -32,8 +32,8 @@ ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
 WITHOUT_AVX2 := qemu-x86_64 -cpu Penryn
 WITHOUT_SSE41 := qemu-x86_64 -cpu Conroe
 # $(call tidy_simd,SET,FLAGS[,FILES]) checks a set's wrappers through one file that includes them.
-tidy_simd = clang-tidy-19 --quiet src/kernels/vector/formulas.c $3 -- $2 -std=c11 -Wall -Wextra \
-	-fno-caret-diagnostics -Isrc -Iinclude -DNNPOOL_HOSTED=1 '-DNNPOOL_SIMD_HEADER="simd/$1.h"'
+tidy_simd = clang-tidy-19 --quiet src/cpu/finish/formulas.c $3 -- $2 -std=c11 -Wall -Wextra \
+	-fno-caret-diagnostics -Isrc -Iinclude -DNNPOOL_HOSTED=1 '-DNNPOOL_SIMD_HEADER="cpu/simd/$1.h"'
 
 check-format: ## clang-format on all C and OpenCL C
 	@scripts/need.sh clang-format-19

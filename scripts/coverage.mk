@@ -9,7 +9,7 @@ COVERAGE_REPORT := $(BUILD)/coverage
 # With nothing inlined, a line that no kind of kernel reaches still counts. Counters are slow, so
 # only what is reported on has them.
 COUNT_LINES := -Og -DNNPOOL_INSTRUMENTED --coverage -fprofile-update=atomic \
-	-fprofile-exclude-files="$(CURDIR)/(tests|src/simd)/"
+	-fprofile-exclude-files="$(CURDIR)/(tests|src/cpu/simd)/"
 # These try more values on the same lines.
 ADD_NO_LINES := every_sum|huge|planted_bugs|kernels
 

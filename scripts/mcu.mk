@@ -9,7 +9,7 @@ CHECKS += $(MCU_CHECKS)
 # The host's clang-tidy cannot parse these.
 CORTEX_M_ONLY := $(wildcard boards/*.c tests/firmware/*.c examples/firmware/*.c bench/mcu/*.c) \
 	tests/runner/platform_cortex_m.c
-CROSS_ONLY += $(CORTEX_M_ONLY) $(wildcard src/kernels/mcu/*.c)
+CROSS_ONLY += $(CORTEX_M_ONLY) $(wildcard src/cpu/masked/*.c)
 
 toolchain = --toolchain $(CURDIR)/cmake/toolchains/cortex-$1.cmake
 MCU_TESTS := $(STRICT) -DNNPOOL_TEST_RECORDS=cmsis_nn
@@ -52,7 +52,7 @@ check-firmware: mcu-tools ## examples/firmware boots, built by its Makefile and 
 tidy_mcu = printf '%s\n' $2 | xargs -I {} -P $(JOBS) clang-tidy-19 --quiet {} -- --target=arm-none-eabi \
 	$1 -std=c11 -Wall -Wextra -fno-caret-diagnostics -isystem /usr/include/newlib -Isrc -Iinclude \
 	-Iboards -Icompat/cmsis-nn/include -Itests/reference -Itests/runner
-MCU_KERNELS := $(wildcard src/kernels/mcu/*.c) tests/runner/platform_cortex_m.c
+MCU_KERNELS := $(wildcard src/cpu/masked/*.c) tests/runner/platform_cortex_m.c
 check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 	@scripts/need.sh clang-tidy-19
 	@$(call tidy_mcu,-mcpu=cortex-m0,$(MCU_KERNELS))

@@ -56,7 +56,7 @@ check-neon-modes: ## Not in CI: the caller's float modes on both, which QEMU emu
 	$(MAKE) check-aarch64 check-armv7 NEON_TESTS=float_modes NEON_PROBLEMS=1
 
 # $(call tidy_neon,FLAGS)
-tidy_neon = $(call tidy_simd,neon,$1,src/kernels/vector/frame.c src/host/cpu.c)
+tidy_neon = $(call tidy_simd,neon,$1,src/cpu/frame/frame.c src/cpu/detect.c)
 check-neon-tidy: ## clang-tidy on the NEON wrappers
 	@scripts/need.sh $(AARCH64_PACKAGES) $(ARMV7_PACKAGES) clang-tidy-19
 	$(call tidy_neon,--target=aarch64-linux-gnu)

@@ -1,13 +1,20 @@
 set(core_sources
-    core/axis.c core/dialect.c core/finish.c core/parts.c core/plan.c core/problem.c core/power.c
-    core/run.c core/scaler.c core/structs.c core/tail.c core/tensor.c kernels/blocks.c
-    kernels/list.c kernels/portable.c kernels/unpool.c)
-set(host_sources host/compare.c host/compare_cause.c host/compare_mix_ups.c host/compare_trial.c
-    host/axes.c host/cpu.c host/flags.c host/names.c host/threads.c)
+    base/power.c base/structs.c
+    problem/axis.c problem/dialect.c problem/finish.c problem/problem.c problem/resolve.c
+    problem/scaler.c problem/tensor.c
+    cpu/blocks.c cpu/list.c cpu/portable/portable.c cpu/portable/unpool.c
+    plan/parts.c plan/plan.c plan/run.c plan/tail.c)
+set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c
+    compare/cause.c compare/compare.c compare/mix_ups.c compare/trial.c)
 # Compiled once for each instruction set.
-set(vector_sources banded.c deep.c direct.c divisors.c finisher.c folded.c formulas.c frame.c
-    in_order.c joined.c ladder.c planes.c rows.c separable.c slide.c transposed.c)
-list(TRANSFORM vector_sources PREPEND kernels/vector/)
+set(vector_sources
+    finish/divisors.c finish/finisher.c finish/formulas.c frame/frame.c
+    general/ladder.c general/separable.c
+    window/channels_3x3.c window/many_planes.c window/planar_window.c window/small_planes_3x3.c
+    window/small_window.c
+    global/few_outputs.c global/folded.c global/long_reduction.c global/planar_global.c
+    ordered/ordered.c)
+list(TRANSFORM vector_sources PREPEND cpu/)
 
 set(objects "")
 set(isa_definitions)
@@ -38,7 +45,7 @@ function(nnpool_add_instruction_set isa)
   endif()
   string(TOUPPER ${isa} upper)
   nnpool_add_objects(nnpool_${isa} ${vector_sources})
-  target_compile_definitions(nnpool_${isa} PRIVATE NNPOOL_SIMD_HEADER="simd/${isa}.h")
+  target_compile_definitions(nnpool_${isa} PRIVATE NNPOOL_SIMD_HEADER="cpu/simd/${isa}.h")
   # -O3 would only unroll what the kernels have unrolled already. Nothing unwinds through a kernel.
   target_compile_options(nnpool_${isa} PRIVATE
                          "$<$<CONFIG:Release>:-O2;-fno-asynchronous-unwind-tables>" ${ARGN})
@@ -79,8 +86,8 @@ endif()
 
 nnpool_check_target(NNPOOL_IS_CORTEX_M "__ARM_ARCH_PROFILE == 'M'")
 if(NNPOOL_IS_CORTEX_M)
-  set(mcu_sources direct.c float.c integer.c layer.c long_average.c)
-  list(TRANSFORM mcu_sources PREPEND kernels/mcu/)
+  set(mcu_sources float.c integer.c layer.c long_average.c window_2d.c)
+  list(TRANSFORM mcu_sources PREPEND cpu/masked/)
   nnpool_add_objects(nnpool_mcu ${mcu_sources})
   target_compile_options(nnpool_mcu PRIVATE ${NNPOOL_MCU_OPTIONS})
 endif()
@@ -107,7 +114,7 @@ endif()
 
 if(NNPOOL_HAS_OPENCL)
   # In the order in which the device compiles them.
-  set(device_sources ../../core/formula.h params.h lanes.cl geometry.cl finish.cl windows.cl separable.cl global.cl)
+  set(device_sources ../../problem/formula.h params.h lanes.cl geometry.cl finish.cl windows.cl separable.cl global.cl)
   list(TRANSFORM device_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels/)
   add_custom_command(OUTPUT opencl_source.c VERBATIM
     COMMAND ${CMAKE_COMMAND} "-DFILES=${device_sources}" -DNAME=nnpool_opencl_source

@@ -1,8 +1,8 @@
 /* CMSIS-NN's arguments, checked and put as a layer for the microcontroller loops. */
 #include "nnpool/cmsis_nn.h"
 
-#include "core/dtype.h"
-#include "kernels/mcu/layer.h"
+#include "base/dtype.h"
+#include "cpu/masked/layer.h"
 
 /* Positions stay this close to 0, so that no sum of two overflows. */
 enum { REACH = 1 << 30 };
@@ -34,14 +34,14 @@ static bool set_geometry(struct layer *layer, const cmsis_nn_pool_params *params
     return true;
 }
 
-ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds, enum fold fold,
-                             int dtype) {
+ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds,
+                             enum reduction reduction, int dtype) {
     const int32_t lowest = lowest_code(dtype);
     const int32_t highest = highest_code(dtype);
     const ptrdiff_t taps = lesser(layer->height.window, layer->height.in) *
                            lesser(layer->width.window, layer->width.in);
-    layer->fold = fold;
-    layer->pool = integer_loop(fold, dtype, taps);
+    layer->reduction = reduction;
+    layer->pool = integer_loop(reduction, dtype, taps);
     layer->zero_point = 0;
     layer->clamp = NULL;
     if (needs_clamp(bounds.min, bounds.max, dtype)) {
@@ -54,11 +54,11 @@ ALWAYS_INLINE void set_loops(struct layer *layer, cmsis_nn_activation bounds, en
 ALWAYS_INLINE arm_cmsis_nn_status pool(const cmsis_nn_pool_params *params,
                                        const cmsis_nn_dims *in_dims, const char *in,
                                        const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
-                                       char *out, enum fold fold, int dtype) {
+                                       char *out, enum reduction reduction, int dtype) {
     struct layer layer;
     if (!set_geometry(&layer, params, in_dims, window, out_dims, dtype_bytes(dtype)))
         return ARM_CMSIS_NN_ARG_ERROR;
-    set_loops(&layer, params->activation, fold, dtype);
+    set_loops(&layer, params->activation, reduction, dtype);
     for (int32_t images = in_dims->n; images; images--) {
         if (!nnpool_mcu_pool(&layer, in, out))
             return ARM_CMSIS_NN_ARG_ERROR;
@@ -74,7 +74,7 @@ arm_cmsis_nn_status arm_max_pool_s8(const cmsis_nn_context *context,
                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                     int8_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_MAX,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, REDUCE_MAX,
                 NNPOOL_S8);
 }
 
@@ -84,7 +84,7 @@ arm_cmsis_nn_status arm_max_pool_s16(const cmsis_nn_context *context,
                                      const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                      int16_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_MAX,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, REDUCE_MAX,
                 NNPOOL_S16);
 }
 
@@ -93,7 +93,7 @@ arm_cmsis_nn_status arm_avgpool_s8(const cmsis_nn_context *context,
                                    const int8_t *in, const cmsis_nn_dims *window,
                                    const cmsis_nn_dims *out_dims, int8_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_AWAY,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, REDUCE_AWAY,
                 NNPOOL_S8);
 }
 
@@ -103,6 +103,6 @@ arm_cmsis_nn_status arm_avgpool_s16(const cmsis_nn_context *context,
                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                     int16_t *out) {
     (void)context;
-    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, FOLD_AWAY,
+    return pool(params, in_dims, (const char *)in, window, out_dims, (char *)out, REDUCE_AWAY,
                 NNPOOL_S16);
 }

@@ -17,9 +17,8 @@ CFLAGS := $(CPU_$(CORE)) -mthumb -Os $(WARNINGS)
 LDFLAGS := -Wl,--gc-sections -nostartfiles --specs=nano.specs --specs=rdimon.specs \
 	-L$(NNPOOL)/boards -T$(BOARD).ld
 
-# All that nnpool needs of a Makefile.
-NNPOOL_SOURCES := $(wildcard $(addprefix $(NNPOOL)/src/,core/*.c kernels/*.c kernels/mcu/*.c))
-NNPOOL_FLAGS := -I$(NNPOOL)/src -fno-strict-aliasing -fno-fast-math -ffp-contract=off -fno-math-errno
+# This sets NNPOOL_SOURCES and NNPOOL_FLAGS, which are all that nnpool needs of a Makefile.
+include $(NNPOOL)/src/firmware.mk
 CFLAGS += -I$(NNPOOL)/include -ffunction-sections -fdata-sections
 NNPOOL_OBJECTS := $(NNPOOL_SOURCES:$(NNPOOL)/src/%.c=$(OUT)/nnpool/%.o)
 NNPOOL_SWITCHES ?= -DNNPOOL_OPS=AVG -DNNPOOL_DTYPES=S8 -DNNPOOL_DIALECTS=TFLITE

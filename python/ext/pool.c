@@ -1,7 +1,7 @@
 /* Pools arrays where they lie if a descriptor can say how, and through copies otherwise. */
 #include "binding.h"
 
-#include "core/dialect.h"
+#include "problem/dialect.h"
 
 typedef struct {
     problem asked;

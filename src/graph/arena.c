@@ -1,6 +1,6 @@
 /* Sharing the arena by lifetime: the tasks are replayed against an allocator that takes constant
  * time for each request. It keeps holes in bins by size, and merges those that touch. */
-#include "core/compiler.h"
+#include "base/compiler.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"
 

@@ -1,9 +1,9 @@
 /* The max of maxes is the max of a larger window: 9 is 5 of 5, and 13 is 5 of 9. So among the
  * stride-1 pools of one tensor, each may read the output of the next smaller one. */
-#include "core/problem.h"
-#include "core/tensor.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"
+#include "problem/problem.h"
+#include "problem/tensor.h"
 
 struct sibling {
     uint32_t source, step;

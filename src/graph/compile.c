@@ -1,5 +1,5 @@
 /* Compiling a finished model for one device and one set of sizes. */
-#include "core/error.h"
+#include "base/error.h"
 #include "graph/build.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"

@@ -1,8 +1,8 @@
 /* Executions, and checking the buffers of a run. */
-#include "core/error.h"
-#include "core/run.h"
+#include "base/error.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"
+#include "plan/run.h"
 
 nnpool_status nnpool_execution_create(nnpool_execution **execution, const nnpool_compiled *compiled,
                                       nnpool_graph_error *error) {

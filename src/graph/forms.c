@@ -1,5 +1,5 @@
 /* From an operation, in any form, to a step. */
-#include "core/error.h"
+#include "base/error.h"
 #include "graph/build.h"
 
 static int64_t element(const struct operand *constant, int i) {

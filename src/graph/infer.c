@@ -1,7 +1,7 @@
 /* Carrying types, shapes and quantisation from a model's inputs through its steps. */
 #include <string.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "graph/build.h"
 #include "graph/memory.h"
 

@@ -1,8 +1,8 @@
 /* A model's life: adding operations, changing their lists, and finishing. */
 #include <string.h>
 
-#include "core/error.h"
-#include "core/structs.h"
+#include "base/error.h"
+#include "base/structs.h"
 #include "graph/build.h"
 #include "graph/memory.h"
 

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "host/printf_like.h"
+#include "base/printf_like.h"
 #include "nnpool/graph.h"
 
 enum { NOBODY = -1 }; /* In place of an operation's or an operand's number. */

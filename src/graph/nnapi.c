@@ -1,5 +1,5 @@
 /* NNAPI's operand lists. Width comes before height in them. */
-#include "core/error.h"
+#include "base/error.h"
 #include "graph/build.h"
 
 enum { LEFT, RIGHT, TOP, BOTTOM, PADDING, STRIDE_W, STRIDE_H, FILTER_W, FILTER_H, FUSE, NCHW, ALL };

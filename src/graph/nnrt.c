@@ -1,5 +1,5 @@
 /* OpenHarmony NNRt's tagged parameter tensors. Height comes before width in them. */
-#include "core/error.h"
+#include "base/error.h"
 #include "graph/build.h"
 
 enum { KERNEL_SIZE, STRIDE, PAD_MODE, PAD, ACTIVATION, ROUND_MODE, GLOBAL, ALL };

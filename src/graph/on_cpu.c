@@ -1,12 +1,12 @@
 /* Running tasks on the CPU, each split over the threads that it is worth. */
 #include <string.h>
 
-#include "core/error.h"
-#include "core/plan.h"
-#include "core/run.h"
+#include "base/error.h"
+#include "cpu/portable/portable.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"
-#include "kernels/portable.h"
+#include "plan/plan.h"
+#include "plan/run.h"
 
 enum {
     COPIED_BYTES_WORTH_A_THREAD = 192 * 1024,

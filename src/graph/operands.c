@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/dtype.h"
-#include "core/error.h"
-#include "core/structs.h"
+#include "base/dtype.h"
+#include "base/error.h"
+#include "base/structs.h"
 #include "graph/build.h"
 #include "graph/memory.h"
 #include "nnpool/text.h"

@@ -1,5 +1,5 @@
 /* Who writes each operand, and the order of operations that follows. */
-#include "core/error.h"
+#include "base/error.h"
 #include "graph/build.h"
 #include "graph/memory.h"
 

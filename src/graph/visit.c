@@ -1,5 +1,5 @@
 /* Walking a finished model, and the text dump built on that. */
-#include "core/error.h"
+#include "base/error.h"
 #include "graph/build.h"
 #include "host/writer.h"
 #include "nnpool/text.h"

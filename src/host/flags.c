@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/error.h"
-#include "core/structs.h"
+#include "base/error.h"
+#include "base/structs.h"
 #include "host/writer.h"
 
 static void put_name(writer *out, const char *flag, int32_t kind, int32_t value) {

@@ -1,9 +1,9 @@
 /* The default executor. */
 #include <stdlib.h>
 
-#include "core/error.h"
-#include "core/plan.h"
-#include "core/structs.h"
+#include "base/error.h"
+#include "base/structs.h"
+#include "plan/plan.h"
 
 #ifdef _OPENMP
 #include <omp.h>

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "host/printf_like.h"
+#include "base/printf_like.h"
 
 typedef struct {
     char *text;

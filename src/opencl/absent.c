@@ -1,5 +1,5 @@
 /* opencl.h in a build without OpenCL. No device opens, so no plan can exist. */
-#include "core/error.h"
+#include "base/error.h"
 #include "nnpool/opencl.h"
 
 /* The interface sets the signatures. NOLINTBEGIN(misc-unused-parameters,readability-non-const-*) */

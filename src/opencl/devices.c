@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/structs.h"
+#include "base/structs.h"
 #include "opencl/host.h"
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256, MAX_TEXT = 4096 };

@@ -1,5 +1,5 @@
 /* Checking a call on the caller's queue and buffers, and enqueuing its passes. */
-#include "core/structs.h"
+#include "base/structs.h"
 #include "opencl/host.h"
 
 static const struct role {

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "nnpool/opencl.h"
 #include "opencl/launch.h"
 

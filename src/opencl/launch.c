@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/error.h"
-#include "kernels/kernel.h"
+#include "base/error.h"
+#include "cpu/kernel.h"
 
 enum {
     CHAIN = 96,      /* Floats that may be added in a row, with as many again to come. */
@@ -283,8 +283,8 @@ static void describe_problem(struct params *to, const struct problem *p) {
     nnpool_scaler_init(&scaler, finish, LONE_TAP);
     to->fraction = scaler.fixed.fraction;
     to->exponent = scaler.fixed.exponent;
-    to->folded_shift = finish->folded_shift;
-    to->folded_offset = finish->formula.zero == ZERO_FOLDED ? scaler.offset : 0;
+    to->offset_shift = finish->offset_shift;
+    to->folded_offset = finish->formula.zero == ZERO_IN_OFFSET ? scaler.offset : 0;
 }
 
 nnpool_status nnpool_launch_init(struct launch *launch, const struct problem *problem,

@@ -2,8 +2,8 @@
 #ifndef NNPOOL_LAUNCH_H
 #define NNPOOL_LAUNCH_H
 
-#include "core/problem.h"
 #include "opencl/kernels/params.h"
+#include "problem/problem.h"
 
 /* What results or speed depend on in a device. */
 struct device_traits {

@@ -1,10 +1,10 @@
 /* From a descriptor to kernels that are ready to enqueue. */
-#include "core/plan.h"
+#include "plan/plan.h"
 
 #include <stdlib.h>
 
-#include "core/float_modes.h"
-#include "core/structs.h"
+#include "base/float_modes.h"
+#include "base/structs.h"
 #include "opencl/host.h"
 
 const char *nnpool_opencl_kernel_name(int32_t index) { return nnpool_launch_kernel_name(index); }

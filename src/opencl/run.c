@@ -1,9 +1,9 @@
 /* Running a plan on host memory: copy in, enqueue, wait, copy out. */
 #include <string.h>
 
-#include "core/run.h"
-#include "core/structs.h"
+#include "base/structs.h"
 #include "opencl/host.h"
+#include "plan/run.h"
 
 static nnpool_status check_buffer(const void *data, size_t bytes, size_t needed, const char *field,
                                   const char *size_field, nnpool_error *error) {

@@ -131,7 +131,7 @@ def test_a_build_with_fast_math_keeps_nan_and_its_callers_subnormals(tmp_path):
 @pytest.mark.parametrize("flag", ["-ffast-math", "-Ofast", "-ffinite-math-only"])
 def test_the_core_does_not_compile_without_nan(flag):
     with pytest.raises(AssertionError, match="add -fno-fast-math"):
-        run("cc", flag, "-fsyntax-only", "-Isrc", "-Iinclude", "src/core/finish.c", cwd=ROOT)
+        run("cc", flag, "-fsyntax-only", "-Isrc", "-Iinclude", "src/problem/finish.c", cwd=ROOT)
 
 
 DROP_INS = """

@@ -1,4 +1,5 @@
-/* From reduced lanes to stored outputs. The integer formulas follow core/scaler.c step for step. */
+/* From reduced lanes to stored outputs. The integer formulas follow problem/scaler.c step for step.
+ */
 
 /* A finite float other than zero is significand * 2^exponent, with 2^23 <= significand < 2^24. */
 static uint significand_of(float value, int *exponent) {
@@ -97,13 +98,13 @@ INLINE long multiply_exactly(const struct params *p, long x) {
     return x < 0 ? -magnitude : magnitude;
 }
 
-/* ZERO_FOLDED where product and offset are both beyond 2^58. */
+/* ZERO_IN_OFFSET where product and offset are both beyond 2^58. */
 INLINE long cancel_huge_terms(const struct params *p, long x, struct tally t) {
     enum { HALF = 30, LOW = (1 << HALF) - 1, OFFSET_UNIT = 34 };
     int unit;
     const long multiplier = significand_of(float_ratio(p, t), &unit);
     const long offset = (p->folded_offset - p->out_zero) >> OFFSET_UNIT;
-    const int lead = OFFSET_UNIT + p->folded_shift - unit;
+    const int lead = OFFSET_UNIT + p->offset_shift - unit;
     const long low = ((x & LOW) * multiplier) + (lead < HALF ? offset << lead : 0);
     const long high = ((x >> HALF) * multiplier) + (lead < HALF ? 0 : offset << (lead - HALF));
     const long most = LOW >> 10;
@@ -113,9 +114,9 @@ INLINE long cancel_huge_terms(const struct params *p, long x, struct tally t) {
 }
 
 INLINE long scale_sum(const struct params *p, long sum, struct tally t, int channel) {
-    const bool raw = p->zero == ZERO_RAW || p->zero == ZERO_FOLDED;
+    const bool raw = p->zero == ZERO_RAW || p->zero == ZERO_IN_OFFSET;
     const long x = sum + (((raw ? t.divisor : 0) - t.inside) * p->in_zero);
-    if (p->folded_shift)
+    if (p->offset_shift)
         return cancel_huge_terms(p, x, t);
     const int tie = p->tail_start && channel >= p->tail_start ? TIE_AWAY : p->tie;
     const float zero = p->zero == ZERO_BEFORE ? (float)p->out_zero : 0;

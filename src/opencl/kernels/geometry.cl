@@ -1,4 +1,4 @@
-/* Which outputs a work-item has, and which taps. It follows core/axis.h. */
+/* Which outputs a work-item has, and which taps. It follows problem/axis.h. */
 
 enum { DEPTH, HEIGHT, WIDTH };
 

@@ -35,7 +35,7 @@ struct params {
     int32_t core, tie, zero, ratio, then, requantises;
     int32_t in_zero, out_zero, low_code, high_code;
     int32_t fraction, exponent; /* si / so in Q31, for RATIO_MEAN or THEN_MINDSPORE. */
-    int32_t folded_shift, unused;
+    int32_t offset_shift, unused;
     int32_t nought; /* 0, which the compiler cannot know. */
     float in_scale, out_scale, low, high;
 };

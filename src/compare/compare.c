@@ -1,0 +1,218 @@
+/* The comparison of dialects: checks the question, runs the trials, and collects the findings. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/float_modes.h"
+#include "base/structs.h"
+#include "compare/parts.h"
+#include "problem/dialect.h"
+
+/* A finding with what it points to. */
+struct entry {
+    nnpool_finding finding;
+    struct variant variant;
+    struct cause cause;
+};
+
+struct nnpool_comparison {
+    uint64_t matches;
+    int32_t count;
+    struct entry entries[MAX_DIALECTS + MAX_MIX_UPS];
+};
+
+static nnpool_status check_expected(const struct question *question, nnpool_error *error) {
+    const nnpool_compare_args *args = &question->args;
+    const size_t element = (size_t)dtype_bytes(question->desc.dtype);
+    uint64_t bytes = element;
+    for (int i = 0; i < NNPOOL_MAX_RANK; i++) {
+        const int64_t size = args->expected_shape[i];
+        if (i >= question->desc.rank ? size != 0 : size < 0)
+            return INVALID("expected_shape", "has a negative size, or one beyond the rank");
+        if (i < question->desc.rank && __builtin_mul_overflow(bytes, (uint64_t)size, &bytes))
+            return INVALID("expected_shape", "overflows");
+    }
+    if (bytes > args->expected_bytes)
+        return INVALID("expected_bytes", "is less than the shape needs");
+    return (uintptr_t)args->expected % element ? INVALID("expected", "is not aligned to its type")
+                                               : NNPOOL_OK;
+}
+
+static nnpool_status check_question(struct question *question, const nnpool_desc *desc,
+                                    const nnpool_compare_args *args, nnpool_error *error) {
+    if (!desc || !args)
+        return INVALID(desc ? "args" : "desc", "is NULL");
+    TRY(nnpool_adopt_struct(&question->desc, sizeof question->desc, desc, error));
+    TRY(nnpool_adopt_struct(&question->args, sizeof question->args, args, error));
+    question->desc.struct_size = sizeof question->desc;
+    nnpool_desc plain = question->desc;
+    if (!nnpool_is_dialect(plain.dialect))
+        return INVALID("dialect", "is not a known dialect");
+    if (plain.flags & (NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES))
+        return UNSUPPORTED("flags", "only dense tensors can be compared");
+    if ((plain.flags & NNPOOL_INDICES) && plain.op != NNPOOL_UNPOOL)
+        return UNSUPPORTED("flags", "only values are compared, and no indices are written");
+    int64_t shape[NNPOOL_MAX_RANK];
+    plain.dialect = NNPOOL_DIALECT_DEFAULT;
+    TRY(nnpool_output_shape(&plain, shape, error));
+    return question->args.expected ? check_expected(question, error) : NNPOOL_OK;
+}
+
+static void set_cause(struct entry *entry, const char *name, const char *detail) {
+    entry->cause.name = name;
+    snprintf(entry->cause.detail, sizeof entry->cause.detail, "%s", detail);
+}
+
+static void set_score(nnpool_finding *finding, const struct trial *trial,
+                      const struct score *score) {
+    finding->compared = trial->outputs;
+    finding->differing = score->differing;
+    finding->largest_difference = score->largest;
+    finding->flags = (score->differing ? 0 : NNPOOL_FINDING_MATCHES) |
+                     (score->unequal ? 0 : NNPOOL_FINDING_EXACT) |
+                     (trial->exact_if_ordered ? NNPOOL_FINDING_EXACT_IF_ORDERED : 0);
+}
+
+static nnpool_status describe(struct entry *entry, const struct question *question,
+                              const struct variant *variant, struct trial *trial,
+                              const struct group *group, nnpool_error *error) {
+    *entry = (struct entry){
+        .finding = {.kind = NNPOOL_FINDING_GROUP, .dialects = group->dialects},
+        .variant = *variant,
+        .cause = {.name = ""},
+    };
+    if (!group->output) {
+        entry->finding.kind = NNPOOL_FINDING_REFUSAL;
+        snprintf(entry->cause.detail, sizeof entry->cause.detail, "%s: %s", group->refusal.field,
+                 group->refusal.reason);
+        return NNPOOL_OK;
+    }
+    if (!trial->reference) {
+        set_cause(entry, "shape", "the expected output has another shape");
+        return NNPOOL_OK;
+    }
+    set_score(&entry->finding, trial, &group->score);
+    if (variant->keeps_last)
+        entry->finding.skipped =
+            elements_in(question->args.expected_shape, trial->desc.rank) - trial->outputs;
+    if (group->score.differing == 0)
+        return NNPOOL_OK;
+    if (is_integer(trial->desc.dtype) && trial->desc.op != NNPOOL_UNPOOL)
+        TRY(nnpool_trial_find_exact(trial, question, error));
+    nnpool_find_cause(&entry->cause, trial, group);
+    return NNPOOL_OK;
+}
+
+static nnpool_status compare_as_given(nnpool_comparison *found, const struct question *question,
+                                      const struct variant *given, nnpool_error *error) {
+    struct trial trial = {0};
+    nnpool_status status = nnpool_trial_run(&trial, question, given, error);
+    for (int i = 0; i < trial.count && status == NNPOOL_OK; i++)
+        status = describe(&found->entries[found->count++], question, given, &trial,
+                          &trial.groups[i], error);
+    found->matches = trial.reference_dialects;
+    nnpool_trial_free(&trial);
+    return status;
+}
+
+static bool comes_closer(const struct trial *trial, const nnpool_finding *than) {
+    const struct score other = {.differing = than->differing, .largest = than->largest_difference};
+    return than->compared == 0 || is_nearer(&trial->groups[0].score, &other);
+}
+
+/* Adds a finding if the variant matches, and otherwise keeps `closest` up to date. */
+static nnpool_status try_mix_up(nnpool_comparison *found, struct entry *closest,
+                                const struct question *question, const struct variant *variant,
+                                nnpool_error *error) {
+    struct trial trial = {0};
+    nnpool_error refusal;
+    nnpool_status status = nnpool_trial_run(&trial, question, variant, &refusal);
+    if (status == NNPOOL_OK && trial.reference_dialects) {
+        struct entry *entry = &found->entries[found->count++];
+        status = describe(entry, question, variant, &trial, &trial.groups[0], &refusal);
+        entry->finding.kind = NNPOOL_FINDING_MIX_UP;
+    } else if (status == NNPOOL_OK && comes_closer(&trial, &closest->finding)) {
+        status = describe(closest, question, variant, &trial, &trial.groups[0], &refusal);
+    }
+    nnpool_trial_free(&trial);
+    /* A variant that is refused is merely not the answer. */
+    return status == NNPOOL_NO_MEMORY ? out_of_memory(error) : NNPOOL_OK;
+}
+
+/* Pairs of changes are tried only if no single one matches. */
+static nnpool_status search_mix_ups(nnpool_comparison *found, const struct question *question,
+                                    const nnpool_desc *given, nnpool_error *error) {
+    const int32_t as_given = found->count;
+    struct entry closest = found->entries[0];
+    struct variant variants[MAX_MIX_UPS];
+    for (int changes = 1; changes <= MOST_CHANGES && found->count == as_given; changes++) {
+        const int count = nnpool_list_mix_ups(given, changes, variants);
+        for (int i = 0; i < count; i++)
+            if (nnpool_variant_fits(&variants[i], question->args.expected_shape))
+                TRY(try_mix_up(found, &closest, question, &variants[i], error));
+    }
+    for (int i = 0; i < as_given && found->count > as_given; i++)
+        if (found->entries[i].finding.compared)
+            set_cause(&found->entries[i], "geometry", "other geometry gives the expected output");
+    if (found->count == as_given && closest.finding.compared) {
+        closest.finding.kind = NNPOOL_FINDING_CLOSEST;
+        found->entries[found->count++] = closest;
+    }
+    return NNPOOL_OK;
+}
+
+static void publish(struct entry *entry) {
+    nnpool_finding *finding = &entry->finding;
+    entry->variant.desc.dialect = __builtin_ctzll(finding->dialects);
+    finding->struct_size = sizeof *finding;
+    finding->cause = entry->cause.name;
+    finding->detail = entry->cause.detail;
+    finding->add = entry->variant.add;
+    finding->remove = entry->variant.remove;
+    finding->desc = &entry->variant.desc;
+}
+
+static nnpool_status answer(nnpool_comparison *found, const struct question *question,
+                            nnpool_error *error) {
+    struct variant given = {.desc = question->desc};
+    given.desc.dialect = NNPOOL_DIALECT_DEFAULT;
+    TRY(compare_as_given(found, question, &given, error));
+    if (!found->matches)
+        TRY(search_mix_ups(found, question, &given.desc, error));
+    if (!question->args.expected)
+        found->matches = 0;
+    for (int i = 0; i < found->count; i++)
+        publish(&found->entries[i]);
+    return NNPOOL_OK;
+}
+
+nnpool_status nnpool_compare(nnpool_comparison **comparison, const nnpool_desc *desc,
+                             const nnpool_options *options, const nnpool_compare_args *args,
+                             nnpool_error *error) {
+    if (!comparison)
+        return INVALID("comparison", "is NULL");
+    struct question question = {.options = options};
+    TRY(check_question(&question, desc, args, error));
+    nnpool_comparison *found = calloc(1, sizeof *found);
+    if (!found)
+        return out_of_memory(error);
+    const uint32_t callers_modes = enter_default_float_modes();
+    const nnpool_status status = answer(found, &question, error);
+    restore_float_modes(callers_modes);
+    if (status == NNPOOL_OK)
+        *comparison = found;
+    else
+        free(found);
+    return status;
+}
+
+const nnpool_finding *nnpool_comparison_finding(const nnpool_comparison *comparison,
+                                                int32_t index) {
+    const bool exists = comparison && index >= 0 && index < comparison->count;
+    return exists ? &comparison->entries[index].finding : NULL;
+}
+
+uint64_t nnpool_comparison_matches(const nnpool_comparison *comparison) {
+    return comparison ? comparison->matches : 0;
+}
+
+void nnpool_comparison_destroy(nnpool_comparison *comparison) { free(comparison); }

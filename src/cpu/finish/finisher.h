@@ -1,0 +1,176 @@
+/* The finish in vector registers: from a reduction's state to a vector of outputs. */
+#ifndef NNPOOL_FINISHER_H
+#define NNPOOL_FINISHER_H
+
+#include "cpu/kernel.h"
+#include "cpu/reduce/kinds.h"
+
+/* The constants that depend on a window's tally. Lanes may differ in them.
+ * An output is round((sum + bias) * multiplier) + offset; floats use only the multiplier. */
+struct divider {
+    vec bias, multiplier, offset;
+    vec ties;     /* Short sums: 1 where the divisor is even. */
+    vec negative; /* Short sums: the largest sum whose tie goes down under TIE_AWAY. */
+};
+
+/* Any result this far from zero saturates every type, whatever offset is added. */
+enum { SATURATED = 1 << 20 };
+
+struct finisher {
+    vec low, high;
+    struct divider divider;
+    bool has_ties;        /* Short sums: whether a tie can occur, and needs work. */
+    bool multiplies;      /* Other integer sums: whether the divider alone does it. */
+    enum tie tie;         /* The formula's, where loops can keep it in a register. */
+    struct scaler scaler; /* These two are for nnpool_scale_totals(). */
+    const struct finish *finish;
+};
+
+#define nnpool_finisher_init SIMD_NAME(nnpool_finisher_init)
+#define nnpool_is_short_sum SIMD_NAME(nnpool_is_short_sum)
+#define nnpool_scale_totals SIMD_NAME(nnpool_scale_totals)
+#define nnpool_finish_totals SIMD_NAME(nnpool_finish_totals)
+
+/* A max or min is requantised, and only then clamped, by a pass of its own: see requantise.h. */
+ALWAYS_INLINE bool is_requantised_later(const struct finish *finish, int kind) {
+    return !is_sum(kind) && finish->requantises;
+}
+
+/* Whether windows with this tally can be finished as REDUCE_SHORT_SUM. */
+bool nnpool_is_short_sum(const struct problem *problem, struct tally tally);
+
+void nnpool_finisher_init(struct finisher *finisher, const struct problem *problem,
+                          struct tally tally, int kind);
+
+/* The formulas that are more than one multiplication. Turns biased 32-bit sums into codes less
+ * the divider's offset, in place. */
+void nnpool_scale_totals(const struct finisher *finisher, vec *totals, int count);
+
+/* Finishes `count` totals of a sum that lie in memory order, and may read on to a whole vector
+ * of outputs. */
+void nnpool_finish_totals(const struct finisher *finisher, const void *totals, ptrdiff_t count,
+                          char *out, int kind);
+
+ALWAYS_INLINE vec clamp(const struct finisher *f, vec outputs, int dtype) {
+    return v_min(f->high, v_max(f->low, outputs, dtype), dtype);
+}
+
+/* The same for the lanes of a kind that is not keyed, keeping subnormals where it must. */
+ALWAYS_INLINE vec clamp_as(const struct finisher *f, vec outputs, int kind) {
+    if (is_gradual(kind) || (SIMD_FLUSHES && is_careful(kind)))
+        return v_extreme_f32(f->high, v_extreme_f32(f->low, outputs, true), false);
+    return clamp(f, outputs, is_float_sum(kind) ? NNPOOL_F32 : dtype_of(kind));
+}
+
+/* Which NaN a sum keeps depends on how the compiler ordered each add, so all become the same. */
+ALWAYS_INLINE vec divide_floats(const struct divider *d, vec sums, int kind) {
+    const vec means = multiply_floats(sums, d->multiplier, kind);
+    return SIMD_HAS_ONE_NAN ? means : v_or(means, v_either_nan(sums, sums));
+}
+
+/* Divides 16-bit sums exactly. The bias makes them positive and sends every tie down; those that
+ * should go up are nudged over the edge. */
+ALWAYS_INLINE vec divide_short(const struct finisher *f, const struct divider *d, vec sums) {
+    vec dividends = v_add(sums, d->bias, 2);
+    if (f->has_ties) {
+        const vec up = f->tie == TIE_EVEN ? v_mul_short(dividends, d->multiplier)
+                                          : v_greater(sums, d->negative, 2);
+        dividends = v_add(dividends, v_and(up, d->ties), 2);
+    }
+    return v_add(v_mul_short(dividends, d->multiplier), d->offset, 2);
+}
+
+/* NaN keys lie beyond one of the bounds, and must stay there. */
+ALWAYS_INLINE vec finish_keys(const struct finisher *f, vec keys, int kind) {
+    const int sign = is_max(kind) ? 0 : 0x8000;
+    const vec infinity = to_key(v_splat(half_infinity(dtype_of(kind)) | sign, 2), kind);
+    const vec nan = is_max(kind) ? v_greater(keys, infinity, 2) : v_greater(infinity, keys, 2);
+    return from_key(v_select(nan, keys, clamp(f, keys, NNPOOL_S16)), kind);
+}
+
+ALWAYS_INLINE vec finish_floats(const struct finisher *f, struct state total, int kind) {
+    const int parts = total_parts(kind);
+    UNROLL
+    for (int i = 0; i < parts; i++) {
+        const vec mean = divide_floats(&f->divider, total.part[i], kind);
+        total.part[i] =
+            clamp_as(f, reduction_of(kind) == REDUCE_SQUARES ? v_sqrt_f32(mean) : mean, kind);
+    }
+    return parts == 1 ? total.part[0]
+                      : v_f32_to_halves(total.part[0], total.part[1], dtype_of(kind));
+}
+
+/* From 32-bit codes, less the offset, to outputs. */
+ALWAYS_INLINE vec pack_bytes(const struct finisher *f, struct state codes, int dtype) {
+    const vec offset = f->divider.offset;
+    const vec low = v_add_saturated_s16(v_narrow(codes.part[0], codes.part[1], 2, dtype), offset);
+    const vec high = v_add_saturated_s16(v_narrow(codes.part[2], codes.part[3], 2, dtype), offset);
+    return clamp(f, v_narrow(low, high, 1, dtype), dtype);
+}
+
+ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finisher *original,
+                                  struct state total, int kind) {
+    const int dtype = dtype_of(kind);
+    const int parts = total_parts(kind);
+    const vec offset = f->divider.offset;
+    UNROLL
+    for (int i = 0; i < parts; i++)
+        total.part[i] = v_add(total.part[i], f->divider.bias, 4);
+    if (f->multiplies) {
+        UNROLL
+        for (int i = 0; i < parts; i++)
+            total.part[i] =
+                v_round_to_s32(v_mul_f32(v_s32_to_f32(total.part[i]), f->divider.multiplier));
+    } else {
+        vec spilled[4];
+        store_state(spilled, total, parts);
+        nnpool_scale_totals(original, spilled, parts);
+        total = load_state(spilled, parts);
+    }
+    if (parts == 2)
+        return clamp(
+            f, v_narrow(v_add(total.part[0], offset, 4), v_add(total.part[1], offset, 4), 2, dtype),
+            dtype);
+    return pack_bytes(f, total, dtype);
+}
+
+/* `f` may be a copy that lives in registers; `original` is the finisher in memory. */
+ALWAYS_INLINE vec finish_total(const struct finisher *f, const struct finisher *original,
+                               struct state total, int kind) {
+    if (is_sum(kind))
+        return is_float_sum(kind) ? finish_floats(f, total, kind)
+                                  : finish_integers(f, original, total, kind);
+    return is_keyed(kind) ? finish_keys(f, total.part[0], kind) : clamp_as(f, total.part[0], kind);
+}
+
+ALWAYS_INLINE vec finish_partial(const struct finisher *f, const struct finisher *original,
+                                 struct state partial, int kind) {
+    if (reduction_of(kind) != REDUCE_SHORT_SUM)
+        return finish_total(f, original, total_of(partial, kind), kind);
+    const vec low = divide_short(f, &f->divider, partial.part[0]);
+    const vec high = divide_short(f, &f->divider, partial.part[1]);
+    return clamp(f, v_narrow(low, high, 1, dtype_of(kind)), dtype_of(kind));
+}
+
+/* Prepares for another window, unless it is like the last. Start with a zero tally. */
+struct finisher_cache {
+    struct finisher finisher;
+    struct tally tally;
+};
+
+ALWAYS_INLINE const struct finisher *finisher_for(struct finisher_cache *cache,
+                                                  const struct problem *problem, struct tally tally,
+                                                  int kind) {
+    const bool stale = is_sum(kind) ? tally.inside != cache->tally.inside ||
+                                          tally.divisor != cache->tally.divisor ||
+                                          tally.depth != cache->tally.depth ||
+                                          tally.height != cache->tally.height
+                                    : !cache->tally.inside;
+    if (stale) {
+        cache->tally = tally;
+        nnpool_finisher_init(&cache->finisher, problem, tally, kind);
+    }
+    return &cache->finisher;
+}
+
+#endif

@@ -1,0 +1,139 @@
+/* The DSP extension: a 32-bit register as four or two lanes. See lanes.h.
+ * It is in assembly because GCC's intrinsics cannot rotate an operand. */
+#ifndef NNPOOL_MCU_DSP_H
+#define NNPOOL_MCU_DSP_H
+
+#include "base/dtype.h"
+
+enum { MOST_LANES = 4 };
+
+typedef uint32_t vector;
+typedef uint32_t quotients;
+
+struct sums {
+    uint32_t even, odd; /* Channels 0 and 2, and channels 1 and 3. */
+};
+
+ALWAYS_INLINE int vector_bytes(int dtype) {
+    (void)dtype;
+    return 4;
+}
+
+ALWAYS_INLINE vector splat(int32_t code, int dtype) {
+    return dtype == NNPOOL_S8 ? (uint8_t)code * 0x01010101U : (uint16_t)code * 0x00010001U;
+}
+
+ALWAYS_INLINE vector load(const char *from, int part, int dtype) {
+    if (!part) {
+        uint32_t word;
+        copy_bytes(&word, from, sizeof word);
+        return word;
+    }
+    if (dtype == NNPOOL_S8 && part == 1)
+        return (uint8_t)from[0];
+    uint16_t half;
+    copy_bytes(&half, from, sizeof half);
+    /* The last byte is the third, or else lands in a lane that is not stored. */
+    return dtype == NNPOOL_S8 ? half | ((vector)(uint8_t)from[part - 1] << 16) : half;
+}
+
+ALWAYS_INLINE void store(char *to, vector v, int part, int dtype) {
+    const uint16_t half = (uint16_t)v;
+    if (!part)
+        copy_bytes(to, &v, sizeof v);
+    else if (dtype == NNPOOL_S8 && part == 1)
+        to[0] = (char)v;
+    else
+        copy_bytes(to, &half, sizeof half);
+    if (dtype == NNPOOL_S8 && part == 3)
+        to[2] = (char)(v >> 16);
+}
+
+/* In each lane, a >= b ? yes : no. */
+ALWAYS_INLINE vector choose(vector a, vector b, vector yes, vector no, int dtype) {
+    vector chosen;
+    if (dtype == NNPOOL_S8)
+        __asm__("ssub8 %0, %1, %2\n\tsel %0, %3, %4"
+                : "=&r"(chosen)
+                : "r"(a), "r"(b), "r"(yes), "r"(no)
+                : "cc");
+    else
+        __asm__("ssub16 %0, %1, %2\n\tsel %0, %3, %4"
+                : "=&r"(chosen)
+                : "r"(a), "r"(b), "r"(yes), "r"(no)
+                : "cc");
+    return chosen;
+}
+
+ALWAYS_INLINE vector larger(vector a, vector b, int dtype) { return choose(a, b, a, b, dtype); }
+ALWAYS_INLINE vector smaller(vector a, vector b, int dtype) { return choose(a, b, b, a, dtype); }
+
+ALWAYS_INLINE struct sums no_sums(void) { return (struct sums){0, 0}; }
+
+ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int dtype) {
+    const vector v = load(tap, part, dtype);
+    if (dtype == NNPOOL_S16)
+        return (struct sums){s.even + (uint32_t)(int16_t)v, s.odd + (uint32_t)((int32_t)v >> 16)};
+    struct sums next;
+    __asm__("sxtab16 %0, %2, %4\n\tsxtab16 %1, %3, %4, ror #8"
+            : "=&r"(next.even), "=r"(next.odd)
+            : "r"(s.even), "r"(s.odd), "r"(v));
+    return next;
+}
+
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
+    totals[0] += dtype == NNPOOL_S8 ? (int16_t)s.even : (int32_t)s.even;
+    totals[1] += dtype == NNPOOL_S8 ? (int16_t)s.odd : (int32_t)s.odd;
+    if (dtype == NNPOOL_S8) {
+        totals[2] += (int32_t)s.even >> 16;
+        totals[3] += (int32_t)s.odd >> 16;
+    }
+}
+
+ALWAYS_INLINE int lane_of(int channel, int dtype) {
+    (void)dtype;
+    return channel;
+}
+
+ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
+    (void)taps;
+    return dtype == NNPOOL_S8 ? 24 : 31;
+}
+
+ALWAYS_INLINE uint32_t low_halves(uint32_t low, uint32_t high) {
+    uint32_t both;
+    __asm__("pkhbt %0, %1, %2, lsl #16" : "=r"(both) : "r"(low), "r"(high));
+    return both;
+}
+
+/* Leaves the quotients of two 16-bit sums in bytes 1 and 3. */
+ALWAYS_INLINE uint32_t scale_pair(uint32_t pair, int32_t reciprocal) {
+    uint32_t low, high;
+    __asm__("smlawb %0, %1, %2, %3" : "=r"(low) : "r"(reciprocal), "r"(pair), "r"(128));
+    __asm__("smlawt %0, %1, %2, %3" : "=r"(high) : "r"(reciprocal), "r"(pair), "r"(128));
+    return low_halves(low, high) & 0xFF00FF00U;
+}
+
+ALWAYS_INLINE uint32_t scale_word(uint32_t sum, int32_t reciprocal) {
+    uint32_t quotient;
+    __asm__("smmulr %0, %1, %2" : "=r"(quotient) : "r"(sum << 1), "r"(reciprocal));
+    return quotient;
+}
+
+ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int dtype) {
+    (void)bits;
+    if (dtype == NNPOOL_S8)
+        return (scale_pair(s.even, reciprocal) >> 8) | scale_pair(s.odd, reciprocal);
+    return low_halves(scale_word(s.even, reciprocal), scale_word(s.odd, reciprocal));
+}
+
+ALWAYS_INLINE quotients even_of(quotients a, quotients b, int32_t zero_point, int dtype) {
+    const vector odd = (a ^ splat(zero_point, dtype)) & splat(1, dtype);
+    return choose(0, odd, a, b, dtype);
+}
+
+ALWAYS_INLINE void store_quotients(char *to, quotients q, int part, int dtype) {
+    store(to, q, part, dtype);
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* One element at a time, with no unaligned access and no floating point. See lanes.h. */
+#ifndef NNPOOL_MCU_PLAIN_H
+#define NNPOOL_MCU_PLAIN_H
+
+#include "base/dtype.h"
+
+enum { MOST_LANES = 1 };
+
+typedef int32_t vector;
+typedef int32_t quotients;
+
+struct sums {
+    int32_t only;
+};
+
+ALWAYS_INLINE int vector_bytes(int dtype) { return dtype_bytes(dtype); }
+
+ALWAYS_INLINE vector splat(int32_t code, int dtype) {
+    (void)dtype;
+    return code;
+}
+
+ALWAYS_INLINE vector load(const char *from, int part, int dtype) {
+    (void)part;
+    return dtype == NNPOOL_S8 ? *(const int8_t *)from : *(const int16_t *)from;
+}
+
+ALWAYS_INLINE void store(char *to, vector v, int part, int dtype) {
+    (void)part;
+    if (dtype == NNPOOL_S8)
+        *(int8_t *)to = (int8_t)v;
+    else
+        *(int16_t *)to = (int16_t)v;
+}
+
+ALWAYS_INLINE vector larger(vector a, vector b, int dtype) {
+    (void)dtype;
+    return a > b ? a : b;
+}
+
+ALWAYS_INLINE vector smaller(vector a, vector b, int dtype) {
+    (void)dtype;
+    return a < b ? a : b;
+}
+
+ALWAYS_INLINE struct sums no_sums(void) { return (struct sums){0}; }
+
+ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int dtype) {
+    return (struct sums){s.only + load(tap, part, dtype)};
+}
+
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
+    (void)dtype;
+    totals[0] += s.only;
+}
+
+ALWAYS_INLINE int lane_of(int channel, int dtype) {
+    (void)dtype;
+    return channel;
+}
+
+ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
+    (void)taps;
+    return dtype == NNPOOL_S8 ? 23 : 31;
+}
+
+ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int dtype) {
+    if (dtype == NNPOOL_S8)
+        return ((s.only * reciprocal) + (1 << (bits - 1))) >> bits;
+    return (int32_t)((((int64_t)s.only * reciprocal) + (1 << (bits - 1))) >> bits);
+}
+
+ALWAYS_INLINE quotients even_of(quotients a, quotients b, int32_t zero_point, int dtype) {
+    (void)dtype;
+    return (a ^ zero_point) & 1 ? b : a;
+}
+
+ALWAYS_INLINE void store_quotients(char *to, quotients q, int part, int dtype) {
+    store(to, q, part, dtype);
+}
+
+#endif

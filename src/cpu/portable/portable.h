@@ -1,0 +1,16 @@
+/* The portable kernel's parts that others call. */
+#ifndef NNPOOL_PORTABLE_H
+#define NNPOOL_PORTABLE_H
+
+#include "cpu/blocks.h"
+
+extern const struct kernel nnpool_portable;
+
+/* A block_visitor for any problem but unpool. It needs no context. */
+void nnpool_pool_block(const struct block *block, void *context);
+
+/* Whether every index lies in the output. */
+bool nnpool_can_unpool(const struct problem *problem, const int64_t *indices);
+void nnpool_unpool(const struct job *job);
+
+#endif

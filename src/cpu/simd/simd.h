@@ -1,0 +1,171 @@
+/* The vector operations that kernels are written in. The build picks one header that has them all.
+ *
+ * A `vec` is VECTOR_BYTES untyped bytes, made of 16-byte segments. `size` is a lane's width in
+ * bytes; it, `dtype`, `half` and `odd` are always constants. Names without a comment do the
+ * obvious.
+ *
+ *   v_load, v_store                any alignment
+ *   v_load_segments, v_store_...   segment s is at base + offsets[s * spacing]
+ *   v_load_as_f32                  LANES elements, converted exactly
+ *   v_store_from_f32               the reverse; integers round to even and are within their range,
+ *                                  f16 and bf16 are exact already
+ *   v_store_indices                base + each unsigned 32-bit lane, as int64
+ *   v_splat, v_splat_f32, v_and, v_or, v_xor, v_add, v_mul_32, v_max_s32, v_min_s32
+ *   v_sub                          of 16 or 32 bits
+ *   v_shift_left_32, v_shift_right_u32, v_shift_right_s32    by 0 to 31 bits, not always constant
+ *   v_add_saturated_s16
+ *   v_mul_short                    floor(a * b / 2^SIMD_SHORT_BITS), of 16-bit lanes below that
+ *   v_mul_q31(v, fraction, rounds) floor(v * fraction / 2^31 + rounds / 2); `fraction` is a
+ *                                  splat, and not negative
+ *   v_add_f32, v_sub_f32, v_mul_f32, v_div_f32, v_sqrt_f32, v_s32_to_f32    as IEEE 754 has them
+ *   v_round_to_s32                 ties to even; anything below the range gives INT32_MIN
+ *   v_truncate_to_s32
+ *   v_greater, v_greater_f32, v_either_nan    all ones where true; v_greater is signed, and of
+ *                                  16 or 32 bits
+ *   v_select(mask, a, b)           a where the mask is set
+ *   v_max, v_min                   a NaN in b always comes through; where there are
+ *                                  SIMD_DOUBT_FLAGS, floats are exact unless one rises
+ *   v_extreme_f32(a, b, largest)   always exact, and with the same bits where those are
+ *   v_bound_f32(v, low, high)      keeps the very bits of a NaN or a zero that is not out of bounds
+ *   v_sum_neighbours, v_odd_bytes  lanes 2i + (2i + 1), or just 2i + 1, at twice the width
+ *   v_shift_in(before, v)          v moved up a lane, with the last of `before` first
+ *   v_shift_out(v, after)          v moved down a lane, with the first of `after` last
+ *   v_shuffle_from, v_shuffle      byte i of the result is byte indices[i] of v
+ *
+ * These work on each segment by itself, as AVX2 does. Their lanes come out in "segment order":
+ *
+ *   v_zip, v_unzip                 interleave the lower or upper halves; take even or odd lanes
+ *   v_evens_and_odds               the even 32-bit lanes of a, then the odd ones of b
+ *   v_halves_to_f32, v_f32_to_...  bf16 as v_widen and v_narrow order it, but f16 in memory order;
+ *                                  narrowing rounds to even and keeps a NaN
+ *   v_widen, v_widen_sum           one half's lanes of `size`, or those of a + b, twice as wide
+ *   v_narrow                       undoes v_widen, with saturation, giving lanes of `size`
+ *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order, or back
+ *   v_sort_segments                puts v_unzip or v_narrow of a memory-order pair in memory order
+ *
+ * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says.
+ *
+ * The header also says what it is compiled for, and how its floats behave:
+ *
+ *   SIMD_NAME(name), SIMD_TEXT     the set's suffix for a symbol, and prefix for a kernel's name
+ *   SIMD_ISA                       its NNPOOL_ISA_ constant
+ *   VECTOR_BYTES, SIMD_SHORT_BITS  as used above
+ *   SIMD_FEW_KINDS                 whether it gets only the short lists of kinds.h; if so, it
+ *                                  leaves out the four wrappers that convert elements
+ *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
+ *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
+ *                                  if so, v_add_gradual and v_mul_gradual do not
+ *   SIMD_HAS_ONE_NAN               whether arithmetic, max and min give only one NaN, once the
+ *                                  control word has SIMD_ONE_NAN_MODE set */
+#ifndef NNPOOL_SIMD_H
+#define NNPOOL_SIMD_H
+
+#include "base/dtype.h"
+
+#include NNPOOL_SIMD_HEADER
+
+enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };
+enum { LANES = VECTOR_BYTES / 4 }; /* Of 32 bits. */
+
+#if SIMD_FEW_KINDS
+/* None of the few kinds needs a conversion, so these only let the other kinds' branches compile. */
+ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
+    if (dtype != NNPOOL_F32)
+        __builtin_trap();
+    return v_load(from);
+}
+
+ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {
+    if (dtype != NNPOOL_F32)
+        __builtin_trap();
+    v_store(to, v);
+}
+
+ALWAYS_INLINE vec v_halves_to_f32(vec v, int half, int dtype) {
+    (void)v, (void)half, (void)dtype;
+    __builtin_trap();
+}
+
+ALWAYS_INLINE vec v_f32_to_halves(vec a, vec b, int dtype) {
+    (void)a, (void)b, (void)dtype;
+    __builtin_trap();
+}
+#endif
+
+ALWAYS_INLINE vec v_zero(void) { return v_splat(0, 4); }
+
+/* All ones in the first `bytes` bytes. */
+ALWAYS_INLINE vec v_first_bytes(ptrdiff_t bytes) {
+    static const int64_t edge[8] = {-1, -1, -1, -1};
+    return v_load((const char *)&edge[4] - lesser(greater(bytes, 0), VECTOR_BYTES));
+}
+
+/* The bytes first, first + 1, ... */
+ALWAYS_INLINE vec v_count_from(ptrdiff_t first) {
+    static const uint8_t ascending[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                          11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                          22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    return v_add(v_load(ascending), v_splat((int32_t)first, 1), 1);
+}
+
+/* Like v_load, but reads nothing from `end` on, where the result holds other bytes of the buffer.
+ * The buffer must be at least a vector long. */
+ALWAYS_INLINE vec v_load_before(const char *from, const char *end) {
+    if (UNLIKELY(end - from < VECTOR_BYTES))
+        return v_shuffle(v_load(end - VECTOR_BYTES),
+                         v_shuffle_from(v_count_from(VECTOR_BYTES - (end - from))));
+    return v_load(from);
+}
+
+ALWAYS_INLINE void copy_both_ends(char *to, const char *from, ptrdiff_t bytes, size_t piece) {
+    copy_bytes(to, from, piece);
+    copy_bytes(to + bytes - piece, from + bytes - piece, piece);
+}
+
+/* Copies 1 to VECTOR_BYTES bytes, without the cost of a call. */
+ALWAYS_INLINE void copy_short(char *to, const char *from, ptrdiff_t bytes) {
+    if (bytes >= 16)
+        copy_both_ends(to, from, bytes, 16);
+    else if (bytes >= 8)
+        copy_both_ends(to, from, bytes, 8);
+    else if (bytes >= 4)
+        copy_both_ends(to, from, bytes, 4);
+    else if (bytes >= 2)
+        copy_both_ends(to, from, bytes, 2);
+    else
+        *to = *from;
+}
+
+ALWAYS_INLINE void v_store_halves(char *lower, char *upper, vec v) {
+    if (SEGMENTS == 2) {
+        v_store_segments(lower, (const ptrdiff_t[]){0, upper - lower}, 1, v);
+        return;
+    }
+    copy_bytes(lower, &v, VECTOR_BYTES / 2);
+    copy_bytes(upper, (const char *)&v + (VECTOR_BYTES / 2), VECTOR_BYTES / 2);
+}
+
+/* The first `bytes` of each half. */
+ALWAYS_INLINE void v_store_short_halves(char *lower, char *upper, vec v, ptrdiff_t bytes) {
+    char halves[2][VECTOR_BYTES];
+    if (bytes < 1 || bytes > VECTOR_BYTES / 2)
+        __builtin_unreachable();
+    v_store_halves(halves[0], halves[1], v);
+    copy_short(lower, halves[0], bytes);
+    copy_short(upper, halves[1], bytes);
+}
+
+ALWAYS_INLINE void v_store_first(char *to, vec v, ptrdiff_t bytes) {
+    if (bytes < 1 || bytes > VECTOR_BYTES)
+        __builtin_unreachable();
+    copy_short(to, (const char *)&v, bytes);
+}
+
+ALWAYS_INLINE void v_store_at_most(char *to, vec v, ptrdiff_t bytes) {
+    if (bytes >= VECTOR_BYTES)
+        v_store(to, v);
+    else
+        v_store_first(to, v, bytes);
+}
+
+#endif

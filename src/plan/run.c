@@ -1,0 +1,227 @@
+/* Checking a call's buffers, and handing its parts to the kernel. */
+#include "plan/run.h"
+#include "base/structs.h"
+
+#include "base/error.h"
+#include "base/float_modes.h"
+#include "cpu/detect.h"
+#include "cpu/portable/portable.h"
+#include "plan/parts.h"
+#include "plan/plan.h"
+#include "plan/tail.h"
+
+/* What nnpool_pool() lends its kernel. Firmware's stack has nothing to spare. */
+enum { STACK_WORKSPACE = NNPOOL_HOSTED ? 32 * 1024 : 0 };
+
+struct call {
+    const struct plan *plan;
+    nnpool_buffers buffers;
+    int32_t parts;
+};
+
+#define CHECK_BUFFER(name, needed, alignment)                                                      \
+    check_buffer(b->name, b->name##_bytes, needed, alignment, #name, #name "_bytes", error)
+
+ALWAYS_INLINE nnpool_status check_buffer(const void *data, size_t bytes, size_t needed,
+                                         size_t alignment, const char *field,
+                                         const char *size_field, nnpool_error *error) {
+    if (!needed)
+        return NNPOOL_OK;
+    if (!data)
+        return INVALID(field, "is NULL");
+    if (bytes < needed)
+        return INVALID(size_field, "the buffer is too short");
+    if ((uintptr_t)data & (alignment - 1))
+        return INVALID(field, "is not aligned to its element");
+    return NNPOOL_OK;
+}
+
+ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_buffers *b,
+                                          int32_t workspaces, nnpool_error *error) {
+    const size_t element = (size_t)dtype_bytes(plan->problem.dtype);
+    const size_t in = (size_t)plan->problem.in_bytes;
+    const size_t out = (size_t)plan->problem.out_bytes;
+    size_t workspace = 0;
+    if (b->reserved)
+        return INVALID("reserved", "must be zero");
+    if (plan->workspace && out && __builtin_mul_overflow(plan->workspace, workspaces, &workspace))
+        return INVALID("threads", "their workspace overflows the address space");
+    TRY(CHECK_BUFFER(input, in, element));
+    TRY(CHECK_BUFFER(output, out, element));
+    TRY(CHECK_BUFFER(workspace, workspace, 1));
+    const size_t indices = (size_t)plan->problem.indices_bytes;
+    TRY(CHECK_BUFFER(indices, indices, _Alignof(int64_t)));
+    if (indices && (bytes_overlap(b->indices, indices, b->input, in) ||
+                    bytes_overlap(b->indices, indices, b->output, out) ||
+                    bytes_overlap(b->indices, indices, b->workspace, workspace)))
+        return INVALID("indices", "overlap another buffer");
+    if (bytes_overlap(b->output, out, b->input, in)) {
+        if (b->output != b->input)
+            return INVALID("output", "overlaps the input");
+        if (!plan->problem.in_place_safe)
+            return INVALID("output", "is the input, and this problem cannot run in place");
+    }
+    if (workspace && (bytes_overlap(b->workspace, workspace, b->input, in) ||
+                      bytes_overlap(b->workspace, workspace, b->output, out)))
+        return INVALID("workspace", "overlaps a tensor");
+    if (is_unpool(plan->problem.op) && !nnpool_can_unpool(&plan->problem, b->indices))
+        return INVALID("indices", "an index is out of the output's range");
+    return NNPOOL_OK;
+}
+
+ALWAYS_INLINE nnpool_status open_call(struct call *call, const nnpool_plan *plan,
+                                      const nnpool_buffers *buffers, int32_t workspaces,
+                                      nnpool_error *error) {
+    call->plan = open_plan(plan);
+    if (!call->plan)
+        return INVALID("plan", "was not made by nnpool_plan_init");
+    if (!buffers)
+        return INVALID("buffers", "is NULL");
+    if (buffers->struct_size == sizeof *buffers)
+        call->buffers = *buffers;
+    else
+        TRY(nnpool_adopt_struct(&call->buffers, sizeof call->buffers, buffers, error));
+    return check_buffers(call->plan, &call->buffers, workspaces, error);
+}
+
+static bool is_in_place(const struct call *call) {
+    return call->buffers.output == call->buffers.input && call->plan->problem.out_bytes;
+}
+
+/* The plan's kernel if it can, or else the first that can with no more than that one needs. */
+static const struct kernel *kernel_for_in_place(const struct plan *plan) {
+    if (plan->kernel->in_place)
+        return plan->kernel;
+    const struct kernel *const *kernel = nnpool_kernels;
+    for (; kernel[1]; kernel++)
+        if ((*kernel)->in_place && isa_includes(plan->kernel->isa, (*kernel)->isa) &&
+            is_able_without_workspace(*kernel, &plan->problem))
+            break;
+    return *kernel;
+}
+
+ALWAYS_INLINE struct job whole_job(const struct call *call, size_t workspace_offset) {
+    const struct plan *plan = call->plan;
+    char *workspace = NULL;
+    if (plan->workspace) {
+        workspace = (char *)call->buffers.workspace + workspace_offset;
+        workspace += -(uintptr_t)workspace % WORKSPACE_ALIGNMENT;
+    }
+    return (struct job){
+        .problem = &plan->problem,
+        .in = call->buffers.input,
+        .out = call->buffers.output,
+        .indices = call->buffers.indices,
+        .in_origin = 0,
+        .out_origin = 0,
+        .workspace = workspace,
+        .region = whole_region(&plan->problem),
+        .flags_doubt = plan->flags_doubt,
+    };
+}
+
+ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t workspace_offset) {
+    const struct plan *plan = call->plan;
+    const struct problem *problem = &plan->problem;
+    if (!problem->out_bytes)
+        return;
+    struct job job = whole_job(call, workspace_offset);
+    if (call->parts > 1 && !nnpool_take_part(&job.region, plan, part, call->parts))
+        return;
+    const struct kernel *kernel = runs_in_place(&job) ? kernel_for_in_place(plan) : plan->kernel;
+    const uint32_t callers = enter_default_float_modes();
+    if (has_tail(problem))
+        nnpool_run_with_tail(&job, kernel);
+    else
+        kernel->run(&job, kernel->pool);
+    restore_float_modes(callers);
+}
+
+nnpool_status nnpool_run_part(const nnpool_plan *plan, const nnpool_buffers *buffers, int32_t part,
+                              int32_t parts, nnpool_error *error) {
+    if (parts < 1)
+        return INVALID("parts", "must be at least 1");
+    if (part < 0 || part >= parts)
+        return INVALID("part", "must be from 0 to parts - 1");
+    struct call call;
+    call.parts = parts;
+    TRY(open_call(&call, plan, buffers, 1, error));
+    if (parts > 1 && is_in_place(&call))
+        return INVALID("parts", "must be 1 to pool in place");
+    run_part(&call, part, 0);
+    return NNPOOL_OK;
+}
+
+nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
+                         nnpool_error *error) {
+    return nnpool_run_part(plan, buffers, 0, 1, error);
+}
+
+static void run_task(void *argument, int32_t index) {
+    const struct call *call = argument;
+    run_part(call, index, (size_t)index * call->plan->workspace);
+}
+
+static void run_bands(void *argument, int32_t index) {
+    const struct call *call = argument;
+    const struct job job = whole_job(call, 0);
+    const struct range bands = {BANDS * index / call->parts, BANDS * (index + 1) / call->parts};
+    const uint32_t callers = enter_default_float_modes();
+    call->plan->kernel->stages->pool_bands(&job, bands);
+    restore_float_modes(callers);
+}
+
+static void run_stages(struct call *call, nnpool_parallel_for *parallel_for, void *context) {
+    parallel_for(context, call->parts, run_bands, call);
+    const struct job job = whole_job(call, 0);
+    const uint32_t callers = enter_default_float_modes();
+    call->plan->kernel->stages->gather(&job);
+    restore_float_modes(callers);
+}
+
+#if NNPOOL_HOSTED
+void nnpool_run_unchecked(const nnpool_plan *plan, const nnpool_buffers *buffers, int32_t part,
+                          int32_t parts) {
+    struct call call = {(const struct plan *)plan, *buffers, parts};
+    run_task(&call, part);
+}
+#endif
+
+nnpool_status nnpool_run_parallel(const nnpool_plan *plan, const nnpool_buffers *buffers,
+                                  int32_t threads, nnpool_parallel_for *parallel_for, void *context,
+                                  nnpool_error *error) {
+    if (threads < 1)
+        return INVALID("threads", "must be at least 1");
+    if (!parallel_for)
+        return INVALID("parallel_for", "is NULL");
+    struct call call;
+    call.parts = nnpool_plan_parts(plan, threads);
+    TRY(open_call(&call, plan, buffers, call.parts, error));
+    if (is_in_place(&call))
+        call.parts = 1;
+    if (call.parts == 1)
+        run_task(&call, 0);
+    else if (has_stages(call.plan))
+        run_stages(&call, parallel_for, context);
+    else
+        parallel_for(context, call.parts, run_task, &call);
+    return NNPOOL_OK;
+}
+
+nnpool_status nnpool_pool(const nnpool_desc *desc, const void *input, size_t input_bytes,
+                          void *output, size_t output_bytes, nnpool_error *error) {
+    const nnpool_options options = {.struct_size = sizeof options,
+                                    .flags = NNPOOL_HAS_WORKSPACE_LIMIT,
+                                    .workspace_limit = STACK_WORKSPACE};
+    nnpool_plan plan;
+    TRY(nnpool_plan_init(&plan, desc, &options, error));
+    char workspace[STACK_WORKSPACE + 1];
+    const nnpool_buffers buffers = {.struct_size = sizeof buffers,
+                                    .input = input,
+                                    .input_bytes = input_bytes,
+                                    .output = output,
+                                    .output_bytes = output_bytes,
+                                    .workspace = workspace,
+                                    .workspace_bytes = sizeof workspace};
+    return nnpool_run(&plan, &buffers, error);
+}

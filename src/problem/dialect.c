@@ -1,0 +1,154 @@
+#include "problem/dialect.h"
+
+#include "problem/problem.h"
+
+/* The cases that a runtime tells apart. */
+enum when {
+    ALWAYS,
+    SAME_SCALE,
+    BYTES,
+    WHOLE_INPUT,
+    TORCH_INTERLEAVED, /* Whatever PyTorch holds or treats as channels-last. */
+    TORCH_ADAPTIVE,
+    QNNPACK,
+    ONEDNN_JIT,
+};
+
+struct rule {
+    uint8_t dialect, when;
+    struct formula formula;
+};
+
+/* The first rule that applies counts. */
+static const struct rule averages[] = {
+    {NNPOOL_DIALECT_DEFAULT,
+     SAME_SCALE,
+     {CORE_DIVIDE, TIE_EVEN, ZERO_AFTER, RATIO_NONE, THEN_NOTHING}},
+    {NNPOOL_DIALECT_DEFAULT,
+     ALWAYS,
+     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_SCALES, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TFLITE, ALWAYS, {CORE_DIVIDE, TIE_AWAY, ZERO_RAW, RATIO_NONE, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TFLITE_MEAN,
+     ALWAYS,
+     {CORE_FIXED, TIE_AWAY, ZERO_AFTER, RATIO_MEAN, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS,
+     BYTES,
+     {CORE_FIXED, TIE_UP_IN_BLOCKS, ZERO_IN_OFFSET, RATIO_SCALES, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS,
+     ALWAYS,
+     {CORE_FIXED, TIE_AWAY, ZERO_AFTER, RATIO_MEAN, THEN_NOTHING}},
+    {NNPOOL_DIALECT_MINDSPORE, ALWAYS, {CORE_DIVIDE, TIE_UP, ZERO_RAW, RATIO_NONE, THEN_MINDSPORE}},
+    {NNPOOL_DIALECT_MINDSPORE_PLAIN,
+     ALWAYS,
+     {CORE_DIVIDE, TIE_AWAY, ZERO_RAW, RATIO_NONE, THEN_MINDSPORE}},
+    {NNPOOL_DIALECT_ACL, ALWAYS, {CORE_MULTIPLY, TIE_AWAY, ZERO_RAW, RATIO_DIVISOR, THEN_ACL}},
+    {NNPOOL_DIALECT_ONNXRUNTIME,
+     WHOLE_INPUT,
+     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_SCALES, THEN_NOTHING}},
+    {NNPOOL_DIALECT_ONNXRUNTIME,
+     ALWAYS,
+     {CORE_PER_TAP, TIE_EVEN, ZERO_BEFORE, RATIO_NONE, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TORCH,
+     TORCH_INTERLEAVED,
+     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_DIVISOR, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TORCH,
+     TORCH_ADAPTIVE,
+     {CORE_MULTIPLY, TIE_EVEN, ZERO_RAW, RATIO_EACH_AXIS, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TORCH,
+     ALWAYS,
+     {CORE_MULTIPLY, TIE_EVEN, ZERO_BEFORE, RATIO_DIVISOR, THEN_NOTHING}},
+    {NNPOOL_DIALECT_TORCH_QNNPACK,
+     QNNPACK,
+     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_SCALES, THEN_NOTHING}},
+    {NNPOOL_DIALECT_ONEDNN,
+     ONEDNN_JIT,
+     {CORE_MULTIPLY, TIE_EVEN, ZERO_RAW, RATIO_DIVISOR, THEN_NOTHING}},
+    {NNPOOL_DIALECT_ONEDNN,
+     ALWAYS,
+     {CORE_FLOAT_DIVIDE, TIE_EVEN, ZERO_RAW, RATIO_NONE, THEN_NOTHING}},
+};
+
+struct dialect {
+    bool requantises;
+    bool indexes_planes;
+    uint8_t otherwise; /* Whose averages apply where its own do not. */
+};
+
+static const struct dialect dialects[] = {
+    [NNPOOL_DIALECT_DEFAULT] = {.requantises = true},
+    [NNPOOL_DIALECT_TFLITE] = {.requantises = false},
+    [NNPOOL_DIALECT_TFLITE_MEAN] = {.requantises = true},
+    [NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS] = {.requantises = true},
+    [NNPOOL_DIALECT_MINDSPORE] = {.requantises = true},
+    [NNPOOL_DIALECT_MINDSPORE_PLAIN] = {.requantises = true},
+    [NNPOOL_DIALECT_ACL] = {.requantises = true},
+    [NNPOOL_DIALECT_ONNXRUNTIME] = {.requantises = true},
+    [NNPOOL_DIALECT_TORCH] = {.indexes_planes = true},
+    [NNPOOL_DIALECT_TORCH_QNNPACK] = {.indexes_planes = true, .otherwise = NNPOOL_DIALECT_TORCH},
+    [NNPOOL_DIALECT_ONEDNN] = {.requantises = false},
+};
+
+bool nnpool_is_dialect(int32_t dialect) { return (uint32_t)dialect < COUNT_OF(dialects); }
+bool nnpool_dialect_requantises(int32_t dialect) { return dialects[dialect].requantises; }
+bool nnpool_dialect_indexes_planes(int32_t dialect) { return dialects[dialect].indexes_planes; }
+
+static bool is_whole_input(const struct problem *p) {
+    for (int i = 0; i < AXES; i++)
+        if (!is_whole(&p->axis[i]) || p->axis[i].pad_after)
+            return false;
+    return true;
+}
+
+/* Runtimes go by strides, and with one channel or one pixel those fit both layouts. */
+static bool looks_channels_last(const nnpool_desc *desc, const struct problem *p) {
+    return desc->layout == NNPOOL_CHANNELS_LAST || desc->shape[1] == 1 ||
+           (p->axis[DEPTH].in == 1 && p->axis[HEIGHT].in == 1 && p->axis[WIDTH].in == 1);
+}
+
+/* oneDNN's vector kernel declines dilation, and tensors that one SSE register would overrun. */
+static bool is_onednn_jit(const nnpool_desc *desc, const struct problem *p) {
+    if (!looks_channels_last(desc, p) || (p->planes.count > 1 && !has_one_window(p)))
+        return false;
+    int64_t elements = (int64_t)p->batch.count * p->planes.count * p->channels;
+    for (int i = 0; i < AXES; i++) {
+        if (desc->dilation[i] > 1)
+            return false;
+        elements *= lesser(p->axis[i].in, p->axis[i].out);
+    }
+    return elements >= 16;
+}
+
+static bool applies(enum when when, const nnpool_desc *desc, const struct problem *p) {
+    const bool bins = desc->flags & (NNPOOL_ADAPTIVE | NNPOOL_GLOBAL);
+    switch (when) {
+    case SAME_SCALE: return p->finish.in.scale == p->finish.out.scale;
+    case BYTES: return dtype_bytes(desc->dtype) == 1;
+    case WHOLE_INPUT: return is_whole_input(p);
+    case TORCH_INTERLEAVED: return looks_channels_last(desc, p) || (desc->rank == 5 && !bins);
+    case TORCH_ADAPTIVE: return bins;
+    case ONEDNN_JIT: return is_onednn_jit(desc, p);
+    case QNNPACK:
+        return desc->dtype == NNPOOL_U8 && desc->rank < 5 &&
+               (!(desc->flags & NNPOOL_CEIL) || pads_same(desc)) && !p->axis[HEIGHT].uneven &&
+               !p->axis[WIDTH].uneven;
+    default: return true;
+    }
+}
+
+static struct formula average_formula(int32_t dialect, const nnpool_desc *desc,
+                                      const struct problem *p) {
+    for (;; dialect = dialects[dialect].otherwise)
+        for (const struct rule *rule = averages; rule < averages + COUNT_OF(averages); rule++)
+            if (rule->dialect == dialect && applies(rule->when, desc, p))
+                return rule->formula;
+}
+
+struct formula nnpool_formula(const nnpool_desc *desc, const struct problem *problem) {
+    struct formula formula = average_formula(desc->dialect, desc, problem);
+    if (!problem->finish.requantises)
+        formula.then = THEN_NOTHING;
+    /* A max or min has a formula of its own only where requantising is a separate step. */
+    if (desc->op != NNPOOL_AVG && formula.then == THEN_NOTHING)
+        return average_formula(NNPOOL_DIALECT_DEFAULT, desc, problem);
+    return formula;
+}
