@@ -3,16 +3,15 @@ set(core_sources
     problem/axis.c problem/dialect.c problem/finish.c problem/problem.c problem/resolve.c
     problem/scaler.c problem/tensor.c
     cpu/blocks.c cpu/list.c cpu/portable/portable.c cpu/portable/unpool.c
-    plan/parts.c plan/plan.c plan/run.c plan/tail.c)
+    plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
 set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c
     compare/cause.c compare/compare.c compare/mix_ups.c compare/trial.c)
 # Compiled once for each instruction set.
 set(vector_sources
-    finish/divisors.c finish/finisher.c finish/formulas.c frame/frame.c
-    general/ladder.c general/separable.c
+    finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c
     window/channels_3x3.c window/many_planes.c window/planar_window.c window/small_planes_3x3.c
     window/small_window.c
-    global/few_outputs.c global/folded.c global/long_reduction.c global/planar_global.c
+    global/few_outputs.c global/long_reduction.c global/planar_global.c
     ordered/ordered.c)
 list(TRANSFORM vector_sources PREPEND cpu/)
 

@@ -104,22 +104,22 @@ static void assert_kernel_passes(const char *suffix, void (*draw_shape)(rng *, n
 
 static void twin_rows(void **state) {
     (void)state;
-    assert_kernel_passes("-rows", draw_twins);
+    assert_kernel_passes("-planar_window", draw_twins);
 }
 
 static void joined_planes(void **state) {
     (void)state;
-    assert_kernel_passes("-joined", draw_joined);
+    assert_kernel_passes("-small_planes_3x3", draw_joined);
 }
 
 static void tiny_global_planes(void **state) {
     (void)state;
-    assert_kernel_passes("-planes", draw_tiny_global);
+    assert_kernel_passes("-planar_global", draw_tiny_global);
 }
 
 static void short_transposed_runs(void **state) {
     (void)state;
-    assert_kernel_passes("-transposed", draw_short_runs);
+    assert_kernel_passes("-many_planes", draw_short_runs);
 }
 
 static void batches_as_blocks(void **state) {

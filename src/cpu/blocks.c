@@ -4,9 +4,9 @@
  * between them and the interior. */
 enum { BAND_BYTES = 96 * 1024 };
 
-struct walk {
+struct visit {
     struct block block;
-    block_visitor *visit;
+    block_visitor *visitor;
     void *context;
     bool whole_rows;
 };
@@ -36,14 +36,14 @@ ALWAYS_INLINE struct span enter_span(struct block *block, struct place *place, i
     return span;
 }
 
-ALWAYS_INLINE void visit_rows(struct walk *walk, struct place rows, struct span d, struct span h) {
-    struct block *block = &walk->block;
+ALWAYS_INLINE void visit_rows(struct visit *visit, struct place rows, struct span d, struct span h) {
+    struct block *block = &visit->block;
     const struct job *job = block->job;
-    if (walk->whole_rows) {
+    if (visit->whole_rows) {
         block->in = job->in + rows.in;
         block->out = job->out + rows.out;
         block->tally = tally_of(job->problem, d, h, (struct span){0, 1, 1, 1});
-        walk->visit(block, walk->context);
+        visit->visitor(block, visit->context);
         return;
     }
     const struct range columns = job->region.axis[WIDTH];
@@ -54,12 +54,12 @@ ALWAYS_INLINE void visit_rows(struct walk *walk, struct place rows, struct span 
         block->out = job->out + place.out;
         block->pixels.count = w.outputs;
         block->tally = tally_of(job->problem, d, h, w);
-        walk->visit(block, walk->context);
+        visit->visitor(block, visit->context);
     }
 }
 
-ALWAYS_INLINE void visit_planes(struct walk *walk, struct place planes) {
-    struct block *block = &walk->block;
+ALWAYS_INLINE void visit_planes(struct visit *visit, struct place planes) {
+    struct block *block = &visit->block;
     const struct region *region = &block->job->region;
     const struct axis *width = &block->job->problem->axis[WIDTH];
     const struct range rows = region->axis[HEIGHT];
@@ -69,10 +69,10 @@ ALWAYS_INLINE void visit_planes(struct walk *walk, struct place planes) {
         for (ptrdiff_t y = rows.begin; y < rows.end; y += block->rows.count) {
             struct place place = slice;
             const struct span h = enter_span(block, &place, HEIGHT, y);
-            block->rows.count = walk->whole_rows || !has_borders(width)
+            block->rows.count = visit->whole_rows || !has_borders(width)
                                     ? h.outputs
                                     : per_band(block->job, h.outputs, block->rows.in_step);
-            visit_rows(walk, place, d, h);
+            visit_rows(visit, place, d, h);
         }
     }
 }
@@ -105,31 +105,25 @@ ALWAYS_INLINE void start_block(struct block *block, const struct job *job, struc
     block->bytes = length(job->region.bytes);
 }
 
-static NEVER_INLINE void visit_bands(const struct job *job, block_visitor *visit, void *context,
+static NEVER_INLINE void visit_bands(const struct job *job, block_visitor *visitor, void *context,
                                      bool whole_rows) {
     const struct stacks stacks = stacks_of(job);
-    struct walk walk;
-    walk.visit = visit;
-    walk.whole_rows = whole_rows;
-    walk.context = context;
-    struct block *block = &walk.block;
+    struct visit visit;
+    visit.visitor = visitor;
+    visit.whole_rows = whole_rows;
+    visit.context = context;
+    struct block *block = &visit.block;
     start_block(block, job, stacks);
     for (ptrdiff_t image = stacks.images.begin; image < stacks.images.end; image++) {
         for (ptrdiff_t plane = stacks.planes.begin; plane < stacks.planes.end;
              plane += block->planes.count) {
             block->planes.count = per_band(job, stacks.planes.end - plane, block->planes.in_step);
-            visit_planes(&walk, enter_plane(block, stacks, image, plane));
+            visit_planes(&visit, enter_plane(block, stacks, image, plane));
         }
     }
 }
 
-ALWAYS_INLINE bool has_no_borders(const struct problem *p) {
-    return !has_borders(&p->axis[DEPTH]) && !has_borders(&p->axis[HEIGHT]) &&
-           !has_borders(&p->axis[WIDTH]);
-}
-
-/* Without borders a stack of planes is one block. The smallest layers would spend longer on the
- * general walk than on pooling. */
+/* Without borders a stack of planes is one block. */
 ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
                              bool whole_rows) {
     const struct problem *p = job->problem;

@@ -36,6 +36,31 @@ void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *cont
  */
 void nnpool_visit_row_blocks(const struct job *job, block_visitor *visit, void *context);
 
+static inline bool has_no_borders(const struct problem *p) {
+    return !has_borders(&p->axis[DEPTH]) && !has_borders(&p->axis[HEIGHT]) &&
+           !has_borders(&p->axis[WIDTH]);
+}
+
+/* Whether all of a problem's outputs make one block. */
+static inline bool is_one_block(const struct problem *p) {
+    return has_no_borders(p) && p->axis[DEPTH].out == 1 && p->batch.count == 1;
+}
+
+/* That block, for a whole job, without its taps, tally and numbering. The smallest layers would
+ * spend longer on a visit than on pooling. */
+ALWAYS_INLINE void place_only_block(struct block *b, const struct job *job) {
+    const struct problem *p = job->problem;
+    const struct axis *height = &p->axis[HEIGHT];
+    const struct axis *width = &p->axis[WIDTH];
+    b->job = job;
+    b->in = job->in;
+    b->out = job->out;
+    b->planes = p->planes;
+    b->rows = (struct loop){height->out, window_step(height), height->out_step};
+    b->pixels = (struct loop){width->out, window_step(width), width->out_step};
+    b->bytes = p->pixel_bytes;
+}
+
 /* Steps through a block's rows: for (row = first_row(b); row.in; next_row(b, &row)). */
 struct row {
     const char *in;
@@ -75,6 +100,27 @@ static inline const char *overrun_limit(const struct block *b, struct row row,
     const ptrdiff_t plane_bytes = b->rows.count * row_bytes;
     const ptrdiff_t planes = b->planes.out_step == plane_bytes ? b->planes.count : row.plane + 1;
     return b->out + ((planes - 1) * b->planes.out_step) + plane_bytes;
+}
+
+/* Lists the offsets of a window's taps in row-major order, and returns how many there are. Each row
+ * of taps is the one before it, moved on. */
+static inline int list_taps(ptrdiff_t *offsets, const struct run taps[AXES]) {
+    ptrdiff_t listed = 1;
+    offsets[0] = 0;
+    UNROLL
+    for (int axis = WIDTH; axis >= DEPTH; axis--) {
+        const struct run run = taps[axis];
+        for (ptrdiff_t i = listed; i < listed * run.count; i++)
+            offsets[i] = offsets[i - listed] + run.step;
+        listed *= run.count;
+    }
+    return (int)listed;
+}
+
+/* The taps of a window that lies wholly inside the input. */
+static inline void full_window(struct run taps[AXES], const struct problem *p) {
+    for (int i = 0; i < AXES; i++)
+        taps[i] = (struct run){p->axis[i].window, tap_step(&p->axis[i])};
 }
 
 /* Joins axes along which the taps simply run on, as they do in a dense global window. */

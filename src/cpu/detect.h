@@ -1,6 +1,6 @@
 /* What the CPU offers. A host asks it once; a freestanding build knows from its compiler flags. */
-#ifndef NNPOOL_CPU_H
-#define NNPOOL_CPU_H
+#ifndef NNPOOL_DETECT_H
+#define NNPOOL_DETECT_H
 
 #include <stdbool.h>
 
@@ -15,6 +15,12 @@
 #if defined(__ARM_FEATURE_DSP) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_BIG_ENDIAN)
 #define NNPOOL_HAS_DSP 1
 #endif
+#endif
+
+#if NNPOOL_HAS_AVX2 || NNPOOL_HAS_SSE41 || NNPOOL_HAS_NEON || NNPOOL_HAS_WASM
+#define NNPOOL_HAS_VECTORS 1
+#else
+#define NNPOOL_HAS_VECTORS 0
 #endif
 
 struct cpu {

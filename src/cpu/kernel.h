@@ -2,16 +2,29 @@
 #ifndef NNPOOL_KERNEL_H
 #define NNPOOL_KERNEL_H
 
+#include "cpu/schedule.h"
 #include "problem/problem.h"
+
+enum { CACHE_LINE = 64 };
 
 /* A box of outputs, never empty. An output's bits must not depend on the box that it is in. */
 struct region {
     struct range batch, planes, axis[AXES];
-    struct range bytes; /* Of each pixel: all of it, or at least 64. */
+    struct range bytes; /* Of each pixel: all of it, or at least a cache line. */
 };
+
+static inline struct region whole_region(const struct problem *p) {
+    return (struct region){
+        .batch = {0, p->batch.count},
+        .planes = {0, p->planes.count},
+        .axis = {{0, p->axis[DEPTH].out}, {0, p->axis[HEIGHT].out}, {0, p->axis[WIDTH].out}},
+        .bytes = {0, p->pixel_bytes},
+    };
+}
 
 struct job {
     const struct problem *problem;
+    const struct schedule *schedule; /* Those of its children follow it. */
     const char *in;
     char *out;
     int64_t *indices;
@@ -19,8 +32,10 @@ struct job {
     ptrdiff_t in_origin, out_origin;
     char *workspace; /* Aligned to a cache line. */
     struct region region;
-    bool flags_doubt; /* See struct cpu. */
+    bool is_whole; /* If set, the region is all of the output and the origins are 0. */
 };
+
+static inline void run_job(const struct job *job) { job->schedule->run(job); }
 
 static inline bool runs_in_place(const struct job *job) { return job->in == job->out; }
 
@@ -37,58 +52,71 @@ static inline struct place plane_at(const struct job *job, ptrdiff_t image, ptrd
         (image * p->batch.out_step) + (plane * p->planes.out_step) + first - job->out_origin};
 }
 
-enum fitness {
-    UNABLE,
-    ABLE,   /* Correct, but other kernels are likely to be faster. */
-    SUITED, /* The class of shapes that the kernel was written for. */
+/* The classes of shapes that have kernels, in order of preference. */
+enum family {
+    FAMILY_FEW_OUTPUTS,
+    FAMILY_PLANAR_GLOBAL,
+    FAMILY_SMALL_PLANES_3X3,
+    FAMILY_PLANAR_WINDOW,
+    FAMILY_CHANNELS_3X3,
+    FAMILY_MANY_PLANES,
+    FAMILY_SMALL_WINDOW,
+    FAMILY_LONG_REDUCTION,
+    FAMILY_ORDERED,
+    FAMILY_GENERAL,
+    FAMILY_WINDOW_2D,
+    FAMILY_PORTABLE,
 };
 
-struct fit {
-    enum fitness fitness;
-    ptrdiff_t workspace;
+/* The conditions under which a schedule will run. */
+struct request {
+    ptrdiff_t workspace_limit;
+    bool flags_doubt; /* See struct cpu. */
+    bool in_place;    /* With the output over the input, as problem/in_place.h allows. */
+    bool cuts_rows;   /* On regions that do not span the output's width. */
 };
 
-static inline struct fit fit_if(bool able, bool suited, ptrdiff_t workspace) {
-    if (!able)
-        return (struct fit){UNABLE, 0};
-    return (struct fit){suited ? SUITED : ABLE, workspace};
-}
+/* What a kernel's plan() gives for a problem that it cannot run. */
+enum { UNABLE = -1 };
 
-/* The loops of a vector kernel. They compute one kind of reduction; see vector/reduction.h. */
-typedef void pool_function(const struct job *job, int kind);
+/* No kernel asks for more, so that a layout's offsets fit 32 bits. */
+enum { MOST_WORKSPACE = 1 << 28 };
 
-enum { BANDS = 8 };
+/* The input of a kernel with stages is cut into this many shares. */
+enum { SHARES = 8 };
 
 /* The two halves of a kernel's run, for threads that share the input instead of the outputs. All
  * get the same job and workspace. */
 struct stages {
-    void (*pool_bands)(const struct job *job, struct range bands);
-    void (*gather)(const struct job *job);
+    void (*pool_shares)(const struct job *job, struct range shares);
+    job_function *gather;
 };
 
 struct kernel {
     const char *name;
     int32_t isa;
+    uint8_t family, vector_bytes;
     bool whole_rows;   /* Whether its regions must span the output's width. */
     bool whole_pixels; /* And every channel. */
-    /* Whether it is right with the output over the input where problem/in_place.h allows that: it
-     * writes outputs in memory order, each only after it has read that output's window. */
+    /* Whether it may be asked to run in place. It must then write outputs in memory order, each
+     * only after it has read that output's window. */
     bool in_place;
     uint8_t plane_grain; /* It takes as long over fewer planes as over this many bytes of them. */
-    struct fit (*fit)(const struct problem *problem);
-    void (*run)(const struct job *job, pool_function *pool);
-    pool_function *pool;
+    uint8_t children;    /* How many problems it hands on to other kernels. */
+
+    /* Fills in the schedule, whose `run` starts as pool(), and returns the bytes of workspace that
+     * it needs, or UNABLE. Whether it would be fast is for plan/select.c to say. */
+    ptrdiff_t (*plan)(struct schedule *schedule, const struct problem *problem,
+                      const struct request *request);
+    job_function *pool;
+    /* Sets a child's problem. Returns whether the child's regions cut rows. Its workspace starts
+     * where the kernel's own ends. */
+    bool (*child_problem)(struct problem *child, int index, const struct schedule *schedule,
+                          const struct problem *problem);
     const struct stages *stages; /* NULL for most. */
 };
 
-/* For a stand-in, which has no claim on the workspace of the plan's own kernel. */
-static inline bool is_able_without_workspace(const struct kernel *kernel, const struct problem *p) {
-    const struct fit fit = kernel->fit(p);
-    return fit.fitness != UNABLE && !fit.workspace;
-}
-
-/* In order of preference, ended by NULL. A plan takes the first that is suited, or else the first
- * that is able. */
+/* By family, and within one by falling vector width. NULL ends it. */
 extern const struct kernel *const nnpool_kernels[];
 
 #endif

@@ -2,45 +2,54 @@
 #include "cpu/detect.h"
 #include "cpu/kernel.h"
 
-// clang-format off
-#define VECTOR_KERNELS(X, isa) \
-    X(banded_##isa) X(planes_##isa) X(joined_##isa) X(rows_##isa) X(slide_##isa) X(ladder_##isa) \
-    X(separable_##isa) X(transposed_##isa) X(deep_##isa) X(folded_##isa) X(direct_##isa) \
-    X(in_order_##isa)
-// clang-format on
-
 #if NNPOOL_HAS_AVX2
-#define AVX2_KERNELS(X) VECTOR_KERNELS(X, avx2)
+#define IF_AVX2(kernel) kernel
 #else
-#define AVX2_KERNELS(X)
+#define IF_AVX2(kernel)
 #endif
 
 #if NNPOOL_HAS_SSE41
-#define SSE41_KERNELS(X) VECTOR_KERNELS(X, sse41)
+#define IF_SSE41(kernel) kernel
 #else
-#define SSE41_KERNELS(X)
+#define IF_SSE41(kernel)
 #endif
 
 #if NNPOOL_HAS_NEON
-#define NEON_KERNELS(X) VECTOR_KERNELS(X, neon)
+#define IF_NEON(kernel) kernel
 #else
-#define NEON_KERNELS(X)
+#define IF_NEON(kernel)
 #endif
 
 #if NNPOOL_HAS_WASM
-#define WASM_KERNELS(X) VECTOR_KERNELS(X, wasm)
+#define IF_WASM(kernel) kernel
 #else
-#define WASM_KERNELS(X)
+#define IF_WASM(kernel)
 #endif
 
 #if NNPOOL_HAS_DSP || NNPOOL_HAS_HELIUM
-#define MCU_KERNELS(X) X(direct_mcu)
+#define IF_MASKED(kernel) kernel
 #else
-#define MCU_KERNELS(X)
+#define IF_MASKED(kernel)
 #endif
 
-#define ALL_KERNELS(X)                                                                             \
-    AVX2_KERNELS(X) SSE41_KERNELS(X) NEON_KERNELS(X) WASM_KERNELS(X) MCU_KERNELS(X) X(portable)
+// clang-format off
+#define IN_EACH_SET(X, family) \
+    IF_AVX2(X(family##_avx2)) IF_SSE41(X(family##_sse41)) \
+    IF_NEON(X(family##_neon)) IF_WASM(X(family##_wasm))
+
+#define ALL_KERNELS(X) \
+    IN_EACH_SET(X, few_outputs) \
+    IN_EACH_SET(X, planar_global) \
+    IN_EACH_SET(X, small_planes_3x3) \
+    IN_EACH_SET(X, planar_window) \
+    IN_EACH_SET(X, channels_3x3) \
+    IN_EACH_SET(X, many_planes) \
+    IN_EACH_SET(X, small_window) \
+    IN_EACH_SET(X, long_reduction) \
+    IN_EACH_SET(X, ordered) \
+    IF_MASKED(X(window_2d)) \
+    X(portable)
+// clang-format on
 
 #define DECLARATION(name) extern const struct kernel nnpool_##name;
 #define ADDRESS(name) &nnpool_##name,

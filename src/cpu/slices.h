@@ -3,7 +3,7 @@
 #ifndef NNPOOL_SLICES_H
 #define NNPOOL_SLICES_H
 
-#include "cpu/frame/frame.h"
+#include "cpu/kernel.h"
 
 static inline bool has_unit_steps(const struct axis *a) {
     return !a->uneven && a->stride == 1 && a->dilation == 1;

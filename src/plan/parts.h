@@ -4,14 +4,8 @@
 
 #include "plan/plan.h"
 
-static inline struct region whole_region(const struct problem *p) {
-    return (struct region){
-        .batch = {0, p->batch.count},
-        .planes = {0, p->planes.count},
-        .axis = {{0, p->axis[DEPTH].out}, {0, p->axis[HEIGHT].out}, {0, p->axis[WIDTH].out}},
-        .bytes = {0, p->pixel_bytes},
-    };
-}
+/* Sets how a plan, whose kernels are chosen, is cut into parts. */
+void nnpool_plan_cuts(struct plan *plan);
 
 /* Narrows a whole region to one of its parts. False if that part has no outputs. */
 bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t part, int32_t parts);

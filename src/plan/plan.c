@@ -1,9 +1,13 @@
-/* Choosing a kernel, and the questions that can be asked before running. */
+/* Making a plan, and the questions that can be asked of one. */
 #include "plan/plan.h"
-#include "base/structs.h"
 
 #include "base/error.h"
+#include "base/float_modes.h"
+#include "base/structs.h"
 #include "cpu/detect.h"
+#include "plan/parts.h"
+#include "plan/select.h"
+#include "plan/tail.h"
 
 static bool is_isa(int32_t isa) {
     return isa == NNPOOL_ISA_BEST || isa == NNPOOL_ISA_PORTABLE || isa == NNPOOL_ISA_SSE41 ||
@@ -36,34 +40,81 @@ static bool same_text(const char *a, const char *b) {
     return *a == *b;
 }
 
-/* Gives the plan this kernel, if it is allowed and fits at least as well as `needed`. */
-static bool try_kernel(struct plan *plan, const struct kernel *kernel, enum fitness needed,
-                       const nnpool_options *options, struct cpu cpu) {
-    if (!isa_includes(cpu.isa, kernel->isa) ||
-        (options->isa && !isa_includes(options->isa, kernel->isa)))
-        return false;
-    if (plan->problem.op == NNPOOL_UNPOOL && kernel->pool)
-        return false;
-    const struct fit fit = kernel->fit(&plan->problem);
-    plan->kernel = kernel;
-    plan->workspace = fit.workspace ? (size_t)fit.workspace + WORKSPACE_ALIGNMENT - 1 : 0;
-    return fit.fitness >= needed && plan->workspace <= options->workspace_limit;
+static const struct kernel *kernel_named(const char *name) {
+    const struct kernel *const *kernel = nnpool_kernels;
+    while (*kernel && !same_text(name, (*kernel)->name))
+        kernel++;
+    return *kernel;
 }
 
-static nnpool_status choose_kernel(struct plan *plan, const nnpool_options *options,
-                                   nnpool_error *error) {
+/* The lesser of the CPU's instruction set and the caller's. */
+static int32_t usable_isa(int32_t cpu, int32_t cap) {
+    if (cap == NNPOOL_ISA_BEST || isa_includes(cap, cpu))
+        return cpu;
+    return isa_includes(cpu, cap) ? cap : NNPOOL_ISA_PORTABLE;
+}
+
+/* A caller's workspace may have any alignment, so a kernel's needs up to this much more. */
+enum { ALIGNING_BYTES = CACHE_LINE - 1 };
+
+static ptrdiff_t usable_workspace(size_t limit) {
+    if (limit > MOST_WORKSPACE)
+        return MOST_WORKSPACE;
+    return greater((ptrdiff_t)limit - ALIGNING_BYTES, 0);
+}
+
+/* Stand-ins take the schedules after the kernel's and its children's, and no more workspace. */
+static void select_stand_ins(struct plan *plan, struct selection s, ptrdiff_t workspace) {
+    const struct problem *p = &plan->problem;
+    uint8_t next = 1 + kernel_of(plan)->children;
+    s.room = 1;
+    s.request.workspace_limit = workspace;
+    plan->in_place = plan->tail = 0;
+    if (has_tail(p) && p->channels > 1) {
+        struct problem tail;
+        struct selection for_tail = s;
+        nnpool_tail_problem(&tail, p);
+        plan->tail = next++;
+        for_tail.problem = &tail;
+        for_tail.schedules += plan->tail;
+        for_tail.request.cuts_rows = !kernel_of(plan)->whole_rows;
+        nnpool_select(&for_tail);
+    }
+    /* A kernel with stages has read all of its input before it writes. */
+    if (p->in_place_safe && !kernel_of(plan)->stages) {
+        plan->in_place = next;
+        s.schedules += plan->in_place;
+        s.request.in_place = true;
+        nnpool_select(&s);
+    }
+}
+
+static nnpool_status select_kernels(struct plan *plan, const nnpool_options *options,
+                                    nnpool_error *error) {
     const struct cpu cpu = nnpool_cpu();
-    plan->flags_doubt = cpu.flags_doubt;
-    for (enum fitness needed = SUITED; !options->kernel && needed >= ABLE; needed--)
-        for (const struct kernel *const *kernel = nnpool_kernels; *kernel; kernel++)
-            if (try_kernel(plan, *kernel, needed, options, cpu))
-                return NNPOOL_OK;
-    for (const struct kernel *const *kernel = nnpool_kernels; options->kernel && *kernel; kernel++)
-        if (same_text(options->kernel, (*kernel)->name))
-            return try_kernel(plan, *kernel, ABLE, options, cpu)
-                       ? NNPOOL_OK
-                       : UNSUPPORTED("kernel", "does not apply to this problem, CPU or limit");
-    return INVALID("kernel", "no kernel of this build has that name");
+    const struct selection selection = {
+        .problem = &plan->problem,
+        .request = {.workspace_limit = usable_workspace(options->workspace_limit),
+                    .flags_doubt = cpu.flags_doubt},
+        .isa = usable_isa(cpu.isa, options->isa),
+        .schedules = plan->schedules,
+        .room = SCHEDULES};
+    const struct kernel *forced = options->kernel ? kernel_named(options->kernel) : NULL;
+    if (options->kernel && !forced)
+        return INVALID("kernel", "no kernel of this build has that name");
+    const ptrdiff_t workspace =
+        forced ? nnpool_try_kernel(&selection, forced) : nnpool_select(&selection);
+    if (workspace == UNABLE)
+        return UNSUPPORTED("kernel", "does not apply to this problem, CPU or limit");
+    select_stand_ins(plan, selection, workspace);
+
+    plan->workspace = workspace ? (size_t)workspace + ALIGNING_BYTES : 0;
+    /* Without a gap, a core's prefetching takes lines from the next part's workspace. A forced
+     * kernel gets none, so that a test can see it stray. */
+    if (NNPOOL_HOSTED && workspace && !forced &&
+        plan->workspace + WORKSPACE_GAP <= options->workspace_limit)
+        plan->workspace += WORKSPACE_GAP;
+    return NNPOOL_OK;
 }
 
 nnpool_status nnpool_plan_init(nnpool_plan *plan, const nnpool_desc *desc,
@@ -71,23 +122,26 @@ nnpool_status nnpool_plan_init(nnpool_plan *plan, const nnpool_desc *desc,
     if (!plan)
         return INVALID("plan", "is NULL");
     struct plan made;
+    const struct problem *p = &made.problem;
     nnpool_desc our_desc;
     nnpool_options our_options;
-    made.seal = PLAN_SEAL;
     TRY(nnpool_read_problem(&made.problem, &our_desc, desc, error));
     TRY(read_options(&our_options, options, error));
-    TRY(choose_kernel(&made, &our_options, error));
-    /* Without a gap, a core's prefetching takes lines from the next part's workspace. A forced
-     * kernel gets none, so that a test can see it stray. */
-    if (NNPOOL_HOSTED && made.workspace && !our_options.kernel &&
-        made.workspace + WORKSPACE_GAP <= our_options.workspace_limit)
-        made.workspace += WORKSPACE_GAP;
+    /* Kernels work out the constants of their finish. */
+    const uint32_t callers = enter_default_float_modes();
+    const nnpool_status status = select_kernels(&made, &our_options, error);
+    restore_float_modes(callers);
+    TRY(status);
+    nnpool_plan_cuts(&made);
+    made.seal = PLAN_SEAL;
+    made.element_bytes = (uint8_t)dtype_bytes(p->dtype);
+    made.is_plain = p->out_bytes && !made.workspace && !p->indices_bytes && !has_tail(p);
     copy_bytes(plan, &made, sizeof made);
     return NNPOOL_OK;
 }
 
 const char *nnpool_plan_kernel(const nnpool_plan *plan) {
-    return open_plan(plan) ? open_plan(plan)->kernel->name : NULL;
+    return open_plan(plan) ? kernel_of(open_plan(plan))->name : NULL;
 }
 
 int32_t nnpool_plan_in_place(const nnpool_plan *plan) {

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/float_modes.h"
-#include "cpu/detect.h"
 #include "cpu/portable/portable.h"
 #include "plan/parts.h"
 #include "plan/plan.h"
@@ -38,7 +37,7 @@ ALWAYS_INLINE nnpool_status check_buffer(const void *data, size_t bytes, size_t 
 
 ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_buffers *b,
                                           int32_t workspaces, nnpool_error *error) {
-    const size_t element = (size_t)dtype_bytes(plan->problem.dtype);
+    const size_t element = plan->element_bytes;
     const size_t in = (size_t)plan->problem.in_bytes;
     const size_t out = (size_t)plan->problem.out_bytes;
     size_t workspace = 0;
@@ -88,52 +87,42 @@ static bool is_in_place(const struct call *call) {
     return call->buffers.output == call->buffers.input && call->plan->problem.out_bytes;
 }
 
-/* The plan's kernel if it can, or else the first that can with no more than that one needs. */
-static const struct kernel *kernel_for_in_place(const struct plan *plan) {
-    if (plan->kernel->in_place)
-        return plan->kernel;
-    const struct kernel *const *kernel = nnpool_kernels;
-    for (; kernel[1]; kernel++)
-        if ((*kernel)->in_place && isa_includes(plan->kernel->isa, (*kernel)->isa) &&
-            is_able_without_workspace(*kernel, &plan->problem))
-            break;
-    return *kernel;
-}
-
-ALWAYS_INLINE struct job whole_job(const struct call *call, size_t workspace_offset) {
-    const struct plan *plan = call->plan;
+ALWAYS_INLINE struct job whole_job(const struct plan *plan, const nnpool_buffers *buffers,
+                                   size_t workspace_offset) {
     char *workspace = NULL;
     if (plan->workspace) {
-        workspace = (char *)call->buffers.workspace + workspace_offset;
-        workspace += -(uintptr_t)workspace % WORKSPACE_ALIGNMENT;
+        workspace = (char *)buffers->workspace + workspace_offset;
+        workspace += -(uintptr_t)workspace % CACHE_LINE;
     }
     return (struct job){
         .problem = &plan->problem,
-        .in = call->buffers.input,
-        .out = call->buffers.output,
-        .indices = call->buffers.indices,
+        .schedule = plan->schedules,
+        .in = buffers->input,
+        .out = buffers->output,
+        .indices = buffers->indices,
         .in_origin = 0,
         .out_origin = 0,
         .workspace = workspace,
         .region = whole_region(&plan->problem),
-        .flags_doubt = plan->flags_doubt,
+        .is_whole = true,
     };
 }
 
-ALWAYS_INLINE void run_part(const struct call *call, int32_t part, size_t workspace_offset) {
+static void run_part(const struct call *call, int32_t part, size_t workspace_offset) {
     const struct plan *plan = call->plan;
-    const struct problem *problem = &plan->problem;
-    if (!problem->out_bytes)
+    if (!plan->problem.out_bytes)
         return;
-    struct job job = whole_job(call, workspace_offset);
-    if (call->parts > 1 && !nnpool_take_part(&job.region, plan, part, call->parts))
+    struct job job = whole_job(plan, &call->buffers, workspace_offset);
+    job.is_whole = call->parts == 1;
+    if (!job.is_whole && !nnpool_take_part(&job.region, plan, part, call->parts))
         return;
-    const struct kernel *kernel = runs_in_place(&job) ? kernel_for_in_place(plan) : plan->kernel;
+    if (runs_in_place(&job))
+        job.schedule += plan->in_place;
     const uint32_t callers = enter_default_float_modes();
-    if (has_tail(problem))
-        nnpool_run_with_tail(&job, kernel);
+    if (has_tail(&plan->problem))
+        nnpool_run_with_tail(&job, &plan->schedules[plan->tail]);
     else
-        kernel->run(&job, kernel->pool);
+        run_job(&job);
     restore_float_modes(callers);
 }
 
@@ -152,9 +141,30 @@ nnpool_status nnpool_run_part(const nnpool_plan *plan, const nnpool_buffers *buf
     return NNPOOL_OK;
 }
 
+/* Whether check_buffers() would pass these for a plain plan, and they lie apart. */
+ALWAYS_INLINE bool are_plain_buffers(const struct plan *plan, const nnpool_buffers *b) {
+    if (!b || b->struct_size != sizeof *b || b->reserved || !b->input || !b->output)
+        return false;
+    const uintptr_t in = (uintptr_t)b->input;
+    const uintptr_t out = (uintptr_t)b->output;
+    const size_t in_bytes = (size_t)plan->problem.in_bytes;
+    const size_t out_bytes = (size_t)plan->problem.out_bytes;
+    return b->input_bytes >= in_bytes && b->output_bytes >= out_bytes &&
+           !((in | out) & (plan->element_bytes - 1U)) && out - in >= in_bytes &&
+           in - out >= out_bytes;
+}
+
+/* The smallest layers would spend longer on the general way than on pooling. */
 nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
                          nnpool_error *error) {
-    return nnpool_run_part(plan, buffers, 0, 1, error);
+    const struct plan *opened = open_plan(plan);
+    if (!opened || !opened->is_plain || !are_plain_buffers(opened, buffers))
+        return nnpool_run_part(plan, buffers, 0, 1, error);
+    const struct job job = whole_job(opened, buffers, 0);
+    const uint32_t callers = enter_default_float_modes();
+    run_job(&job);
+    restore_float_modes(callers);
+    return NNPOOL_OK;
 }
 
 static void run_task(void *argument, int32_t index) {
@@ -162,20 +172,20 @@ static void run_task(void *argument, int32_t index) {
     run_part(call, index, (size_t)index * call->plan->workspace);
 }
 
-static void run_bands(void *argument, int32_t index) {
+static void run_shares(void *argument, int32_t index) {
     const struct call *call = argument;
-    const struct job job = whole_job(call, 0);
-    const struct range bands = {BANDS * index / call->parts, BANDS * (index + 1) / call->parts};
+    const struct job job = whole_job(call->plan, &call->buffers, 0);
+    const struct range shares = {SHARES * index / call->parts, SHARES * (index + 1) / call->parts};
     const uint32_t callers = enter_default_float_modes();
-    call->plan->kernel->stages->pool_bands(&job, bands);
+    kernel_of(call->plan)->stages->pool_shares(&job, shares);
     restore_float_modes(callers);
 }
 
 static void run_stages(struct call *call, nnpool_parallel_for *parallel_for, void *context) {
-    parallel_for(context, call->parts, run_bands, call);
-    const struct job job = whole_job(call, 0);
+    parallel_for(context, call->parts, run_shares, call);
+    const struct job job = whole_job(call->plan, &call->buffers, 0);
     const uint32_t callers = enter_default_float_modes();
-    call->plan->kernel->stages->gather(&job);
+    kernel_of(call->plan)->stages->gather(&job);
     restore_float_modes(callers);
 }
 

@@ -2,13 +2,13 @@
 
 #include "cpu/portable/portable.h"
 
-static void run_planes(struct job job, const struct kernel *kernel, struct range images,
-                       ptrdiff_t begin, ptrdiff_t end) {
+static void run_planes(struct job job, struct range images, ptrdiff_t begin, ptrdiff_t end) {
+    job.is_whole = false;
     job.region.batch = images;
     job.region.planes =
         (struct range){greater(job.region.planes.begin, begin), lesser(job.region.planes.end, end)};
     if (length(job.region.planes) > 0)
-        kernel->run(&job, kernel->pool);
+        run_job(&job);
 }
 
 /* In place the input is gone after one pass, so each pixel's tail follows its other channels. */
@@ -27,29 +27,29 @@ static void pool_pixel_by_pixel(const struct block *b, void *tail_job) {
             }
 }
 
-/* The tail is narrower than the pixel that the plan's kernel was chosen for. */
-static const struct kernel *kernel_for_tail(const struct problem *tail, int32_t isa) {
-    const struct kernel *const *kernel = nnpool_kernels;
-    for (; kernel[1]; kernel++)
-        if ((*kernel)->isa == isa && !(*kernel)->whole_rows &&
-            is_able_without_workspace(*kernel, tail))
-            break;
-    return *kernel;
+void nnpool_tail_problem(struct problem *tail, const struct problem *whole) {
+    *tail = *whole;
+    tail->finish.formula.tie = TIE_AWAY;
+    if (whole->channels == 1)
+        return;
+    /* The formula is for bytes, so channels and bytes count alike. */
+    tail->channels = tail->pixel_bytes = whole->channels - whole->tail_start;
+    tail->in_bytes -= whole->tail_start;
 }
 
-void nnpool_run_with_tail(const struct job *job, const struct kernel *kernel) {
+void nnpool_run_with_tail(const struct job *job, const struct schedule *for_channels) {
     const struct problem *p = job->problem;
-    struct problem tail = *p;
+    struct problem tail;
     struct job tail_job = *job;
-    tail.finish.formula.tie = TIE_AWAY;
+    nnpool_tail_problem(&tail, p);
     tail_job.problem = &tail;
     if (p->channels == 1) {
         const struct range batch = job->region.batch;
         const ptrdiff_t at_once = runs_in_place(job) ? 1 : length(batch);
         for (ptrdiff_t image = batch.begin; image < batch.end; image += at_once) {
             const struct range images = {image, image + at_once};
-            run_planes(*job, kernel, images, 0, p->tail_start);
-            run_planes(tail_job, kernel, images, p->tail_start, p->planes.count);
+            run_planes(*job, images, 0, p->tail_start);
+            run_planes(tail_job, images, p->tail_start, p->planes.count);
         }
         return;
     }
@@ -57,15 +57,12 @@ void nnpool_run_with_tail(const struct job *job, const struct kernel *kernel) {
         nnpool_visit_blocks(job, pool_pixel_by_pixel, &tail_job);
         return;
     }
-    kernel->run(job, kernel->pool);
+    run_job(job);
     if (job->region.bytes.end < p->pixel_bytes)
         return;
-    /* The formula is for bytes, so channels and bytes count alike. */
-    tail.channels = tail.pixel_bytes = p->channels - p->tail_start;
-    tail.in_bytes -= p->tail_start;
+    tail_job.schedule = for_channels;
     tail_job.in += p->tail_start;
     tail_job.out += p->tail_start;
     tail_job.region.bytes = (struct range){0, tail.pixel_bytes};
-    kernel = kernel_for_tail(&tail, kernel->isa);
-    kernel->run(&tail_job, kernel->pool);
+    run_job(&tail_job);
 }

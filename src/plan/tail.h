@@ -5,7 +5,10 @@
 
 #include "cpu/kernel.h"
 
-/* Runs a job whose problem has `tail_start` set. */
-void nnpool_run_with_tail(const struct job *job, const struct kernel *kernel);
+/* The problem of the leftover channels, or planes. */
+void nnpool_tail_problem(struct problem *tail, const struct problem *whole);
+
+/* Runs a job whose problem has `tail_start` set. Leftover planes take the job's own schedule. */
+void nnpool_run_with_tail(const struct job *job, const struct schedule *for_channels);
 
 #endif

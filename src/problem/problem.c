@@ -125,8 +125,8 @@ static nnpool_status check_unused_axes(const nnpool_desc *desc, nnpool_error *er
 static nnpool_status set_divisor(struct problem *p, const nnpool_desc *desc, nnpool_error *error) {
     const bool divides = p->op == NNPOOL_AVG || p->op == NNPOOL_RMS;
     p->divisor = divides ? desc->divisor : p->op == NNPOOL_LP;
-    p->divisor_rule =
-        divides && !(desc->flags & NNPOOL_ADAPTIVE) ? desc->divisor_rule : NNPOOL_DIVIDE_INSIDE;
+    const bool has_rule = divides && !(desc->flags & NNPOOL_ADAPTIVE);
+    p->divisor_rule = has_rule ? (uint8_t)desc->divisor_rule : NNPOOL_DIVIDE_INSIDE;
     if (p->divisor)
         p->divisor_rule = NNPOOL_DIVIDE_GIVEN;
     /* Counted taps then never exceed the taps inside, whatever the window. */
@@ -223,8 +223,8 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
     if (is_unpool(desc->op))
         TRY(check_unpool(problem, desc, error));
     TRY(check_unused_axes(desc, error));
-    problem->op = desc->op;
-    problem->dtype = desc->dtype;
+    problem->op = (uint8_t)desc->op;
+    problem->dtype = (uint8_t)desc->dtype;
     problem->p = desc->op == NNPOOL_RMS ? 2 : desc->p;
     problem->ordered =
         desc->flags & NNPOOL_ORDERED && desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32;

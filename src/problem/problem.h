@@ -16,8 +16,7 @@ struct loop {
 };
 
 struct problem {
-    int op, dtype;
-    int divisor_rule;
+    uint8_t op, dtype, divisor_rule;
     int32_t divisor;
     struct loop batch, planes;
     struct axis axis[AXES]; /* Missing outer axes have size 1. */
@@ -68,8 +67,19 @@ static inline bool has_dense_rows(const struct problem *p) {
     return p->axis[WIDTH].in_step == p->pixel_bytes && p->axis[WIDTH].out_step == p->pixel_bytes;
 }
 
+/* Whether each plane follows the rows of the one before it, in the input and in the output. */
+static inline bool planes_touch(const struct problem *p) {
+    const struct axis *height = &p->axis[HEIGHT];
+    return p->planes.in_step == height->in * height->in_step &&
+           p->planes.out_step == height->out * height->out_step;
+}
+
 static inline bool has_one_window(const struct problem *p) {
     return p->axis[DEPTH].out == 1 && p->axis[HEIGHT].out == 1 && p->axis[WIDTH].out == 1;
+}
+
+static inline bool is_global(const struct problem *p) {
+    return is_whole(&p->axis[DEPTH]) && is_whole(&p->axis[HEIGHT]) && is_whole(&p->axis[WIDTH]);
 }
 
 /* A bound on the taps that one window has inside the input. */

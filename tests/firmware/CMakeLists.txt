@@ -23,8 +23,8 @@ if(NNPOOL_BOARD STREQUAL microbit)
 endif()
 
 # Fails if the compiler's flags have quietly turned the core's extension off.
-set(kernel_on_mps2-an386 dsp-direct)
-set(kernel_on_mps3-an547 helium-direct)
+set(kernel_on_mps2-an386 dsp-window_2d)
+set(kernel_on_mps3-an547 helium-window_2d)
 if(kernel_on_${NNPOOL_BOARD})
   add_test(NAME tuned_kernel COMMAND kernel_runner
            -append "--kernel ${kernel_on_${NNPOOL_BOARD}} --seed 2 --count 200")

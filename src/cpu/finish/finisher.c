@@ -1,7 +1,21 @@
-/* Works out a finisher's constants, with the cheapest arithmetic that has its formula's bits. */
+/* Works out a finish's constants, with the cheapest arithmetic that has its formula's bits. */
 #include "cpu/finish/finisher.h"
 
 enum { SHORT_ONE = 1 << SIMD_SHORT_BITS };
+
+/* A lane of `size` bytes, repeated to fill 32 bits. */
+static int32_t repeated(int32_t lane, int size) {
+    const uint32_t bits = (uint32_t)lane;
+    if (size == 4)
+        return lane;
+    return (int32_t)(size == 2 ? (bits & 0xFFFFU) * 0x10001U : (bits & 0xFFU) * 0x1010101U);
+}
+
+static int32_t bits_of_float(float value) {
+    int32_t bits;
+    copy_bytes(&bits, &value, sizeof bits);
+    return bits;
+}
 
 /* ceil(SHORT_ONE / n). It divides by n while its excess times the dividend is under SHORT_ONE. */
 static int32_t short_multiplier(int32_t divisor) { return ((SHORT_ONE - 1) / divisor) + 1; }
@@ -34,8 +48,8 @@ bool nnpool_is_short_sum(const struct problem *problem, struct tally tally) {
            ((short_multiplier(divisor) * divisor) - SHORT_ONE) * divisor * QUOTIENTS < SHORT_ONE;
 }
 
-static NEVER_INLINE void prepare_short_sum(struct finisher *f, const struct problem *problem,
-                                           struct tally tally) {
+static void prepare_short_sum(struct finish_constants *c, const struct problem *problem,
+                              struct tally tally) {
     const struct finish *finish = &problem->finish;
     const int32_t divisor = (int32_t)tally.divisor;
     const bool centred = finish->formula.zero == ZERO_AFTER;
@@ -43,103 +57,105 @@ static NEVER_INLINE void prepare_short_sum(struct finisher *f, const struct prob
     /* Lifts every quotient above zero. It is even so as not to disturb ties to even. */
     const int32_t lift =
         ((centred ? finish->in.zero_point : 0) - lowest_code(problem->dtype) + 1) & ~1;
-    const int32_t half = (divisor - (f->tie != TIE_UP)) / 2;
+    const int32_t half = (divisor - (c->tie != TIE_UP)) / 2;
     /* A multiplier of SHORT_ONE does not fit; one less, on a dividend one more, does the same. */
     const bool by_one = divisor == 1;
-    f->has_ties = divisor % 2 == 0 && f->tie != TIE_UP;
-    f->divider = (struct divider){
-        .bias = v_splat(bias + (lift * divisor) + half + by_one, 2),
-        .multiplier = v_splat(short_multiplier(divisor) - by_one, 2),
-        .offset = v_splat((centred ? finish->out.zero_point : 0) - lift, 2),
-        .ties = v_splat(f->has_ties, 2),
-        .negative = v_splat(-bias, 2),
-    };
+    c->has_ties = divisor % 2 == 0 && c->tie != TIE_UP;
+    c->bias = repeated(bias + (lift * divisor) + half + by_one, 2);
+    c->multiplier = repeated(short_multiplier(divisor) - by_one, 2);
+    c->offset = repeated((centred ? finish->out.zero_point : 0) - lift, 2);
+    c->negative = repeated(-bias, 2);
 }
 
 /* Whether a float32 product, rounded to even, is the exact quotient. Wherever the output does not
  * saturate, its error is under the 1 / 2N that an odd divisor keeps from any tie. */
-static bool product_is_exact(const struct finisher *f, int dtype) {
-    const int64_t divisor = f->scaler.divisor;
+static bool product_is_exact(int64_t divisor, enum tie tie, int dtype) {
     if (divisor >= (dtype_bytes(dtype) == 1 ? 4096 : 16))
         return false;
-    return divisor % 2 || (f->tie == TIE_EVEN && is_power_of_two(divisor));
+    return divisor % 2 || (tie == TIE_EVEN && is_power_of_two(divisor));
 }
 
-static NEVER_INLINE void prepare_sum(struct finisher *f, const struct problem *problem,
-                                     struct tally tally) {
+/* Whether the formula is one float32 product, rounded to even, and then an offset. */
+static bool is_one_product(const struct problem *problem, int64_t divisor) {
     const struct formula formula = problem->finish.formula;
-    struct scaler *s = &f->scaler;
-    nnpool_scaler_init(s, &problem->finish, tally);
-    f->finish = &problem->finish;
-    const float multiplier = formula.core == CORE_MULTIPLY ? s->multiplier : 1 / (float)s->divisor;
+    if (formula.then != THEN_NOTHING)
+        return false;
+    if (formula.core == CORE_DIVIDE)
+        return product_is_exact(divisor, formula.tie, problem->dtype);
+    return formula.core == CORE_MULTIPLY && formula.tie == TIE_EVEN && formula.zero != ZERO_BEFORE;
+}
+
+static void prepare_sum(struct finish_constants *c, const struct problem *problem,
+                        struct tally tally) {
+    const struct formula formula = problem->finish.formula;
+    struct scaler s = {0};
+    nnpool_scaler_init(&s, &problem->finish, tally);
+    const float multiplier = formula.core == CORE_MULTIPLY ? s.multiplier : 1 / (float)s.divisor;
     /* A product must leave room in 32 bits for the offset. A tap or pad adds 2^16 at most. */
     const bool fits = multiplier * (float)(tally.inside + tally.divisor) < 0x1p13F;
-    f->multiplies =
-        formula.then == THEN_NOTHING && fits &&
-        (formula.core == CORE_DIVIDE
-             ? product_is_exact(f, problem->dtype)
-             : formula.core == CORE_MULTIPLY && f->tie == TIE_EVEN && formula.zero != ZERO_BEFORE);
-    const bool second_step = formula.then != THEN_NOTHING;
-    const int64_t offset = formula.then == THEN_MINDSPORE ? problem->finish.out.zero_point : 0;
-    f->divider.bias = v_splat((int32_t)s->bias, 4);
-    f->divider.multiplier = v_splat_f32(multiplier);
-    f->divider.offset = v_splat((int32_t)(second_step ? offset : s->offset),
-                                dtype_bytes(problem->dtype) == 1 ? 2 : 4);
+    int64_t offset = s.offset;
+    if (formula.then != THEN_NOTHING)
+        offset = formula.then == THEN_MINDSPORE ? problem->finish.out.zero_point : 0;
+    c->multiplies = fits && is_one_product(problem, s.divisor);
+    c->bias = (int32_t)s.bias;
+    c->multiplier = bits_of_float(multiplier);
+    c->offset = repeated((int32_t)offset, 2 * (int)lesser(dtype_bytes(problem->dtype), 2));
+    c->divisor = (int32_t)s.divisor;
+    c->fixed = s.fixed;
 }
 
-static void prepare_floats(struct finisher *f, const struct finish *finish, struct tally tally,
-                           int kind) {
-    const int dtype = dtype_of(kind);
-    const bool keyed = is_keyed(kind);
-    f->low = keyed ? to_key(v_splat(half_of_double(finish->low, dtype), 2), kind)
-                   : v_splat_f32((float)finish->low);
-    f->high = keyed ? to_key(v_splat(half_of_double(finish->high, dtype), 2), kind)
-                    : v_splat_f32((float)finish->high);
-    f->divider.multiplier = v_splat_f32(1 / (float)tally.divisor);
+/* A bound on a float output, in the lanes that the kind clamps. */
+static int32_t real_bound(double bound, int kind) {
+    if (!is_keyed(kind))
+        return bits_of_float((float)bound);
+    const vec keys = to_key(v_splat(half_of_double(bound, dtype_of(kind)), 2), kind);
+    int32_t first;
+    copy_bytes(&first, &keys, sizeof first);
+    return first;
 }
 
-void nnpool_finisher_init(struct finisher *finisher, const struct problem *problem,
-                          struct tally tally, int kind) {
+void nnpool_finish_constants(struct finish_constants *constants, const struct problem *problem,
+                             struct tally tally, int kind) {
     const struct finish *finish = &problem->finish;
     const int dtype = dtype_of(kind);
+    *constants = (struct finish_constants){.tie = finish->formula.tie};
     if (!is_integer(dtype)) {
-        prepare_floats(finisher, finish, tally, kind);
+        constants->low = real_bound(finish->low, kind);
+        constants->high = real_bound(finish->high, kind);
+        constants->multiplier = bits_of_float(1 / (float)tally.divisor);
         return;
     }
     const bool clamps = !is_requantised_later(finish, kind);
-    const int32_t low = clamps ? finish->low_code : lowest_code(dtype);
-    const int32_t high = clamps ? finish->high_code : highest_code(dtype);
-    const bool words = dtype == NNPOOL_S16;
-    finisher->low = words ? v_splat(low, 2) : v_splat(low, 1);
-    finisher->high = words ? v_splat(high, 2) : v_splat(high, 1);
-    finisher->tie = finish->formula.tie;
+    constants->low = repeated(clamps ? finish->low_code : lowest_code(dtype), size_of(kind));
+    constants->high = repeated(clamps ? finish->high_code : highest_code(dtype), size_of(kind));
     if (reduction_of(kind) == REDUCE_SHORT_SUM)
-        prepare_short_sum(finisher, problem, tally);
+        prepare_short_sum(constants, problem, tally);
     else if (is_sum(kind))
-        prepare_sum(finisher, problem, tally);
+        prepare_sum(constants, problem, tally);
 }
 
 struct finishing {
-    const struct finisher *finisher;
+    const struct finish_constants *constants;
+    const struct problem *problem;
     const char *totals;
     ptrdiff_t count;
     char *out;
 };
 
 ALWAYS_INLINE void finish_totals(const struct finishing *work, int kind) {
+    const struct finishing w = *work;
+    const struct finisher f = finisher_of(w.constants, w.problem);
     const int parts = total_parts(kind);
-    const ptrdiff_t bytes = work->count * size_of(kind);
+    const ptrdiff_t bytes = w.count * size_of(kind);
     for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES) {
         const struct state total =
-            in_segment_order(load_state(work->totals + (at * parts), parts), kind);
-        const vec outputs = finish_total(work->finisher, work->finisher, total, kind);
-        v_store_at_most(work->out + at, outputs, bytes - at);
+            in_segment_order(load_state(w.totals + (at * parts), parts), kind);
+        v_store_at_most(w.out + at, finish_total(&f, total, kind), bytes - at);
     }
 }
-#define AVERAGE_KINDS(X, loop) SUM_KINDS(X, loop) WORD_SUM_KINDS(X, loop)
-SPECIALISE(finish_totals, AVERAGE_KINDS)
+SPECIALISE(finish_totals, AVERAGES)
 
-void nnpool_finish_totals(const struct finisher *finisher, const void *totals, ptrdiff_t count,
-                          char *out, int kind) {
-    finish_totals_for(kind)(&(struct finishing){finisher, totals, count, out});
+void nnpool_finish_totals(const struct finish_constants *constants, const struct problem *problem,
+                          const void *totals, ptrdiff_t count, char *out, int kind) {
+    finish_totals_for(kind)(&(struct finishing){constants, problem, totals, count, out});
 }

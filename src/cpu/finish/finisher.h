@@ -16,40 +16,77 @@ struct divider {
 /* Any result this far from zero saturates every type, whatever offset is added. */
 enum { SATURATED = 1 << 20 };
 
+/* A window's finish_constants, in registers. */
 struct finisher {
     vec low, high;
     struct divider divider;
-    bool has_ties;        /* Short sums: whether a tie can occur, and needs work. */
-    bool multiplies;      /* Other integer sums: whether the divider alone does it. */
-    enum tie tie;         /* The formula's, where loops can keep it in a register. */
-    struct scaler scaler; /* These two are for nnpool_scale_totals(). */
+    bool has_ties;   /* Short sums: whether a tie can occur, and needs work. */
+    bool multiplies; /* Other integer sums: whether the divider alone does it. */
+    enum tie tie;
+    /* If it does not, nnpool_scale_totals() reads these. */
+    const struct finish_constants *constants;
     const struct finish *finish;
 };
 
-#define nnpool_finisher_init SIMD_NAME(nnpool_finisher_init)
+ALWAYS_INLINE struct divider divider_of(const struct finish_constants *c) {
+    return (struct divider){v_splat(c->bias, 4), v_splat(c->multiplier, 4), v_splat(c->offset, 4),
+                            v_splat(c->has_ties, 2), v_splat(c->negative, 4)};
+}
+
+ALWAYS_INLINE struct finisher finisher_of(const struct finish_constants *c,
+                                          const struct problem *p) {
+    return (struct finisher){.low = v_splat(c->low, 4),
+                             .high = v_splat(c->high, 4),
+                             .divider = divider_of(c),
+                             .has_ties = c->has_ties,
+                             .multiplies = c->multiplies,
+                             .tie = (enum tie)c->tie,
+                             .constants = c,
+                             .finish = &p->finish};
+}
+
+#define nnpool_finish_constants SIMD_NAME(nnpool_finish_constants)
 #define nnpool_is_short_sum SIMD_NAME(nnpool_is_short_sum)
 #define nnpool_scale_totals SIMD_NAME(nnpool_scale_totals)
 #define nnpool_finish_totals SIMD_NAME(nnpool_finish_totals)
-
-/* A max or min is requantised, and only then clamped, by a pass of its own: see requantise.h. */
-ALWAYS_INLINE bool is_requantised_later(const struct finish *finish, int kind) {
-    return !is_sum(kind) && finish->requantises;
-}
+#define nnpool_requantise SIMD_NAME(nnpool_requantise)
 
 /* Whether windows with this tally can be finished as REDUCE_SHORT_SUM. */
 bool nnpool_is_short_sum(const struct problem *problem, struct tally tally);
 
-void nnpool_finisher_init(struct finisher *finisher, const struct problem *problem,
-                          struct tally tally, int kind);
+void nnpool_finish_constants(struct finish_constants *constants, const struct problem *problem,
+                             struct tally tally, int kind);
+
+/* Whether the schedule's own constants serve windows with this tally. */
+ALWAYS_INLINE bool is_planned_for(const struct schedule *schedule, struct tally tally) {
+    return !is_sum(schedule->kind) || tally.inside == schedule->full_taps;
+}
+
+/* Those constants, or else ones that are worked out in `spare`. */
+ALWAYS_INLINE const struct finish_constants *
+constants_for(const struct job *job, struct tally tally, struct finish_constants *spare) {
+    if (is_planned_for(job->schedule, tally))
+        return &job->schedule->constants;
+    nnpool_finish_constants(spare, job->problem, tally, job->schedule->kind);
+    return spare;
+}
 
 /* The formulas that are more than one multiplication. Turns biased 32-bit sums into codes less
- * the divider's offset, in place. */
-void nnpool_scale_totals(const struct finisher *finisher, vec *totals, int count);
+ * the constants' offset, in place. */
+void nnpool_scale_totals(const struct finish *finish, const struct finish_constants *constants,
+                         vec *totals, int count);
 
 /* Finishes `count` totals of a sum that lie in memory order, and may read on to a whole vector
  * of outputs. */
-void nnpool_finish_totals(const struct finisher *finisher, const void *totals, ptrdiff_t count,
-                          char *out, int kind);
+void nnpool_finish_totals(const struct finish_constants *constants, const struct problem *problem,
+                          const void *totals, ptrdiff_t count, char *out, int kind);
+
+/* A max or min is requantised, and only then clamped, by a pass of its own over a job's outputs. */
+void nnpool_requantise(const struct job *job);
+
+ALWAYS_INLINE bool is_requantised_later(const struct finish *finish, int kind) {
+    return !is_sum(kind) && finish->requantises;
+}
 
 ALWAYS_INLINE vec clamp(const struct finisher *f, vec outputs, int dtype) {
     return v_min(f->high, v_max(f->low, outputs, dtype), dtype);
@@ -108,8 +145,7 @@ ALWAYS_INLINE vec pack_bytes(const struct finisher *f, struct state codes, int d
     return clamp(f, v_narrow(low, high, 1, dtype), dtype);
 }
 
-ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finisher *original,
-                                  struct state total, int kind) {
+ALWAYS_INLINE vec finish_integers(const struct finisher *f, struct state total, int kind) {
     const int dtype = dtype_of(kind);
     const int parts = total_parts(kind);
     const vec offset = f->divider.offset;
@@ -124,7 +160,7 @@ ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finishe
     } else {
         vec spilled[4];
         store_state(spilled, total, parts);
-        nnpool_scale_totals(original, spilled, parts);
+        nnpool_scale_totals(f->finish, f->constants, spilled, parts);
         total = load_state(spilled, parts);
     }
     if (parts == 2)
@@ -134,43 +170,19 @@ ALWAYS_INLINE vec finish_integers(const struct finisher *f, const struct finishe
     return pack_bytes(f, total, dtype);
 }
 
-/* `f` may be a copy that lives in registers; `original` is the finisher in memory. */
-ALWAYS_INLINE vec finish_total(const struct finisher *f, const struct finisher *original,
-                               struct state total, int kind) {
+ALWAYS_INLINE vec finish_total(const struct finisher *f, struct state total, int kind) {
     if (is_sum(kind))
         return is_float_sum(kind) ? finish_floats(f, total, kind)
-                                  : finish_integers(f, original, total, kind);
+                                  : finish_integers(f, total, kind);
     return is_keyed(kind) ? finish_keys(f, total.part[0], kind) : clamp_as(f, total.part[0], kind);
 }
 
-ALWAYS_INLINE vec finish_partial(const struct finisher *f, const struct finisher *original,
-                                 struct state partial, int kind) {
+ALWAYS_INLINE vec finish_partial(const struct finisher *f, struct state partial, int kind) {
     if (reduction_of(kind) != REDUCE_SHORT_SUM)
-        return finish_total(f, original, total_of(partial, kind), kind);
+        return finish_total(f, total_of(partial, kind), kind);
     const vec low = divide_short(f, &f->divider, partial.part[0]);
     const vec high = divide_short(f, &f->divider, partial.part[1]);
     return clamp(f, v_narrow(low, high, 1, dtype_of(kind)), dtype_of(kind));
-}
-
-/* Prepares for another window, unless it is like the last. Start with a zero tally. */
-struct finisher_cache {
-    struct finisher finisher;
-    struct tally tally;
-};
-
-ALWAYS_INLINE const struct finisher *finisher_for(struct finisher_cache *cache,
-                                                  const struct problem *problem, struct tally tally,
-                                                  int kind) {
-    const bool stale = is_sum(kind) ? tally.inside != cache->tally.inside ||
-                                          tally.divisor != cache->tally.divisor ||
-                                          tally.depth != cache->tally.depth ||
-                                          tally.height != cache->tally.height
-                                    : !cache->tally.inside;
-    if (stale) {
-        cache->tally = tally;
-        nnpool_finisher_init(&cache->finisher, problem, tally, kind);
-    }
-    return &cache->finisher;
 }
 
 #endif

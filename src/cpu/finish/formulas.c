@@ -6,7 +6,7 @@ ALWAYS_INLINE vec v_32(int64_t value) { return v_splat((int32_t)value, 4); }
 /* A float estimate is off by one at most, and the remainder says which way. */
 ALWAYS_INLINE vec divide(const struct finisher *f, vec x) {
     const vec guess = v_round_to_s32(v_mul_f32(v_s32_to_f32(x), f->divider.multiplier));
-    const vec divisor = v_32(f->scaler.divisor);
+    const vec divisor = v_32(f->constants->divisor);
     const vec rest = v_sub(x, v_mul_32(guess, divisor), 4);
     const vec twice_rest = v_add(rest, rest, 4);
     const vec one = v_32(1);
@@ -70,25 +70,30 @@ ALWAYS_INLINE void first_step(const struct finisher *f, vec *x, int count) {
     case CORE_FLOAT_DIVIDE:
         for (int i = 0; i < count; i++)
             x[i] = round_floats(
-                v_div_f32(v_s32_to_f32(x[i]), v_splat_f32((float)f->scaler.divisor)), TIE_EVEN);
+                v_div_f32(v_s32_to_f32(x[i]), v_splat_f32((float)f->constants->divisor)), TIE_EVEN);
         break;
     case CORE_FIXED:
         for (int i = 0; i < count; i++)
-            x[i] = multiply_fixed(x[i], f->scaler.fixed, f->tie);
+            x[i] = multiply_fixed(x[i], f->constants->fixed, f->tie);
         break;
     default:
-        for (int i = 0; f->scaler.divisor > 1 && i < count; i++)
+        for (int i = 0; f->constants->divisor > 1 && i < count; i++)
             x[i] = divide(f, x[i]);
     }
 }
 
-void nnpool_scale_totals(const struct finisher *f, vec *totals, int count) {
-    const struct finish *finish = f->finish;
+void nnpool_scale_totals(const struct finish *finish, const struct finish_constants *constants,
+                         vec *totals, int count) {
+    /* The tie is the formula's, since planes of a tail share the others' constants. */
+    const struct finisher *f = &(struct finisher){.divider = divider_of(constants),
+                                                  .tie = (enum tie)finish->formula.tie,
+                                                  .constants = constants,
+                                                  .finish = finish};
     first_step(f, totals, count);
     for (int i = 0; finish->formula.then != THEN_NOTHING && i < count; i++) {
         const vec centred = v_sub(totals[i], v_32(finish->in.zero_point), 4);
         if (finish->formula.then == THEN_MINDSPORE) {
-            totals[i] = multiply_exactly(centred, f->scaler.fixed);
+            totals[i] = multiply_exactly(centred, f->constants->fixed);
         } else {
             const vec real = v_mul_f32(v_s32_to_f32(centred), v_splat_f32(finish->in.scale));
             totals[i] = round_floats(v_add_f32(v_div_f32(real, v_splat_f32(finish->out.scale)),

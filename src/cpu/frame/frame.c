@@ -2,30 +2,9 @@
  * vector arithmetic cannot do is turned away, and a job that may have lost a NaN or a subnormal
  * is run again with care. */
 #include "cpu/frame/frame.h"
+
 #include "base/float_modes.h"
-#include "cpu/finish/requantise.h"
 #include "cpu/portable/portable.h"
-
-/* Pools, and says whether that is sure to be right: whether no flag of doubt rose. */
-static bool pool_hastily(const struct job *job, pool_function *pool, int kind) {
-    if (!job->flags_doubt)
-        return false;
-    const uint32_t before = read_float_control();
-    if (before & SIMD_DOUBT_FLAGS)
-        write_float_control(before & ~(uint32_t)SIMD_DOUBT_FLAGS);
-    pool(job, kind);
-    const uint32_t after = read_float_control();
-    if ((before | after) & SIMD_DOUBT_FLAGS)
-        write_float_control(before);
-    return !(after & SIMD_DOUBT_FLAGS);
-}
-
-static void pool_with_one_nan(const struct job *job, pool_function *pool, int kind) {
-    const uint32_t before = read_float_control();
-    write_float_control(before | SIMD_ONE_NAN_MODE);
-    pool(job, kind);
-    write_float_control(before);
-}
 
 /* Vector finishes work in 32 bits, and add their offset in 16. */
 static bool sums_fit(const struct problem *p) {
@@ -51,38 +30,124 @@ static bool flushes_scale(const struct problem *p) {
 }
 
 bool nnpool_has_vector_form(const struct problem *p) {
-    if (depends_on_order(p) || !is_general_kind(general_kind(p)) ||
-        (p->op == NNPOOL_LP && p->p != 2) || flushes_scale(p))
+    if (depends_on_order(p) || (p->op == NNPOOL_LP && p->p != 2) || flushes_scale(p))
         return false;
     return !is_integer(p->dtype) || is_extremum(p->op) || sums_fit(p);
 }
 
-/* Pools with the bare instructions, and again with care where they may have been wrong. */
-static void pool_floats(const struct job *job, pool_function *pool, int kind) {
-    if (SIMD_ONE_NAN_MODE != 0) {
-        pool_with_one_nan(job, pool, kind);
-    } else if (SIMD_FLUSHES && is_sum(kind) && dtype_of(kind) != NNPOOL_F16) {
-        if (!pool_hastily(job, pool, kind))
-            pool(job, kind | KIND(GRADUAL, 0));
-    } else if (!SIMD_DOUBT_FLAGS || !is_max(kind) ||
-               !pool_hastily(job, pool, KIND(REDUCE_HASTY_MAX, NNPOOL_F32))) {
-        pool(job, kind);
-    }
+int nnpool_kind_for_all(const struct problem *p) {
+    const int kind = plain_kind(p);
+    if (!is_byte_sum(kind))
+        return kind;
+    const struct tally largest = largest_tally(p);
+    if (largest.divisor > 16 || !nnpool_is_short_sum(p, largest))
+        return kind;
+    /* Borders may have smaller divisors, of which only these can need another form. */
+    const bool divisors_vary = p->divisor_rule <= NNPOOL_DIVIDE_PADDED;
+    for (int64_t divisor = 6; divisors_vary && divisor < largest.divisor; divisor += 2)
+        if (!nnpool_is_short_sum(p, (struct tally){1, divisor, 1, 1}))
+            return kind;
+    return KIND(REDUCE_SHORT_SUM, p->dtype);
 }
 
-void nnpool_run_vectors(const struct job *job, pool_function *pool) {
-    const struct problem *p = job->problem;
-    const int kind = general_kind(p);
-    const bool in_order = depends_on_order(p);
-    if (!in_order && (p->dtype == NNPOOL_F32 || is_float_sum(kind))) {
-        pool_floats(job, pool, kind);
-    } else if (!in_order || !SIMD_FLUSHES) {
-        pool(job, kind);
-    } else if (flushes_scale(p) || !pool_hastily(job, pool, kind)) {
-        /* These have the same bits on every kernel, so the portable one can step in. */
-        nnpool_portable.run(job, NULL);
+/* ---- Frames ---- */
+
+/* The kind with the same bits wherever a hasty one is right, and the right ones elsewhere. */
+static int careful_kind(int kind) {
+    if (is_sum(kind))
+        return SIMD_FLUSHES && is_float_sum(kind) ? kind | KIND(GRADUAL, 0) : kind;
+    return is_max(kind) ? KIND(REDUCE_MAX, dtype_of(kind)) : kind;
+}
+
+static NEVER_INLINE void repeat_with_care(const struct job *job) {
+    /* These have the same bits on every kernel, so the portable one can step in. */
+    if (depends_on_order(job->problem)) {
+        nnpool_portable.pool(job);
         return;
     }
-    if (is_requantised_later(&p->finish, kind))
-        requantise(job);
+    struct schedule careful = *job->schedule;
+    careful.kind = careful_kind(careful.kind);
+    careful.loop = careful.careful_loop;
+    struct job again = *job;
+    again.schedule = &careful;
+    careful.kernel->pool(&again);
+}
+
+static void run_hastily(const struct job *job) {
+    const uint32_t before = read_float_control();
+    if (UNLIKELY(before & SIMD_DOUBT_FLAGS))
+        write_float_control(before & ~(uint32_t)SIMD_DOUBT_FLAGS);
+    job->schedule->kernel->pool(job);
+    const uint32_t after = read_float_control();
+    if (!((before | after) & SIMD_DOUBT_FLAGS))
+        return;
+    if (after & SIMD_DOUBT_FLAGS)
+        repeat_with_care(job);
+    write_float_control(before);
+}
+
+static void run_with_one_nan(const struct job *job) {
+    const uint32_t before = read_float_control();
+    write_float_control(before | SIMD_ONE_NAN_MODE);
+    job->schedule->kernel->pool(job);
+    write_float_control(before);
+}
+
+static void run_and_requantise(const struct job *job) {
+    job->schedule->kernel->pool(job);
+    nnpool_requantise(job);
+}
+
+/* Whether the bare instructions can go wrong on this kind, raising a flag. */
+static bool raises_doubts(const struct problem *p, int kind) {
+    if (depends_on_order(p))
+        return SIMD_FLUSHES && (is_sum(kind) || !is_integer(p->dtype));
+    if (is_sum(kind)) /* No sum of f16 is small enough to be flushed. */
+        return SIMD_FLUSHES && (p->dtype == NNPOOL_F32 || p->dtype == NNPOOL_BF16);
+    return SIMD_DOUBT_FLAGS && kind == KIND(REDUCE_MAX, NNPOOL_F32);
+}
+
+/* Sets the frame, and returns the kind that runs in it. */
+static int choose_frame(struct schedule *schedule, const struct problem *p, bool can_repeat,
+                        int kind) {
+    const bool in_order = depends_on_order(p);
+    if (raises_doubts(p, kind) && !can_repeat)
+        return careful_kind(kind);
+    if (raises_doubts(p, kind)) {
+        schedule->run = run_hastily;
+        return is_sum(kind) || in_order ? kind : KIND(REDUCE_HASTY_MAX, p->dtype);
+    }
+    if (SIMD_ONE_NAN_MODE && !is_integer(p->dtype) && !is_keyed(kind) && !in_order)
+        schedule->run = run_with_one_nan;
+    else if (is_requantised_later(&p->finish, kind))
+        schedule->run = run_and_requantise;
+    return kind;
+}
+
+/* The tally of a window that lies wholly inside the input. It has no taps if there can be none. */
+static struct tally full_tally(const struct problem *p) {
+    struct span spans[AXES];
+    for (int i = 0; i < AXES; i++) {
+        const ptrdiff_t window = p->axis[i].window;
+        if (most_inside(&p->axis[i]) < window)
+            return (struct tally){0, 1, 1, 1};
+        spans[i] = (struct span){0, window, window, 1};
+    }
+    return tally_of(p, spans[DEPTH], spans[HEIGHT], spans[WIDTH]);
+}
+
+bool nnpool_schedule_loop(struct schedule *schedule, const struct problem *p,
+                          const struct request *request, loop_copies *copies, int kind) {
+    /* In place, the input is gone after one pass. */
+    const bool can_repeat = request->flags_doubt && !request->in_place;
+    if (!copies(kind) || flushes_scale(p) ||
+        (depends_on_order(p) && raises_doubts(p, kind) && !can_repeat))
+        return false;
+    schedule->kind = choose_frame(schedule, p, can_repeat, kind);
+    schedule->loop = copies(schedule->kind);
+    schedule->careful_loop = copies(careful_kind(kind));
+    const struct tally full = full_tally(p);
+    schedule->full_taps = full.inside <= INT32_MAX ? (int32_t)full.inside : 0;
+    nnpool_finish_constants(&schedule->constants, p, full, schedule->kind);
+    return true;
 }

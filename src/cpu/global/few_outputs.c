@@ -1,40 +1,23 @@
-/* Global pooling of a large image with few channels, whose outputs are too few to share between
- * threads. Other kernels pool a fixed number of bands of the input, and then the bands' results.
+/* Global pooling of a large image with few channels, whose outputs are too few to divide between
+ * threads. One child pools each share of the input, and another then pools the shares' results.
  * One thread does the same, so that the bits do not depend on how many there are. */
 #include "cpu/frame/frame.h"
-#include "cpu/portable/portable.h"
 
-extern const struct kernel SIMD_NAME(nnpool_planes), SIMD_NAME(nnpool_deep),
-    SIMD_NAME(nnpool_folded), SIMD_NAME(nnpool_direct);
+enum { POOLS_SHARES, GATHERS, CHILDREN };
 
-static void delegate(const struct job *job) {
-    static const struct kernel *const kernels[] = {
-        &SIMD_NAME(nnpool_planes), &SIMD_NAME(nnpool_deep), &SIMD_NAME(nnpool_folded),
-        &SIMD_NAME(nnpool_direct)};
-    const struct kernel *chosen = &nnpool_portable;
-    for (size_t i = 0; chosen == &nnpool_portable && i < COUNT_OF(kernels); i++) {
-        const struct fit fit = kernels[i]->fit(job->problem);
-        if (fit.fitness == SUITED && !fit.workspace)
-            chosen = kernels[i];
-    }
-    chosen->run(job, chosen->pool);
-}
-
-/* The outermost axis that is long enough, or AXES. */
-static int banded_axis(const struct problem *p) {
+/* The outermost axis that is long enough to share, or AXES. */
+static int shared_axis(const struct problem *p) {
     int axis = DEPTH;
-    while (axis < AXES && p->axis[axis].in < BANDS)
+    while (axis < AXES && p->axis[axis].in < SHARES)
         axis++;
     return axis;
 }
 
-/* Each band's results are a dense tensor in the workspace. */
-static ptrdiff_t result_bytes(const struct problem *p) {
-    return p->batch.count * p->planes.count * p->pixel_bytes;
-}
+/* The results are a dense tensor in the workspace: for each plane a row, with a pixel per share. */
+static ptrdiff_t results_row(const struct problem *p) { return SHARES * p->pixel_bytes; }
 
-static ptrdiff_t result_pitch(const struct problem *p) {
-    return round_up(result_bytes(p), CACHE_LINE);
+static ptrdiff_t results_bytes(const struct problem *p) {
+    return round_up(p->batch.count * p->planes.count * results_row(p), CACHE_LINE);
 }
 
 static void resize_whole_axis(struct axis *a, ptrdiff_t in, ptrdiff_t in_step) {
@@ -48,84 +31,93 @@ static void resize_whole_axis(struct axis *a, ptrdiff_t in, ptrdiff_t in_step) {
                        .out_step = a->out_step};
 }
 
-/* The problem without its finish, and with a band's results as its output. */
-static struct problem unfinished(const struct problem *whole) {
-    struct problem p = *whole;
-    p.divisor_rule = NNPOOL_DIVIDE_GIVEN;
-    p.divisor = 1;
-    p.finish.requantises = false;
-    p.finish.low = -__builtin_inf();
-    p.finish.high = __builtin_inf();
-    if (is_integer(p.dtype)) {
-        p.finish.low_code = lowest_code(p.dtype);
-        p.finish.high_code = highest_code(p.dtype);
+/* The problem of one share: without the finish, and with the results as its output. Returns where
+ * its input starts. The first share is the longest. */
+static ptrdiff_t share_problem(struct problem *p, const struct problem *whole, ptrdiff_t share) {
+    *p = *whole;
+    p->divisor_rule = NNPOOL_DIVIDE_GIVEN;
+    p->divisor = 1;
+    p->finish.requantises = false;
+    p->finish.low = -__builtin_inf();
+    p->finish.high = __builtin_inf();
+    if (is_integer(p->dtype)) {
+        p->finish.low_code = lowest_code(p->dtype);
+        p->finish.high_code = highest_code(p->dtype);
     }
-    p.planes.out_step = p.pixel_bytes;
-    p.batch.out_step = p.planes.count * p.pixel_bytes;
-    for (int i = 0; i < AXES; i++)
-        p.axis[i].out_step = p.pixel_bytes;
-    p.out_bytes = result_bytes(whole);
-    return p;
-}
+    p->planes.out_step = results_row(p);
+    p->batch.out_step = p->planes.count * results_row(p);
 
-static void pool_bands(const struct job *job, struct range bands) {
-    const struct problem *whole = job->problem;
-    const int axis = banded_axis(whole);
+    const int axis = shared_axis(whole);
     const struct axis *a = &whole->axis[axis];
-    struct problem p = unfinished(whole);
-    struct job band = *job;
-    band.problem = &p;
-    for (ptrdiff_t i = bands.begin; i < bands.end; i++) {
-        const ptrdiff_t first = (a->in / BANDS * i) + lesser(i, a->in % BANDS);
-        resize_whole_axis(&p.axis[axis], (a->in / BANDS) + (i < a->in % BANDS), a->in_step);
-        p.in_bytes = whole->in_bytes - (first * a->in_step);
-        band.in = job->in + (first * a->in_step);
-        band.out = job->workspace + (i * result_pitch(whole));
-        delegate(&band);
+    const ptrdiff_t longer_shares = a->in % SHARES;
+    const ptrdiff_t first = (a->in / SHARES * share) + lesser(share, longer_shares);
+    resize_whole_axis(&p->axis[axis], (a->in / SHARES) + (share < longer_shares), a->in_step);
+    /* It may read on, but its end is that of the tensor. */
+    p->in_bytes -= first * a->in_step;
+    return first * a->in_step;
+}
+
+static void gather_problem(struct problem *p, const struct problem *whole) {
+    *p = *whole;
+    p->divisor = (int32_t)largest_tally(p).divisor;
+    p->divisor_rule = NNPOOL_DIVIDE_GIVEN;
+    p->planes.in_step = results_row(p);
+    p->batch.in_step = p->planes.count * results_row(p);
+    p->in_bytes = results_bytes(p);
+    resize_whole_axis(&p->axis[DEPTH], 1, results_row(p));
+    resize_whole_axis(&p->axis[HEIGHT], 1, results_row(p));
+    resize_whole_axis(&p->axis[WIDTH], SHARES, p->pixel_bytes);
+}
+
+static bool child_problem(struct problem *child, int index, const struct schedule *schedule,
+                          const struct problem *p) {
+    (void)schedule;
+    if (index == POOLS_SHARES)
+        share_problem(child, p, 0);
+    else
+        gather_problem(child, p);
+    return false;
+}
+
+static void pool_shares(const struct job *job, struct range shares) {
+    struct problem p;
+    struct job child = *job;
+    child.problem = &p;
+    child.schedule += 1 + POOLS_SHARES;
+    for (ptrdiff_t i = shares.begin; i < shares.end; i++) {
+        child.in = job->in + share_problem(&p, job->problem, i);
+        child.out = job->workspace + (i * p.pixel_bytes);
+        run_job(&child);
     }
 }
 
-/* The results are a column of pixels, one to a band. */
 static void gather(const struct job *job) {
-    struct problem p = *job->problem;
-    p.divisor = (int32_t)largest_tally(&p).divisor;
-    p.divisor_rule = NNPOOL_DIVIDE_GIVEN;
-    p.planes.in_step = p.pixel_bytes;
-    p.batch.in_step = p.planes.count * p.pixel_bytes;
-    p.in_bytes = BANDS * result_pitch(&p);
-    resize_whole_axis(&p.axis[DEPTH], 1, p.in_bytes);
-    resize_whole_axis(&p.axis[HEIGHT], BANDS, result_pitch(&p));
-    resize_whole_axis(&p.axis[WIDTH], 1, p.pixel_bytes);
-    struct job results = *job;
-    results.problem = &p;
-    results.in = job->workspace;
-    delegate(&results);
+    struct problem p;
+    gather_problem(&p, job->problem);
+    struct job child = *job;
+    child.problem = &p;
+    child.schedule += 1 + GATHERS;
+    child.in = job->workspace;
+    run_job(&child);
 }
 
-static void run(const struct job *job, pool_function *pool) {
-    (void)pool;
-    pool_bands(job, (struct range){0, BANDS});
+static void pool(const struct job *job) {
+    pool_shares(job, (struct range){0, SHARES});
     gather(job);
 }
 
-static struct fit fit(const struct problem *p) {
-    /* Below the first size the bands would slow one thread. Beyond the others, threads can share
-     * the outputs. */
-    enum { LEAST_BYTES = 2 << 20, MOST_PLANES = 3, MOST_PIXEL_BYTES = 1024 };
-    /* A band's result must lose nothing in the tensor's own type. */
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
+    (void)schedule, (void)request;
+    /* A share's result must lose nothing in the tensor's own type. */
     const bool lossless = is_extremum(p->op) || (p->op == NNPOOL_AVG && p->dtype == NNPOOL_F32);
-    if (!lossless || !is_whole(&p->axis[WIDTH]) || !is_whole(&p->axis[HEIGHT]) ||
-        !is_whole(&p->axis[DEPTH]) || banded_axis(p) == AXES || !nnpool_has_vector_form(p) ||
-        most_taps(p) > INT32_MAX || result_bytes(p) > MOST_WORKSPACE / BANDS)
-        return (struct fit){UNABLE, 0};
-    const bool few_outputs =
-        p->batch.count * p->planes.count <= MOST_PLANES && p->pixel_bytes < MOST_PIXEL_BYTES;
-    return fit_if(true, few_outputs && most_taps(p) * result_bytes(p) >= LEAST_BYTES,
-                  BANDS * result_pitch(p));
+    if (!lossless || !is_global(p) || shared_axis(p) == AXES || most_taps(p) > INT32_MAX)
+        return UNABLE;
+    const ptrdiff_t output_bytes = p->batch.count * p->planes.count * p->pixel_bytes;
+    return output_bytes && output_bytes <= MOST_WORKSPACE / SHARES ? results_bytes(p) : UNABLE;
 }
 
-static const struct stages stages = {pool_bands, gather};
+static const struct stages stages = {pool_shares, gather};
 
-extern const struct kernel SIMD_NAME(nnpool_banded);
-const struct kernel SIMD_NAME(nnpool_banded) = {
-    .name = SIMD_TEXT "-banded", .isa = SIMD_ISA, .fit = fit, .run = run, .stages = &stages};
+VECTOR_KERNEL(few_outputs, .family = FAMILY_FEW_OUTPUTS, .in_place = true, .children = CHILDREN,
+              .child_problem = child_problem, .stages = &stages);

@@ -1,110 +1,302 @@
-/* Windows with many taps that overlap little, as in global pooling, on pixels of a vector or more.
- * It reads a few whole pixels at a time, so that memory is walked nearly in order. */
-#include "cpu/global/long_sum.h"
+/* Windows with many taps that overlap little, as in global pooling. Taps are reduced in registers a
+ * partial at a time, and partials go into totals in memory. A partial is a few whole pixels, so that
+ * the input is read nearly in order.
+ *
+ * Narrow pixels are taken several at a time, as one wide tap, and its totals are folded at the end:
+ *
+ *     row of a window   a b c a b c a b c | a b c a b c a b c | a b c . . . . . .
+ *     totals            a b c a b c a b c   ->   a b c
+ */
+#include "cpu/frame/frame.h"
+#include "problem/float_chain.h"
 
-/* Totals are kept for as much of a pixel at a time as fits this. */
+/* The stack that holds totals, and the doubles behind them. */
 enum { TOTALS_BYTES = 8192 };
 
-struct descent {
-    struct long_windows windows;
-    ptrdiff_t partial_taps;
+/* A float total stays within the error bound for this many partials of this many taps, and folding
+ * after that. It is then moved into doubles, and starts again. */
+enum {
+    FLOAT_PARTIAL_TAPS = 64,
+    FOLDING_CHAIN = 8,
+    FLOAT_PARTIALS = LONGEST_FLOAT_CHAIN - FLOAT_PARTIAL_TAPS - FOLDING_CHAIN,
 };
 
-/* A run of a pixel's vectors. The last starts at `last`, so it overlaps if the pixel has a tail. */
-struct slab {
-    ptrdiff_t first, last, vectors;
+/* Only the type and the pixel matter to it, so few_outputs may use it for shorter windows. */
+struct reduction_layout {
+    int32_t partial_taps;
+    int32_t pixels_per_tap;
+    int32_t strip_bytes; /* As much of a pixel as has totals at one time. */
+};
+LAYOUT_FITS(struct reduction_layout);
+
+/* A block's windows, with their taps joined into the longest runs. */
+struct long_windows {
+    const struct block *block;
+    const struct finish_constants *constants;
+    struct reduction_layout layout;
+    struct run taps[AXES];
+    ptrdiff_t leftover_bytes; /* After each run, the pixels that make no whole tap. */
 };
 
-ALWAYS_INLINE void add_slab(vec *totals, bool fresh, struct slab slab, const char *in,
-                            struct run taps, int kind) {
-    const ptrdiff_t parts = total_parts(kind);
-    const int at_once = partial_parts(kind) == 1 ? 8 : 4;
-    const ptrdiff_t whole = ((slab.last - slab.first) + VECTOR_BYTES) / VECTOR_BYTES;
-    ptrdiff_t v = 0;
-    for (; !is_rare(kind) && size_of(kind) != 2 && v + at_once <= whole; v += at_once)
-        add_to_totals(totals + (v * parts), fresh, at_once, PTRDIFF_MAX,
-                      in + slab.first + (v * VECTOR_BYTES), taps, kind);
-    /* Repeating the last vector costs less than leaving each to wait for its own adds. */
-    for (; v + (at_once / 4) < slab.vectors; v += at_once / 2) {
-        const ptrdiff_t first = slab.first + (v * VECTOR_BYTES);
-        add_to_totals(totals + (v * parts), fresh, at_once / 2, slab.last - first, in + first, taps,
-                      kind);
-    }
-    for (; v < slab.vectors; v++)
-        add_to_totals(totals + (v * parts), fresh, 1, 0,
-                      in + lesser(slab.first + (v * VECTOR_BYTES), slab.last), taps, kind);
+/* Adjacent vectors. The last starts `last` bytes after the first, so it may overlap. */
+struct strip {
+    ptrdiff_t vectors, last;
+};
+
+static inline struct strip strip_of(ptrdiff_t bytes) {
+    return (struct strip){divide_up(bytes, VECTOR_BYTES), greater(bytes - VECTOR_BYTES, 0)};
 }
 
-ALWAYS_INLINE void pool_slab(const struct descent *d, struct slab slab, const char *in, char *out,
-                             int kind) {
-    const struct long_windows *w = &d->windows;
-    vec totals[TOTALS_BYTES / VECTOR_BYTES];
-    double sums[TOTALS_BYTES / sizeof(float)];
-    struct reserve reserve = {sums, false};
-    ptrdiff_t partials = 0;
+static inline ptrdiff_t vector_start(struct strip strip, ptrdiff_t v) {
+    return lesser(v * VECTOR_BYTES, strip.last);
+}
+
+/* ---- Totals ---- */
+
+struct totals {
+    vec *vectors;
+    double *reserve;
+    ptrdiff_t lanes, partials;
+    bool uses_reserve;
+};
+
+static void move_to_reserve(struct totals *t) {
+    for (ptrdiff_t i = 0; i < t->lanes; i++)
+        t->reserve[i] = (t->uses_reserve ? t->reserve[i] : 0) + ((const float *)t->vectors)[i];
+    t->uses_reserve = true;
+    t->partials = 0;
+}
+
+static void add_reserve(const struct totals *t) {
+    float *lanes = (float *)t->vectors;
+    for (ptrdiff_t i = 0; i < t->lanes; i++)
+        lanes[i] = (float)(t->reserve[i] + lanes[i]);
+}
+
+/* Counts a partial that is about to be added, and says whether it starts the totals afresh. */
+ALWAYS_INLINE bool starts_afresh(struct totals *t, int kind) {
+    if (is_float_sum(kind) && UNLIKELY(t->partials == FLOAT_PARTIALS))
+        move_to_reserve(t);
+    return t->partials++ == 0;
+}
+
+ALWAYS_INLINE void add_partial(vec *total, bool fresh, struct state partial, int kind) {
+    struct state sum = total_of(partial, kind);
+    if (!fresh)
+        sum = merge_totals(load_state(total, total_parts(kind)), sum, kind);
+    store_state(total, sum, total_parts(kind));
+}
+
+/* Adds some taps of `count` adjacent vectors to their totals. None starts beyond `last`. */
+ALWAYS_INLINE void add_vectors(vec *totals, bool fresh, int count, ptrdiff_t last, const char *in,
+                               struct run taps, int kind) {
+    struct state partials[8];
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++)
+        partials[v] =
+            taps.count & 1 ? one_tap(in + lesser(v * VECTOR_BYTES, last), kind) : empty_state(kind);
+    const char *a = taps.count & 1 ? in + taps.step : in;
+    for (ptrdiff_t pairs = taps.count >> 1; pairs; pairs--, a += 2 * taps.step) {
+        OPAQUE(a);
+        const char *b = a + taps.step;
+        UNROLL
+        for (ptrdiff_t v = 0; v < count; v++) {
+            const ptrdiff_t at = lesser(v * VECTOR_BYTES, last);
+            partials[v] = merge(partials[v], two_taps(a + at, b + at, kind), kind);
+        }
+    }
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++)
+        add_partial(totals + (v * total_parts(kind)), fresh, partials[v], kind);
+}
+
+ALWAYS_INLINE void add_strip(vec *totals, bool fresh, struct strip strip, const char *in,
+                             struct run taps, int kind) {
+    const ptrdiff_t parts = total_parts(kind);
+    const int abreast = partial_parts(kind) == 1 ? 8 : 4;
+    const bool unrolls = !is_rare(kind) && size_of(kind) != 2;
+    const ptrdiff_t whole = (strip.last / VECTOR_BYTES) + 1;
+    ptrdiff_t v = 0;
+    for (; unrolls && v + abreast <= whole; v += abreast)
+        add_vectors(totals + (v * parts), fresh, abreast, PTRDIFF_MAX, in + (v * VECTOR_BYTES),
+                    taps, kind);
+    /* Repeating the last vector costs less than leaving each to wait for its own adds. */
+    for (; v + (abreast / 4) < strip.vectors; v += abreast / 2)
+        add_vectors(totals + (v * parts), fresh, abreast / 2, strip.last - (v * VECTOR_BYTES),
+                    in + (v * VECTOR_BYTES), taps, kind);
+    for (; v < strip.vectors; v++)
+        add_vectors(totals + (v * parts), fresh, 1, 0, in + vector_start(strip, v), taps, kind);
+}
+
+/* Adds a tap of which only the first bytes belong to the window. */
+ALWAYS_INLINE void add_leftover(const struct long_windows *w, vec *totals, bool fresh,
+                                struct strip strip, const char *in, int kind) {
+    const struct job *job = w->block->job;
+    for (ptrdiff_t v = 0; v < strip.vectors; v++) {
+        const ptrdiff_t at = vector_start(strip, v);
+        vec taps = neutral_taps(kind);
+        if (at < w->leftover_bytes)
+            taps = v_select(v_first_bytes(w->leftover_bytes - at),
+                            v_load_before(in + at, job->in + job->problem->in_bytes), taps);
+        add_partial(totals + (v * total_parts(kind)), fresh, partial_of(taps, kind), kind);
+    }
+}
+
+ALWAYS_INLINE void reduce_window(const struct long_windows *w, vec *vectors, struct strip strip,
+                                 const char *in, int kind) {
     const struct run along = w->taps[WIDTH];
+    const ptrdiff_t partial_taps = w->layout.partial_taps;
+    struct totals totals = {.vectors = vectors,
+                            .reserve = (double *)(vectors + ((strip.vectors + 4) * total_parts(kind))),
+                            .lanes = strip.vectors * VECTOR_BYTES / size_of(kind)};
     for (ptrdiff_t z = 0; z < w->taps[DEPTH].count; z++)
         for (ptrdiff_t y = 0; y < w->taps[HEIGHT].count; y++) {
             const char *row = in + tap_offset(w->taps, z, y, 0);
-            for (ptrdiff_t x = 0; x < along.count; x += d->partial_taps) {
-                const struct run taps = {lesser(d->partial_taps, along.count - x), along.step};
-                const bool fresh = starts_afresh(&partials, &reserve, totals, slab.vectors, kind);
-                add_slab(totals, fresh, slab, row + (x * along.step), taps, kind);
+            for (ptrdiff_t x = 0; x < along.count; x += partial_taps) {
+                const struct run taps = {lesser(partial_taps, along.count - x), along.step};
+                add_strip(vectors, starts_afresh(&totals, kind), strip, row + (x * along.step),
+                          taps, kind);
             }
+            if (w->leftover_bytes)
+                add_leftover(w, vectors, starts_afresh(&totals, kind), strip,
+                             row + (along.count * along.step), kind);
         }
-    if (is_float_sum(kind))
-        add_reserve(totals, &reserve, slab.vectors * VECTOR_BYTES / size_of(kind));
-    const int parts = total_parts(kind);
-    for (ptrdiff_t v = 0; v < slab.vectors; v++)
-        v_store(
-            out + lesser(slab.first + (v * VECTOR_BYTES), slab.last),
-            finish_total(w->finisher, w->finisher, load_state(totals + (v * parts), parts), kind));
+    if (is_float_sum(kind) && totals.uses_reserve)
+        add_reserve(&totals);
 }
 
-ALWAYS_INLINE void descend(const struct descent *d, int kind) {
-    const ptrdiff_t slab_bytes = TOTALS_BYTES / total_parts(kind);
-    const struct block *b = d->windows.block;
+/* ---- Outputs ---- */
+
+/* Merges the upper half of a tap's pixels into the lower, until one is left. */
+ALWAYS_INLINE struct state fold_pixels(vec *totals, struct strip strip, ptrdiff_t pixels,
+                                       ptrdiff_t pixel_bytes, int kind) {
+    const int parts = total_parts(kind);
+    const ptrdiff_t pixel = pixel_bytes * parts;
+    char *lanes = (char *)totals;
+    for (ptrdiff_t v = 0; v < strip.vectors; v++)
+        store_state(lanes + (vector_start(strip, v) * parts),
+                    in_memory_order(load_state(totals + (v * parts), parts), kind), parts);
+    for (; pixels > 1; pixels -= pixels / 2) {
+        const ptrdiff_t bytes = pixels / 2 * pixel;
+        const char *upper = lanes + (pixels * pixel) - bytes;
+        for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES) {
+            const vec other =
+                v_select(v_first_bytes(bytes - at), v_load(upper + at), neutral(kind));
+            v_store(lanes + at, merge_lanes(v_load(lanes + at), other, total_lane(kind), kind));
+        }
+    }
+    return in_segment_order(load_state(totals, parts), kind);
+}
+
+/* Pools `bytes` of one pixel. */
+ALWAYS_INLINE void pool_strip(const struct long_windows *w, const char *in, char *out,
+                              ptrdiff_t bytes, int kind) {
+    const int parts = total_parts(kind);
+    const struct strip strip = strip_of(bytes * w->layout.pixels_per_tap);
+    /* add_strip() may write three more totals, and folding may read one. */
+    vec totals[(TOTALS_BYTES / VECTOR_BYTES) + 16];
+    reduce_window(w, totals, strip, in, kind);
+    if (bytes < VECTOR_BYTES)
+        store_state(totals, fold_pixels(totals, strip, w->layout.pixels_per_tap, bytes, kind),
+                    parts);
+    const struct finisher f = finisher_of(w->constants, w->block->job->problem);
+    const struct strip outputs = strip_of(bytes);
+    for (ptrdiff_t v = 0; v < outputs.vectors; v++)
+        v_store_at_most(out + vector_start(outputs, v),
+                        finish_total(&f, load_state(totals + (v * parts), parts), kind), bytes);
+}
+
+ALWAYS_INLINE void pool_windows(const struct long_windows *w, int kind) {
+    const struct block *b = w->block;
+    const ptrdiff_t most = w->layout.strip_bytes;
     for (struct row row = first_row(b); row.in; next_row(b, &row))
         for (ptrdiff_t x = 0; x < b->pixels.count; x++)
-            for (ptrdiff_t at = 0; at < b->bytes; at += slab_bytes) {
-                const ptrdiff_t bytes = lesser(slab_bytes, b->bytes - at);
-                const struct slab slab = {at, at + bytes - VECTOR_BYTES,
-                                          divide_up(bytes, VECTOR_BYTES)};
-                pool_slab(d, slab, row.in + (x * b->pixels.in_step),
-                          row.out + (x * b->pixels.out_step), kind);
+            for (ptrdiff_t at = 0, bytes = 0; at < b->bytes; at += bytes) {
+                /* Strips never overlap, and the last has at least a vector. */
+                const ptrdiff_t left = b->bytes - at;
+                bytes = left <= most ? left : lesser(most, left - VECTOR_BYTES);
+                pool_strip(w, row.in + (x * b->pixels.in_step) + at,
+                           row.out + (x * b->pixels.out_step) + at, bytes, kind);
             }
 }
-SPECIALISE(descend, GENERAL_KINDS)
+SPECIALISE(pool_windows, LONG_WINDOWS)
 
-/* Each strip of a slab passes over the partial's taps anew, so they should not lie far apart.
- * Whole pages apart they share a cache set, which has eight ways. */
-static ptrdiff_t taps_per_partial(const struct problem *p, int kind) {
-    if (p->pixel_bytes > 256)
-        return p->pixel_bytes % 4096 ? 16 : 8;
-    return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
+/* Regroups each run of narrow pixels into wide taps, whose loads stay within the run. */
+static void widen_taps(struct long_windows *w) {
+    const struct block *b = w->block;
+    /* A window one tap wide joins into a run that is not contiguous. */
+    if (w->taps[WIDTH].step != b->bytes)
+        copy_bytes(w->taps, b->taps, sizeof b->taps);
+    const ptrdiff_t run_bytes = w->taps[WIDTH].count * b->bytes;
+    const ptrdiff_t tap_bytes = w->layout.pixels_per_tap * b->bytes;
+    const ptrdiff_t loaded = greater(tap_bytes, VECTOR_BYTES);
+    const ptrdiff_t taps = run_bytes < loaded ? 0 : ((run_bytes - loaded) / tap_bytes) + 1;
+    w->taps[WIDTH] = (struct run){taps, tap_bytes};
+    w->leftover_bytes = run_bytes - (taps * tap_bytes);
 }
 
 static void pool_block(const struct block *block, void *context) {
-    const int kind = *(const int *)context;
-    struct finisher finisher;
-    struct descent descent;
-    prepare_windows(&descent.windows, &finisher, block, kind);
-    descent.partial_taps = taps_per_partial(block->job->problem, kind);
-    descend_for(kind)(&descent);
+    (void)context;
+    const struct schedule *schedule = block->job->schedule;
+    struct finish_constants spare;
+    struct long_windows w = {block,
+                             constants_for(block->job, block->tally, &spare),
+                             *(const struct reduction_layout *)layout_in(schedule),
+                             {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]},
+                             0};
+    join_runs(w.taps);
+    if (block->bytes < VECTOR_BYTES)
+        widen_taps(&w);
+    schedule->loop(&w);
 }
 
-static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
+static void pool(const struct job *job) { nnpool_visit_blocks(job, pool_block, NULL); }
 
-/* Up to here the direct kernel is faster. It suffers most where taps lie far apart. */
-static int many_taps(const struct problem *p) {
-    if (has_one_window(p))
-        return 16;
-    return p->pixel_bytes >= 1024 ? 32 : PARTIAL_TAPS;
+/* ---- Planning ---- */
+
+/* Each few vectors of a strip pass over the partial's taps anew, so those should not lie far apart.
+ * Whole pages apart they share a cache set, which has eight ways. */
+static int32_t taps_per_partial(const struct problem *p, int kind) {
+    enum { NEAR_BYTES = 256, PAGE_BYTES = 4096, FAR_TAPS = 16, CACHE_WAYS = 8 };
+    if (p->pixel_bytes > NEAR_BYTES)
+        return p->pixel_bytes % PAGE_BYTES ? FAR_TAPS : CACHE_WAYS;
+    return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
 }
 
-static struct fit fit(const struct problem *p) {
-    return fit_if(nnpool_has_vector_form(p) && p->pixel_bytes >= VECTOR_BYTES,
-                  most_taps(p) > many_taps(p), 0);
+/* A tap of several vectors keeps several adds under way, but takes longer to fold. */
+static int32_t pixels_per_tap(const struct problem *p) {
+    enum { LONG_RUN_VECTORS = 64, ABREAST = 4 };
+    if (p->pixel_bytes >= VECTOR_BYTES)
+        return 1;
+    const int64_t run = is_global(p) ? most_taps(p) : most_inside(&p->axis[WIDTH]);
+    const bool is_long = run * p->pixel_bytes >= LONG_RUN_VECTORS * VECTOR_BYTES;
+    return (int32_t)((is_long ? ABREAST : 1) * VECTOR_BYTES / p->pixel_bytes);
 }
 
-VECTOR_KERNEL(deep, .whole_rows = false);
+/* Whether a float sum may have more partials than its totals take. Each row may end one early. */
+static bool needs_reserve(const struct problem *p, int32_t partial_taps) {
+    const int64_t rows = (int64_t)most_inside(&p->axis[DEPTH]) * most_inside(&p->axis[HEIGHT]);
+    return rows * (divide_up(most_inside(&p->axis[WIDTH]), partial_taps) + 1) > FLOAT_PARTIALS;
+}
+
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
+    const struct axis *width = &p->axis[WIDTH];
+    const bool runs_on = width->in_step == p->pixel_bytes && width->dilation == 1;
+    if (p->pixel_bytes < VECTOR_BYTES && (!runs_on || p->in_bytes < VECTOR_BYTES))
+        return UNABLE;
+    const int kind = plain_kind(p);
+    if (!nnpool_has_vector_form(p) ||
+        !nnpool_schedule_loop(schedule, p, request, pool_windows_for, kind))
+        return UNABLE;
+    struct reduction_layout *layout = layout_to_fill(schedule);
+    layout->partial_taps = taps_per_partial(p, kind);
+    layout->pixels_per_tap = pixels_per_tap(p);
+    layout->strip_bytes = TOTALS_BYTES / total_parts(kind);
+    /* The reserve takes twice the room of its totals. */
+    if (is_float_sum(kind) && needs_reserve(p, layout->partial_taps))
+        layout->strip_bytes = layout->strip_bytes / 3 / CACHE_LINE * CACHE_LINE;
+    return 0;
+}
+
+VECTOR_KERNEL(long_reduction, .family = FAMILY_LONG_REDUCTION, .in_place = true);

@@ -7,6 +7,8 @@ enum {
     BATCH = 256, /* Planes between finishes. */
 };
 
+_Static_assert(SEGMENTS <= 2, "reduce_across() and sum_tiny() join two segments at most");
+
 struct stack {
     vec mask; /* The bytes of a plane's last vector that no other vector holds. */
     const char *in, *end;
@@ -161,14 +163,7 @@ ALWAYS_INLINE void reduce_planes(const struct stack *stack, int kind) {
     for (; first < s.planes; first += LANES)
         *total++ = reduce_in_turn(&s, s.in + (first * s.step), s.planes - first, kind);
 }
-#define PLANE_KINDS(X, loop) BASIC_KINDS(X, loop) WORD_SUM_KINDS(X, loop)
-SPECIALISE(reduce_planes, PLANE_KINDS)
-
-static void finish_extrema(const struct finisher *finisher, vec *totals, ptrdiff_t count,
-                           int kind) {
-    for (ptrdiff_t i = 0; i < divide_up(count, LANES); i++)
-        totals[i] = clamp_as(finisher, totals[i], kind);
-}
+SPECIALISE(reduce_planes, PLANES)
 
 static void scatter(char *out, ptrdiff_t out_step, const char *from, ptrdiff_t from_step,
                     ptrdiff_t count, int size) {
@@ -176,59 +171,69 @@ static void scatter(char *out, ptrdiff_t out_step, const char *from, ptrdiff_t f
         copy_short(out + (i * out_step), from + (i * from_step), size);
 }
 
-static void put_outputs(const struct finisher *finisher, const struct stack *s, char *out,
-                        ptrdiff_t out_step, int kind) {
+static void put_outputs(const struct job *job, const struct stack *s, char *out) {
+    const struct problem *p = job->problem;
+    const struct finish_constants *constants = &job->schedule->constants;
+    const ptrdiff_t out_step = p->planes.out_step;
+    const int kind = job->schedule->kind;
     const int size = size_of(kind);
     if (!is_sum(kind)) {
-        finish_extrema(finisher, s->totals, s->planes, kind);
+        const struct finisher f = finisher_of(constants, p);
+        for (ptrdiff_t i = 0; i < divide_up(s->planes, LANES); i++)
+            s->totals[i] = clamp_as(&f, s->totals[i], kind);
         scatter(out, out_step, (const char *)s->totals, 4, s->planes, size);
     } else if (out_step == size) {
-        nnpool_finish_totals(finisher, s->totals, s->planes, out, kind);
+        nnpool_finish_totals(constants, p, s->totals, s->planes, out, kind);
     } else {
-        nnpool_finish_totals(finisher, s->totals, s->planes, (char *)s->totals, kind);
+        nnpool_finish_totals(constants, p, s->totals, s->planes, (char *)s->totals, kind);
         scatter(out, out_step, (const char *)s->totals, size, s->planes, size);
     }
 }
 
-static struct span whole_span(const struct axis *a) { return (struct span){0, a->in, a->in, 1}; }
-
-static void pool(const struct job *job, int kind) {
+static void pool(const struct job *job) {
     const struct problem *p = job->problem;
     const struct region *r = &job->region;
-    const struct tally tally = tally_of(p, whole_span(&p->axis[DEPTH]),
-                                        whole_span(&p->axis[HEIGHT]), whole_span(&p->axis[WIDTH]));
-    struct finisher finisher;
-    nnpool_finisher_init(&finisher, p, tally, kind);
     vec totals[BATCH / LANES];
-    const ptrdiff_t bytes = (ptrdiff_t)tally.inside * p->pixel_bytes;
-    const ptrdiff_t body = (bytes - 1) & -VECTOR_BYTES;
-    const ptrdiff_t last = greater(bytes - VECTOR_BYTES, 0);
-    const vec mask = v_xor(v_first_bytes(bytes - last), v_first_bytes(body - last));
-    struct stack stack = {mask, NULL,  job->in + p->in_bytes, 0, p->planes.in_step, bytes, body,
-                          last, totals};
+    const ptrdiff_t bytes = job->schedule->full_taps * p->pixel_bytes;
+    struct stack stack = {.end = job->in + p->in_bytes,
+                          .step = p->planes.in_step,
+                          .bytes = bytes,
+                          .body = (bytes - 1) & -VECTOR_BYTES,
+                          .last = greater(bytes - VECTOR_BYTES, 0),
+                          .totals = totals};
+    stack.mask = v_xor(v_first_bytes(bytes - stack.last), v_first_bytes(stack.body - stack.last));
     for (ptrdiff_t image = r->batch.begin; image < r->batch.end; image++)
         for (ptrdiff_t first = r->planes.begin; first < r->planes.end; first += BATCH) {
             const struct place place = plane_at(job, image, first);
             stack.in = job->in + place.in;
             stack.planes = lesser(BATCH, r->planes.end - first);
+            /* The finish reads up to four vectors of totals at a time. */
             for (ptrdiff_t i = divide_up(stack.planes, LANES); i % 4; i++)
                 totals[i] = v_zero();
-            reduce_planes_for(kind)(&stack);
-            put_outputs(&finisher, &stack, job->out + place.out, p->planes.out_step, kind);
+            job->schedule->loop(&stack);
+            put_outputs(job, &stack, job->out + place.out);
         }
 }
 
-static struct fit fit(const struct problem *p) {
-    /* reduce_long() keeps a float sum within the error bound up to here. */
-    enum { MOST_FLOAT_BYTES = 96 * 128 * VECTOR_BYTES };
+static bool has_dense_planes(const struct problem *p) {
     ptrdiff_t bytes = p->pixel_bytes;
-    bool able = nnpool_has_vector_form(p) && reduce_planes_for(general_kind(p)) &&
-                p->channels == 1 && p->in_bytes >= VECTOR_BYTES;
-    for (int i = WIDTH; able && i >= DEPTH; i--) {
-        able = is_whole(&p->axis[i]) && (p->axis[i].in == 1 || p->axis[i].in_step == bytes);
-        bytes *= p->axis[i].in;
-    }
-    return fit_if(able && (!is_float_sum(general_kind(p)) || bytes <= MOST_FLOAT_BYTES), true, 0);
+    for (int i = WIDTH; i >= DEPTH; bytes *= p->axis[i--].in)
+        if (p->axis[i].in > 1 && p->axis[i].in_step != bytes)
+            return false;
+    return true;
 }
 
-VECTOR_KERNEL(planes, .whole_rows = false);
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
+    /* reduce_long() keeps a float sum within the error bound up to here. */
+    enum { MOST_FLOAT_BYTES = 96 * 128 * VECTOR_BYTES };
+    if (p->channels != 1 || !is_global(p) || !has_dense_planes(p) || p->in_bytes < VECTOR_BYTES)
+        return UNABLE;
+    const int kind = plain_kind(p);
+    const int64_t most_bytes = is_float_sum(kind) ? MOST_FLOAT_BYTES : INT32_MAX;
+    if (most_taps(p) * p->pixel_bytes > most_bytes || !nnpool_has_vector_form(p))
+        return UNABLE;
+    return nnpool_schedule_loop(schedule, p, request, reduce_planes_for, kind) ? 0 : UNABLE;
+}
+
+VECTOR_KERNEL(planar_global, .family = FAMILY_PLANAR_GLOBAL, .in_place = true);

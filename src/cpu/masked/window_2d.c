@@ -74,11 +74,15 @@ static void set_clamp(struct layer *layer, const struct problem *p) {
 
 static bool is_slide(const struct axis *a) { return a->dilation == 1 && !a->uneven; }
 
-static struct fit fit(const struct problem *p) {
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
+    (void)request;
     const bool flat = p->axis[DEPTH].in == 1 && p->axis[DEPTH].out == 1;
-    return fit_if(flat && is_slide(&p->axis[HEIGHT]) && is_slide(&p->axis[WIDTH]) &&
-                      !p->indices_bytes && loop_for(p),
-                  true, 0);
+    if (!flat || !is_slide(&p->axis[HEIGHT]) || !is_slide(&p->axis[WIDTH]) || p->indices_bytes)
+        return UNABLE;
+    schedule->loop = (loop_function *)loop_for(p);
+    schedule->kind = reduction_of(p);
+    return schedule->loop ? 0 : UNABLE;
 }
 
 static struct slide slide_over(const struct axis *a, struct range outputs) {
@@ -87,15 +91,14 @@ static struct slide slide_over(const struct axis *a, struct range outputs) {
         a->in_step, a->out_step};
 }
 
-static void run(const struct job *job, pool_function *pool) {
-    (void)pool;
+static void pool(const struct job *job) {
     const struct problem *p = job->problem;
     const struct region *r = &job->region;
     struct layer layer = {.height = slide_over(&p->axis[HEIGHT], r->axis[HEIGHT]),
                           .width = slide_over(&p->axis[WIDTH], r->axis[WIDTH]),
                           .bytes = length(r->bytes),
-                          .pool = loop_for(p),
-                          .reduction = reduction_of(p),
+                          .pool = (strip_function *)job->schedule->loop,
+                          .reduction = (enum reduction)job->schedule->kind,
                           .zero_point = p->finish.in.zero_point};
     set_clamp(&layer, p);
     const ptrdiff_t corner = (r->axis[HEIGHT].begin * layer.height.out_step) +
@@ -107,12 +110,13 @@ static void run(const struct job *job, pool_function *pool) {
         }
 }
 
-extern const struct kernel nnpool_direct_mcu;
-const struct kernel nnpool_direct_mcu = {.name = NNPOOL_HAS_HELIUM ? "helium-direct" : "dsp-direct",
-                                         .isa =
-                                             NNPOOL_HAS_HELIUM ? NNPOOL_ISA_HELIUM : NNPOOL_ISA_DSP,
-                                         .in_place = true,
-                                         .fit = fit,
-                                         .run = run};
+extern const struct kernel nnpool_window_2d;
+const struct kernel nnpool_window_2d = {
+    .name = NNPOOL_HAS_HELIUM ? "helium-window_2d" : "dsp-window_2d",
+    .isa = NNPOOL_HAS_HELIUM ? NNPOOL_ISA_HELIUM : NNPOOL_ISA_DSP,
+    .family = FAMILY_WINDOW_2D,
+    .in_place = true,
+    .plan = plan,
+    .pool = pool};
 
 #endif

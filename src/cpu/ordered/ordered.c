@@ -6,6 +6,7 @@
 #include "cpu/portable/portable.h"
 
 enum { MOST_TAPS = 256 };
+_Static_assert(LANES <= 16, "lane_numbers() has no more");
 
 struct sequence {
     const struct block *block;
@@ -28,7 +29,7 @@ struct lanes {
 };
 
 ALWAYS_INLINE vec lane_numbers(void) {
-    static const int32_t ascending[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const int32_t ascending[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return v_load(ascending);
 }
 
@@ -221,9 +222,9 @@ ALWAYS_INLINE void search(const struct sequence *s, int kind) {
                           kind);
 }
 
-SPECIALISE(adjacent, ORDERED_KINDS)
-SPECIALISE(alternate, ORDERED_KINDS)
-SPECIALISE(search, INDEXED_KINDS)
+SPECIALISE(adjacent, IN_ORDER)
+SPECIALISE(alternate, IN_ORDER)
+SPECIALISE(search, INDEXED)
 
 /* The portable kernel gives the same bits, and takes the blocks that cannot fill a vector. */
 static void pool_portably(const struct block *block, int kind) {
@@ -261,7 +262,8 @@ static bool can_search(const struct problem *p) {
 }
 
 static void pool_block(const struct block *block, void *context) {
-    const int kind = *(const int *)context;
+    (void)context;
+    const int kind = block->job->schedule->kind;
     const struct problem *p = block->job->problem;
     struct sequence s;
     s.block = block;
@@ -269,7 +271,7 @@ static void pool_block(const struct block *block, void *context) {
     s.numbering = is_sum(kind) ? (struct numbering){0} : numbering_of(block);
     if (!s.planar || (fills_lanes_along_rows(p) && block->pixels.count >= LANES)) {
         list_sequence(&s, block->taps);
-        (s.planar && p->axis[WIDTH].stride == 2 ? alternate_for : adjacent_for)(kind)(&s);
+        block->job->schedule->loop(&s);
     } else if (can_search(p) && block->taps[WIDTH].count >= LANES) {
         search_for(kind)(&s);
     } else {
@@ -277,17 +279,19 @@ static void pool_block(const struct block *block, void *context) {
     }
 }
 
-static void pool(const struct job *job, int kind) { nnpool_visit_blocks(job, pool_block, &kind); }
+static void pool(const struct job *job) { nnpool_visit_blocks(job, pool_block, NULL); }
 
-static struct fit fit(const struct problem *p) {
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
     const struct axis *width = &p->axis[WIDTH];
     const bool along_rows = p->channels == 1 && (fills_lanes_along_rows(p) || can_search(p));
     /* Indices within one image are kept in 32 bits. */
     const int64_t image = (int64_t)p->axis[DEPTH].in * p->axis[HEIGHT].in * width->in * p->channels;
-    const bool wanted =
-        p->indices_bytes ? is_extremum(p->op) && image <= INT32_MAX : sums_in_order(p);
-    return fit_if(wanted && adjacent_for(general_kind(p)) && (p->channels >= LANES || along_rows),
-                  true, 0);
+    const bool wanted = p->indices_bytes ? image <= INT32_MAX : sums_in_order(p);
+    if (!wanted || (p->channels < LANES && !along_rows))
+        return UNABLE;
+    loop_copies *copies = p->channels == 1 && width->stride == 2 ? alternate_for : adjacent_for;
+    return nnpool_schedule_loop(schedule, p, request, copies, plain_kind(p)) ? 0 : UNABLE;
 }
 
-VECTOR_KERNEL(in_order, .whole_rows = false);
+VECTOR_KERNEL(ordered, .family = FAMILY_ORDERED);

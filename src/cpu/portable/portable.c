@@ -179,18 +179,22 @@ void nnpool_pool_block(const struct block *block, void *context) {
     }
 }
 
-static void run(const struct job *job, pool_function *pool) {
-    (void)pool;
+static void pool(const struct job *job) {
     if (is_unpool(job->problem->op))
         nnpool_unpool(job);
     else
         nnpool_visit_blocks(job, nnpool_pool_block, NULL);
 }
 
-static struct fit fit(const struct problem *problem) {
-    (void)problem;
-    return (struct fit){ABLE, 0};
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *problem,
+                      const struct request *request) {
+    (void)schedule, (void)problem, (void)request;
+    return 0;
 }
 
-const struct kernel nnpool_portable = {
-    .name = "portable", .isa = NNPOOL_ISA_PORTABLE, .in_place = true, .fit = fit, .run = run};
+const struct kernel nnpool_portable = {.name = "portable",
+                                       .isa = NNPOOL_ISA_PORTABLE,
+                                       .family = FAMILY_PORTABLE,
+                                       .in_place = true,
+                                       .plan = plan,
+                                       .pool = pool};

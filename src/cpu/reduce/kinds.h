@@ -1,71 +1,85 @@
-/* The lists of kinds that loops are compiled for. Each kind in a list costs code, so only what
- * networks mostly use gets every kernel. */
+/* Which kinds each loop is compiled for. Every copy costs code, so only what networks mostly use
+ * gets every loop. */
 #ifndef NNPOOL_KINDS_H
 #define NNPOOL_KINDS_H
 
 #include "cpu/reduce/reduction.h"
+#include "cpu/schedule.h"
 
 // clang-format off
-#if SIMD_DOUBT_FLAGS
-#define F32_KINDS(X, loop, reduction) X(loop, HASTY_##reduction, F32) X(loop, reduction, F32)
-#else
-#define F32_KINDS(X, loop, reduction) X(loop, reduction, F32)
-#endif
-#if SIMD_FLUSHES
-#define FLOAT_SUM_KINDS(X, loop, reduction, dtype) X(loop, reduction, dtype) X(loop, GRADUAL_##reduction, dtype)
-#else
-#define FLOAT_SUM_KINDS(X, loop, reduction, dtype) X(loop, reduction, dtype)
-#endif
-/* A set with few kinds has max and average of f32 and of bytes, without shortcuts, and leaves the
- * rest to the portable kernel. */
-#if SIMD_FEW_KINDS
-#define RARE(kinds)
-#else
-#define RARE(kinds) kinds
-#endif
+/* A cell says which instruction sets have the loop for the kind: ALL, the BIG ones that do not say
+ * SIMD_FEW_KINDS, or NO set. The columns are named below the table.
+ *
+ *                                       small_window   planar_window, 3x3  global    ordered   finish
+ *                                       any  wide fixed pairs 3s  short    long plane all  index avg  codes */
+#define KIND_TABLE(X, loop, COLUMN) \
+    ROW(X, loop, COLUMN, MAX, F32,       ALL, BIG, BIG,  ALL, ALL, NO,      ALL, ALL,  ALL, ALL,  NO,  NO) \
+    ROW(X, loop, COLUMN, MAX, S8,        ALL, BIG, BIG,  ALL, ALL, BIG,     ALL, ALL,  BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MAX, U8,        ALL, BIG, BIG,  ALL, ALL, BIG,     ALL, ALL,  BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MAX, S16,       BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MAX, F16,       BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MAX, BF16,      BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MIN, F32,       BIG, NO,  NO,   NO,  NO,  NO,      BIG, BIG,  BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MIN, S8,        BIG, NO,  NO,   NO,  NO,  NO,      BIG, BIG,  BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MIN, U8,        BIG, NO,  NO,   NO,  NO,  NO,      BIG, BIG,  BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MIN, S16,       BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MIN, F16,       BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, MIN, BF16,      BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   BIG, BIG,  NO,  NO) \
+    ROW(X, loop, COLUMN, SUM, F32,       ALL, BIG, BIG,  ALL, ALL, NO,      ALL, ALL,  ALL, NO,   ALL, NO) \
+    ROW(X, loop, COLUMN, SUM, S8,        ALL, BIG, NO,   BIG, NO,  NO,      ALL, ALL,  BIG, NO,   ALL, ALL) \
+    ROW(X, loop, COLUMN, SUM, U8,        ALL, BIG, NO,   BIG, NO,  NO,      ALL, ALL,  BIG, NO,   ALL, ALL) \
+    ROW(X, loop, COLUMN, SUM, S16,       BIG, NO,  NO,   NO,  NO,  NO,      BIG, BIG,  BIG, NO,   BIG, BIG) \
+    ROW(X, loop, COLUMN, SUM, F16,       BIG, NO,  NO,   NO,  NO,  NO,      BIG, BIG,  NO,  NO,   BIG, NO) \
+    ROW(X, loop, COLUMN, SUM, BF16,      BIG, NO,  NO,   NO,  NO,  NO,      BIG, BIG,  NO,  NO,   BIG, NO) \
+    ROW(X, loop, COLUMN, SHORT_SUM, S8,  ALL, BIG, BIG,  ALL, ALL, BIG,     NO,  NO,   NO,  NO,   NO,  NO) \
+    ROW(X, loop, COLUMN, SHORT_SUM, U8,  ALL, BIG, BIG,  ALL, ALL, BIG,     NO,  NO,   NO,  NO,   NO,  NO) \
+    ROW(X, loop, COLUMN, SQUARES, F32,   BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   NO,  NO,   NO,  NO) \
+    ROW(X, loop, COLUMN, SQUARES, F16,   BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   NO,  NO,   NO,  NO) \
+    ROW(X, loop, COLUMN, SQUARES, BF16,  BIG, NO,  NO,   NO,  NO,  NO,      BIG, NO,   NO,  NO,   NO,  NO) \
+    IF_DOUBTS( \
+    ROW(X, loop, COLUMN, HASTY_MAX, F32, ALL, BIG, BIG,  ALL, ALL, NO,      ALL, ALL,  NO,  NO,   NO,  NO)) \
+    IF_FLUSHES( \
+    ROW(X, loop, COLUMN, GRADUAL_SUM, F32,      ALL, BIG, BIG, ALL, ALL, NO, ALL, ALL, NO,  NO,   ALL, NO) \
+    ROW(X, loop, COLUMN, GRADUAL_SUM, BF16,     BIG, NO,  NO,  NO,  NO,  NO, BIG, BIG, NO,  NO,   BIG, NO) \
+    ROW(X, loop, COLUMN, GRADUAL_SQUARES, F32,  BIG, NO,  NO,  NO,  NO,  NO, BIG, NO,  NO,  NO,   NO,  NO) \
+    ROW(X, loop, COLUMN, GRADUAL_SQUARES, BF16, BIG, NO,  NO,  NO,  NO,  NO, BIG, NO,  NO,  NO,   NO,  NO))
 
-#define BYTE_KINDS(X, loop, reduction) X(loop, reduction, S8) X(loop, reduction, U8)
-#define WORD_KINDS(X, loop, reduction) X(loop, reduction, S16) X(loop, reduction, F16) X(loop, reduction, BF16)
-#define HALF_SUM_KINDS(X, loop, reduction) X(loop, reduction, F16) FLOAT_SUM_KINDS(X, loop, reduction, BF16)
-#define WORD_SUM_KINDS(X, loop) RARE(X(loop, SUM, S16) HALF_SUM_KINDS(X, loop, SUM))
-
-#define INTEGER_SUM_KINDS(X, loop) BYTE_KINDS(X, loop, SUM) RARE(X(loop, SUM, S16))
-#define SUM_KINDS(X, loop) FLOAT_SUM_KINDS(X, loop, SUM, F32) BYTE_KINDS(X, loop, SUM)
-
-/* For the loops of particular windows. */
-#define COMMON_KINDS(X, loop) \
-    F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) \
-    FLOAT_SUM_KINDS(X, loop, SUM, F32) BYTE_KINDS(X, loop, SHORT_SUM)
-
-/* For loops that only speed up a window which another loop of the kernel can do. */
-#define SHORTCUT_KINDS(X, loop) RARE(COMMON_KINDS(X, loop))
-
-/* Max, min and average of f32 and of bytes. */
-#define BASIC_KINDS(X, loop) \
-    F32_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, MAX) \
-    RARE(X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN)) SUM_KINDS(X, loop)
-
-/* One for every problem that has a vector form. */
-#define GENERAL_KINDS(X, loop) \
-    BASIC_KINDS(X, loop) RARE(WORD_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MIN)) \
-    WORD_SUM_KINDS(X, loop) \
-    RARE(FLOAT_SUM_KINDS(X, loop, SQUARES, F32) HALF_SUM_KINDS(X, loop, SQUARES))
-
-#define INDEXED_KINDS(X, loop) \
-    X(loop, MAX, F32) RARE(BYTE_KINDS(X, loop, MAX) WORD_KINDS(X, loop, MAX)) \
-    RARE(X(loop, MIN, F32) BYTE_KINDS(X, loop, MIN) WORD_KINDS(X, loop, MIN))
-#define ORDERED_KINDS(X, loop) \
-    INDEXED_KINDS(X, loop) X(loop, SUM, F32) RARE(INTEGER_SUM_KINDS(X, loop))
-
-#define ALL_KINDS(X, loop) GENERAL_KINDS(X, loop) BYTE_KINDS(X, loop, SHORT_SUM)
+#define ANY_TAPS(a, ...)                           a /* Any small window. */
+#define FIXED_WIDE(a, b, ...)                      b /* Unrolled, on wide pixels. */
+#define FIXED_TAPS(a, b, c, ...)                   c /* Other unrolled loops. */
+#define PAIRS(a, b, c, d, ...)                     d /* Planar rows, 2 wide. */
+#define THREES(a, b, c, d, e, ...)                 e /* 3 wide. */
+#define SHORT_ROWS(a, b, c, d, e, f, ...)          f /* Two rows to a vector. */
+#define LONG_WINDOWS(a, b, c, d, e, f, g, ...)     g
+#define PLANES(a, b, c, d, e, f, g, h, ...)        h
+#define IN_ORDER(a, b, c, d, e, f, g, h, i, ...)   i
+#define INDEXED(a, b, c, d, e, f, g, h, i, j, ...) j
+#define AVERAGES(a, b, c, d, e, f, g, h, i, j, k, ...) k /* Finishing totals in memory. */
+#define CODES(a, b, c, d, e, f, g, h, i, j, k, l)  l /* Requantising. */
 // clang-format on
 
-#define OR_IS_KIND(kind, reduction, dtype) || (kind) == KIND(REDUCE_##reduction, NNPOOL_##dtype)
-static inline bool is_general_kind(int kind) { return false GENERAL_KINDS(OR_IS_KIND, kind); }
+#define CELL_ALL(...) __VA_ARGS__
+#define CELL_NO(...)
+#if SIMD_FEW_KINDS
+#define CELL_BIG CELL_NO
+#else
+#define CELL_BIG CELL_ALL
+#endif
+#if SIMD_DOUBT_FLAGS
+#define IF_DOUBTS CELL_ALL
+#else
+#define IF_DOUBTS CELL_NO
+#endif
+#if SIMD_FLUSHES
+#define IF_FLUSHES CELL_ALL
+#else
+#define IF_FLUSHES CELL_NO
+#endif
 
-/* Compiles `loop(work, kind)` once for each of KINDS. `loop_for(kind)` then gives the copy for a
- * kind, or NULL. */
-typedef void specialised(const void *work);
+#define CELL_NAMED(cell) CELL_##cell
+#define CELL(cell) CELL_NAMED(cell)
+#define ROW(X, loop, COLUMN, reduction, dtype, ...)                                                \
+    CELL(COLUMN(__VA_ARGS__))(X(loop, reduction, dtype))
 
 #define COPY_FOR_KIND(loop, reduction, dtype)                                                      \
     static void loop##_##reduction##_##dtype(const void *work) {                                   \
@@ -73,12 +87,18 @@ typedef void specialised(const void *work);
     }
 #define CASE_FOR_KIND(loop, reduction, dtype)                                                      \
     case KIND(REDUCE_##reduction, NNPOOL_##dtype): return loop##_##reduction##_##dtype;
-#define SPECIALISE(loop, KINDS)                                                                    \
-    KINDS(COPY_FOR_KIND, loop)                                                                     \
-    static specialised *loop##_for(int kind) {                                                     \
-        (void)(loop); /* KINDS may be empty. */                                                    \
+
+/* Gives a loop's copy for a kind, or NULL. */
+typedef loop_function *loop_copies(int kind);
+
+/* Compiles `loop(work, kind)` once for each kind in a column, and defines its loop_copies,
+ * `loop_for()`. */
+#define SPECIALISE(loop, COLUMN)                                                                   \
+    KIND_TABLE(COPY_FOR_KIND, loop, COLUMN)                                                        \
+    static loop_function *loop##_for(int kind) {                                                   \
+        (void)(loop); /* The column may be empty. */                                               \
         switch (kind) {                                                                            \
-            KINDS(CASE_FOR_KIND, loop)                                                             \
+            KIND_TABLE(CASE_FOR_KIND, loop, COLUMN)                                                \
         default: return NULL;                                                                      \
         }                                                                                          \
     }

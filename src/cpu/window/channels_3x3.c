@@ -1,11 +1,12 @@
 /* 3x3 at stride 1, across channels. Two output rows share their middle input rows, and each column
  * is reduced once and kept in registers for the three windows that hold it. */
+#include "cpu/frame/frame.h"
 #include "cpu/slices.h"
 
 enum { LEFT, MIDDLE, RIGHT, STRETCHES };
 
 /* Two output rows and the four input rows under them. A row of padding is a neutral vector. */
-struct pair {
+struct row_pair {
     const char *in[4];
     ptrdiff_t inside[4]; /* All ones, or zero for padding: a mask for offsets. */
     char *out[2];
@@ -16,17 +17,17 @@ struct pair {
     bool plain_middle; /* Whether both rows finish their middle alike, and meet no ties. */
 };
 
-struct columns {
+struct pair_columns {
     struct state at[2][2]; /* By output row, then vector. */
 };
 
-ALWAYS_INLINE struct columns empty_columns(int kind) {
+ALWAYS_INLINE struct pair_columns empty_columns(int kind) {
     const struct state empty = empty_state(kind);
-    return (struct columns){{{empty, empty}, {empty, empty}}};
+    return (struct pair_columns){{{empty, empty}, {empty, empty}}};
 }
 
-ALWAYS_INLINE struct columns load_columns(const char *const in[4], int count, int kind) {
-    struct columns columns = empty_columns(kind);
+ALWAYS_INLINE struct pair_columns load_columns(const char *const in[4], int count, int kind) {
+    struct pair_columns columns = empty_columns(kind);
     UNROLL
     for (ptrdiff_t v = 0; v < count; v++) {
         const ptrdiff_t at = v * VECTOR_BYTES;
@@ -37,20 +38,20 @@ ALWAYS_INLINE struct columns load_columns(const char *const in[4], int count, in
     return columns;
 }
 
-ALWAYS_INLINE struct columns merge_columns(struct columns a, struct columns b, int kind) {
+ALWAYS_INLINE struct pair_columns merge_columns(struct pair_columns a, struct pair_columns b, int kind) {
     UNROLL
     for (int i = 0; i < 4; i++)
         a.at[i % 2][i / 2] = merge(a.at[i % 2][i / 2], b.at[i % 2][i / 2], kind);
     return a;
 }
 
-ALWAYS_INLINE void point_at(const char *in[4], const struct pair *p, ptrdiff_t offset) {
+ALWAYS_INLINE void point_at(const char *in[4], const struct row_pair *p, ptrdiff_t offset) {
     UNROLL
     for (int row = 0; row < 4; row++)
         in[row] = p->in[row] + (offset & p->inside[row]);
 }
 
-ALWAYS_INLINE struct columns columns_at(const struct pair *p, ptrdiff_t x, ptrdiff_t at, int count,
+ALWAYS_INLINE struct pair_columns columns_at(const struct row_pair *p, ptrdiff_t x, ptrdiff_t at, int count,
                                         int kind) {
     if (x < 0 || x >= p->width->in)
         return empty_columns(kind);
@@ -64,17 +65,17 @@ struct cursor {
     const char *in[4];
     ptrdiff_t steps[4];
     char *out[2];
-    struct columns one, two;
+    struct pair_columns one, two;
 };
 
 ALWAYS_INLINE void store_windows(const struct cursor *c, const struct finisher *upper,
-                                 const struct finisher *lower, struct columns windows, int count,
+                                 const struct finisher *lower, struct pair_columns windows, int count,
                                  int kind) {
     UNROLL
     for (ptrdiff_t i = 0; i < (ptrdiff_t)2 * count; i++) {
         const struct finisher *f = i < count ? upper : lower;
         v_store(c->out[i / count] + (i % count * VECTOR_BYTES),
-                finish_partial(f, f, windows.at[i / count][i % count], kind));
+                finish_partial(f, windows.at[i / count][i % count], kind));
     }
 }
 
@@ -85,7 +86,7 @@ ALWAYS_INLINE void advance(struct cursor *c, ptrdiff_t outputs, ptrdiff_t out_st
         UNROLL
         for (int row = 0; row < 4; row++)
             c->in[row] += c->steps[row];
-        const struct columns next = load_columns(c->in, count, kind);
+        const struct pair_columns next = load_columns(c->in, count, kind);
         store_windows(c, upper, lower, merge_columns(c->two, next, kind), count, kind);
         c->two = merge_columns(c->one, next, kind);
         c->one = next;
@@ -95,7 +96,7 @@ ALWAYS_INLINE void advance(struct cursor *c, ptrdiff_t outputs, ptrdiff_t out_st
 }
 
 /* Slides along the row with `count` vectors of each pixel, from byte `at` on. */
-ALWAYS_INLINE void slide_strip(const struct pair *p, ptrdiff_t at, int count, int kind) {
+ALWAYS_INLINE void slide_strip(const struct row_pair *p, ptrdiff_t at, int count, int kind) {
     const struct axis *width = p->width;
     const ptrdiff_t out_step = width->out_step;
     const ptrdiff_t start = window_start(width, p->ends[0]);
@@ -109,22 +110,25 @@ ALWAYS_INLINE void slide_strip(const struct pair *p, ptrdiff_t at, int count, in
     for (int row = 0; row < 4; row++)
         c.steps[row] = width->in_step & p->inside[row];
 
-    for (int stretch = LEFT; is_sum(kind) && stretch < RIGHT - p->plain_middle; stretch++)
+    /* Outputs from here to the right edge finish alike in both rows. A max's all do. */
+    int first_plain = LEFT;
+    if (is_sum(kind))
+        first_plain = p->plain_middle ? MIDDLE : RIGHT;
+    for (int stretch = LEFT; stretch < first_plain; stretch++)
         advance(&c, p->ends[stretch + 1] - p->ends[stretch], out_step, &p->finishers[0][stretch],
                 &p->finishers[1][stretch], count, kind);
-    if (!is_sum(kind) || p->plain_middle) {
-        /* A copy stays in registers. A max finishes its left edge alike too. */
-        struct finisher plain = p->finishers[0][MIDDLE];
-        plain.has_ties = false;
-        advance(&c, p->ends[RIGHT] - p->ends[is_sum(kind) ? MIDDLE : LEFT], out_step, &plain,
-                &plain, count, kind);
+    if (first_plain < RIGHT) {
+        struct finisher in_registers = p->finishers[0][MIDDLE];
+        in_registers.has_ties = false;
+        advance(&c, p->ends[RIGHT] - p->ends[first_plain], out_step, &in_registers, &in_registers,
+                count, kind);
     }
     if (p->ends[RIGHT] < p->ends[STRETCHES])
         store_windows(&c, &p->finishers[0][RIGHT], &p->finishers[1][RIGHT], c.two, count, kind);
 }
 
 /* Two vectors at a time where their state fits the registers. The last strip may overlap. */
-ALWAYS_INLINE void slide(const struct pair *p, int kind) {
+ALWAYS_INLINE void slide(const struct row_pair *p, int kind) {
     enum { STRIP = 2 * VECTOR_BYTES };
     ptrdiff_t at = 0;
     for (; partial_parts(kind) == 1 && p->bytes >= STRIP && at < p->bytes - VECTOR_BYTES;
@@ -133,12 +137,11 @@ ALWAYS_INLINE void slide(const struct pair *p, int kind) {
     for (; at < p->bytes; at += VECTOR_BYTES)
         slide_strip(p, lesser(at, p->bytes - VECTOR_BYTES), 1, kind);
 }
-SPECIALISE(slide, COMMON_KINDS)
+SPECIALISE(slide, THREES)
 
 struct slider {
     const struct job *job;
-    int kind;
-    struct pair pair;
+    struct row_pair pair;
     vec padding[2];
     struct span heights[2]; /* What the finishers of each row were made for. */
 };
@@ -146,27 +149,28 @@ struct slider {
 /* Sets up output row `y` as the upper (0) or lower (1) of the pair. */
 static void aim_row(struct slider *s, struct place slice, ptrdiff_t y, int side) {
     const struct problem *p = s->job->problem;
-    struct pair *pair = &s->pair;
+    struct row_pair *pair = &s->pair;
     pair->out[side] = s->job->out + (slice.out + (y * p->axis[HEIGHT].out_step));
     const struct span height = span_at(p, HEIGHT, y);
     const struct span before = s->heights[side];
     if (before.inside &&
-        (!is_sum(s->kind) || (height.inside == before.inside && height.counted == before.counted)))
+        (!is_sum(s->job->schedule->kind) || (height.inside == before.inside && height.counted == before.counted)))
         return;
     s->heights[side] = height;
     for (int stretch = LEFT; stretch < STRETCHES; stretch++) {
         if (pair->ends[stretch] == pair->ends[stretch + 1])
             continue;
         const struct span width = span_at(p, WIDTH, pair->ends[stretch]);
-        nnpool_finisher_init(&pair->finishers[side][stretch], p,
-                             tally_of(p, span_at(p, DEPTH, 0), height, width), s->kind);
+        const struct tally tally = tally_of(p, span_at(p, DEPTH, 0), height, width);
+        struct finish_constants spare; /* These kinds keep no pointer to it. */
+        pair->finishers[side][stretch] = finisher_of(constants_for(s->job, tally, &spare), p);
     }
 }
 
 static bool middle_is_plain(const struct slider *s) {
     return s->heights[0].inside == s->heights[1].inside &&
            s->heights[0].counted == s->heights[1].counted &&
-           !(is_byte_sum(s->kind) && s->pair.finishers[0][MIDDLE].has_ties);
+           !(is_byte_sum(s->job->schedule->kind) && s->pair.finishers[0][MIDDLE].has_ties);
 }
 
 /* Pairs start at even rows whatever the region, since a sum's order depends on its side. A row
@@ -189,18 +193,17 @@ static void pool_slice(struct slider *s, struct place slice) {
         aim_row(s, slice, has_upper ? y : y + 1, 0);
         aim_row(s, slice, has_lower ? y + 1 : y, 1);
         s->pair.plain_middle = middle_is_plain(s);
-        slide_for(s->kind)(&s->pair);
+        s->job->schedule->loop(&s->pair);
     }
 }
 
-static void pool(const struct job *job, int kind) {
+static void pool(const struct job *job) {
     const struct problem *p = job->problem;
     const struct range columns = job->region.axis[WIDTH];
     const struct range interior = p->axis[WIDTH].interior;
     struct slider s;
     s.job = job;
-    s.kind = kind_for_all(p, kind);
-    s.padding[0] = s.padding[1] = neutral(kind);
+    s.padding[0] = s.padding[1] = neutral(job->schedule->kind);
     s.pair.width = &p->axis[WIDTH];
     s.pair.bytes = length(job->region.bytes);
     s.pair.ends[LEFT] = columns.begin;
@@ -217,11 +220,13 @@ static bool slides(const struct axis *a) {
            a->out <= a->interior.end + 1;
 }
 
-static struct fit fit(const struct problem *p) {
-    const bool able = p->pixel_bytes >= VECTOR_BYTES && is_flat(p) && slides(&p->axis[HEIGHT]) &&
-                      slides(&p->axis[WIDTH]) && nnpool_has_vector_form(p) &&
-                      slide_for(kind_for_all(p, general_kind(p)));
-    return fit_if(able, p->axis[WIDTH].out >= 6 && p->axis[HEIGHT].out >= 2, 0);
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
+    if (p->pixel_bytes < VECTOR_BYTES || !is_flat(p) || !slides(&p->axis[HEIGHT]) ||
+        !slides(&p->axis[WIDTH]) || !nnpool_has_vector_form(p))
+        return UNABLE;
+    const int kind = nnpool_kind_for_all(p);
+    return nnpool_schedule_loop(schedule, p, request, slide_for, kind) ? 0 : UNABLE;
 }
 
-VECTOR_KERNEL(slide, .whole_rows = true);
+VECTOR_KERNEL(channels_3x3, .family = FAMILY_CHANNELS_3X3, .whole_rows = true);

@@ -1,16 +1,19 @@
-/* The loops of rows.c.
+/* The loops of planar_window.c.
  *
  * Each input vector is loaded once per output row. Lanes here are in memory order. */
-#ifndef NNPOOL_ROW_LOOPS_H
-#define NNPOOL_ROW_LOOPS_H
+#ifndef NNPOOL_PLANAR_ROWS_H
+#define NNPOOL_PLANAR_ROWS_H
 
 #include "base/element.h"
 #include "cpu/frame/frame.h"
 
+_Static_assert(SEGMENTS <= 2, "v_sort_segments() puts the pairs of two segments in order");
+
 enum { MOST_ROWS = 9 };
 
-struct strip {
-    struct finisher finisher;
+struct planar_rows {
+    const struct finish_constants *constants; /* Of the outputs between a row's ends. */
+    bool has_ties;                            /* There, or at the ends. */
     /* One for each part. A row's first and last output may have divisors of their own. */
     struct divider first[2], middle[2], last[2];
     const struct block *block;
@@ -26,23 +29,22 @@ struct strip {
 
 /* A loop's constants. A `square` loop has as many rows as the window is wide, and stops short of
  * the tensor's end; the other kind takes any rows, and checks its loads at the edge. */
-struct shape {
+struct row_shape {
     int width, stride;
     bool square;
     int rows;
     ptrdiff_t offsets[3];
     const ptrdiff_t *all_offsets;
     const char *end;
-    const struct finisher *finisher;
     vec masks[2]; /* The bytes of a row's last vectors that lie inside it. */
 };
 
-ALWAYS_INLINE ptrdiff_t row_offset(const struct shape *s, int row) {
+ALWAYS_INLINE ptrdiff_t row_offset(const struct row_shape *s, int row) {
     return s->square ? s->offsets[row] : s->all_offsets[row];
 }
 
 /* Bytes that are summed become the sums of neighbours, and the odd ones alone. */
-ALWAYS_INLINE struct state load_columns(const struct shape *s, const char *in, ptrdiff_t v,
+ALWAYS_INLINE struct state load_columns(const struct row_shape *s, const char *in, ptrdiff_t v,
                                         bool edge, int kind) {
     const char *at = in + (v * VECTOR_BYTES);
     vec taps = edge && !s->square ? v_load_before(at, s->end) : v_load(at);
@@ -53,7 +55,7 @@ ALWAYS_INLINE struct state load_columns(const struct shape *s, const char *in, p
         {v_sum_neighbours(taps, 1, dtype_of(kind)), v_odd_bytes(taps, dtype_of(kind))}};
 }
 
-ALWAYS_INLINE struct state reduce_down(const struct shape *s, const char *in, ptrdiff_t v,
+ALWAYS_INLINE struct state reduce_down(const struct row_shape *s, const char *in, ptrdiff_t v,
                                        bool edge, int kind) {
     struct state columns = load_columns(s, in, v, edge, kind);
     if (s->square) {
@@ -92,7 +94,7 @@ ALWAYS_INLINE struct pairs pairs_of(const struct state columns[2], int part, int
 
 /* Windows at stride 2: each pair of columns, and for width 3 the column before it, which for the
  * first pair is the last lane of `carry`. */
-ALWAYS_INLINE struct state halve(const struct shape *s, vec *carry, const char *in, bool edge,
+ALWAYS_INLINE struct state halve(const struct row_shape *s, vec *carry, const char *in, bool edge,
                                  int kind) {
     const struct state columns[2] = {reduce_down(s, in, 0, edge, kind),
                                      reduce_down(s, in, 1, edge, kind)};
@@ -122,14 +124,14 @@ ALWAYS_INLINE struct state spread(vec *carry, struct state columns, struct state
     return (struct state){{with_left, v_add(own, next_evens, 2)}};
 }
 
-ALWAYS_INLINE vec finish_windows(const struct shape *s, const struct finisher *f,
+ALWAYS_INLINE vec finish_windows(const struct row_shape *s, const struct finisher *f,
                                  const struct divider d[2], struct state windows, int kind) {
     const int dtype = dtype_of(kind);
     if (!is_byte_sum(kind))
         return clamp_as(f, is_sum(kind) ? divide_floats(d, windows.part[0], kind) : windows.part[0],
                         kind);
     if (reduction_of(kind) == REDUCE_SUM)
-        return v_sort_segments(finish_partial(f, s->finisher, windows, kind));
+        return v_sort_segments(finish_partial(f, windows, kind));
     const vec a = divide_short(f, &d[0], windows.part[0]);
     const vec b = divide_short(f, &d[1], windows.part[1]);
     return clamp(f,
@@ -144,7 +146,7 @@ ALWAYS_INLINE vec splat_tap(const char *at, int kind) {
 }
 
 /* The first column of a row, in every lane. */
-ALWAYS_INLINE vec first_column(const struct shape *s, const char *in, int kind) {
+ALWAYS_INLINE vec first_column(const struct row_shape *s, const char *in, int kind) {
     vec column = splat_tap(in, kind);
     if (s->square)
         return merge_part(merge_part(column, splat_tap(in + s->offsets[1], kind), kind),
@@ -155,12 +157,12 @@ ALWAYS_INLINE vec first_column(const struct shape *s, const char *in, int kind) 
 }
 
 /* Stores a row's first `body` bytes, and returns the windows of its last vector. */
-ALWAYS_INLINE struct state pool_row(const struct shape *s, const struct finisher *f,
-                                    const struct strip *strip, const char *in, char *out,
+ALWAYS_INLINE struct state pool_row(const struct row_shape *s, const struct finisher *f,
+                                    const struct planar_rows *work, const char *in, char *out,
                                     ptrdiff_t body, vec carry, int kind) {
-    const struct divider *divider = strip->first;
+    const struct divider *divider = work->first;
     if (s->stride == 2) {
-        for (ptrdiff_t at = 0; at < body; at += VECTOR_BYTES, divider = strip->middle)
+        for (ptrdiff_t at = 0; at < body; at += VECTOR_BYTES, divider = work->middle)
             v_store(out + at, finish_windows(s, f, divider,
                                              halve(s, &carry, in + (2 * at), false, kind), kind));
         return halve(s, &carry, in + (2 * body), true, kind);
@@ -168,7 +170,7 @@ ALWAYS_INLINE struct state pool_row(const struct shape *s, const struct finisher
     if (!body)
         return spread(&carry, reduce_down(s, in, 0, true, kind), empty_state(kind), kind);
     struct state held = reduce_down(s, in, 0, false, kind);
-    for (ptrdiff_t at = VECTOR_BYTES; at < body; at += VECTOR_BYTES, divider = strip->middle) {
+    for (ptrdiff_t at = VECTOR_BYTES; at < body; at += VECTOR_BYTES, divider = work->middle) {
         const struct state next = reduce_down(s, in + at, 0, false, kind);
         v_store(out + at - VECTOR_BYTES,
                 finish_windows(s, f, divider, spread(&carry, held, next, kind), kind));
@@ -181,28 +183,26 @@ ALWAYS_INLINE struct state pool_row(const struct shape *s, const struct finisher
 }
 
 /* An even width nearly always has ties, and saying so spares its loops a branch. */
-ALWAYS_INLINE struct finisher finisher_of(const struct strip *strip, int width) {
-    struct finisher f = strip->finisher;
-    if (width == 2)
-        f.has_ties = true;
+ALWAYS_INLINE struct finisher row_finisher(const struct planar_rows *work, int width) {
+    struct finisher f = finisher_of(work->constants, work->problem);
+    f.has_ties = width == 2 || work->has_ties;
     return f;
 }
 
-ALWAYS_INLINE struct shape shape_of(const struct strip *strip, int width, int stride, bool square,
+ALWAYS_INLINE struct row_shape shape_of(const struct planar_rows *work, int width, int stride, bool square,
                                     ptrdiff_t edge_bytes) {
-    return (struct shape){width,
+    return (struct row_shape){width,
                           stride,
                           square,
-                          strip->rows,
-                          {0, strip->offsets[1], strip->offsets[2]},
-                          strip->offsets,
-                          strip->block->job->in + strip->problem->in_bytes,
-                          &strip->finisher,
+                          work->rows,
+                          {0, work->offsets[1], work->offsets[2]},
+                          work->offsets,
+                          work->block->job->in + work->problem->in_bytes,
                           {v_first_bytes(edge_bytes), v_first_bytes(edge_bytes - VECTOR_BYTES)}};
 }
 
 /* How many of a plane's rows, from `first` on, can load `reach` bytes within the tensor. */
-ALWAYS_INLINE ptrdiff_t safe_rows(const struct shape *s, struct loop rows, struct row first,
+ALWAYS_INLINE ptrdiff_t safe_rows(const struct row_shape *s, struct loop rows, struct row first,
                                   ptrdiff_t reach) {
     const ptrdiff_t left = rows.count - first.index;
     const ptrdiff_t spare = s->end - first.in - reach;
@@ -212,28 +212,28 @@ ALWAYS_INLINE ptrdiff_t safe_rows(const struct shape *s, struct loop rows, struc
 }
 
 /* Whether the plane has more rows than those done. If so, the next loop starts with them. */
-ALWAYS_INLINE bool hands_over(const struct strip *strip, struct row first, ptrdiff_t done) {
-    const struct loop rows = strip->block->rows;
+ALWAYS_INLINE bool hands_over(const struct planar_rows *work, struct row first, ptrdiff_t done) {
+    const struct loop rows = work->block->rows;
     if (first.index + done == rows.count)
         return false;
-    *strip->next =
+    *work->next =
         (struct row){first.in + (done * rows.in_step), first.out + (done * rows.out_step),
                      first.plane, first.index + done};
     return true;
 }
 
-ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, bool square,
+ALWAYS_INLINE void pool_rows(const struct planar_rows *work, int width, int stride, bool square,
                              int kind) {
-    const struct block *b = strip->block;
-    const struct finisher f = finisher_of(strip, width);
-    const struct shape s = shape_of(strip, width, stride, square, strip->edge_bytes);
-    const ptrdiff_t body = (strip->vectors - 1) * VECTOR_BYTES;
-    const ptrdiff_t row_bytes = strip->problem->axis[WIDTH].out * size_of(kind);
-    const ptrdiff_t skipped = width == 3 && stride == 2 ? strip->skipped : 0;
+    const struct block *b = work->block;
+    const struct finisher f = row_finisher(work, width);
+    const struct row_shape s = shape_of(work, width, stride, square, work->edge_bytes);
+    const ptrdiff_t body = (work->vectors - 1) * VECTOR_BYTES;
+    const ptrdiff_t row_bytes = work->problem->axis[WIDTH].out * size_of(kind);
+    const ptrdiff_t skipped = width == 3 && stride == 2 ? work->skipped : 0;
     const ptrdiff_t reach =
-        strip->offsets[s.rows - 1] + skipped + (strip->vectors * stride * VECTOR_BYTES);
+        work->offsets[s.rows - 1] + skipped + (work->vectors * stride * VECTOR_BYTES);
     const struct loop rows = b->rows;
-    for (struct row first = *strip->next; first.in; next_plane(b, &first)) {
+    for (struct row first = *work->next; first.in; next_plane(b, &first)) {
         const char *in = first.in;
         char *out = first.out;
         const uintptr_t last_whole =
@@ -243,17 +243,17 @@ ALWAYS_INLINE void pool_rows(const struct strip *strip, int width, int stride, b
             OPAQUE(in);
             const vec carry = skipped ? first_column(&s, in, kind) : neutral(kind);
             const struct state windows =
-                pool_row(&s, &f, strip, in + skipped, out, body, carry, kind);
-            const vec outputs = finish_windows(&s, &f, strip->last, windows, kind);
+                pool_row(&s, &f, work, in + skipped, out, body, carry, kind);
+            const vec outputs = finish_windows(&s, &f, work->last, windows, kind);
             if (UNLIKELY((uintptr_t)out > last_whole))
                 v_store_first(out + body, outputs, row_bytes - body);
             else
                 v_store(out + body, outputs);
         }
-        if (square && hands_over(strip, first, count))
+        if (square && hands_over(work, first, count))
             return;
     }
-    strip->next->in = NULL;
+    work->next->in = NULL;
 }
 
 #endif

@@ -1,7 +1,7 @@
-/* The loop of rows.c for rows of bytes that fit one vector, at stride 2. One row's outputs would
+/* The loop of planar_window.c for rows of bytes that fit one vector, at stride 2. One row's outputs would
  * fill only half a vector, so two rows, the twins, are finished together. */
-#ifndef NNPOOL_TWINS_H
-#define NNPOOL_TWINS_H
+#ifndef NNPOOL_PLANAR_SHORT_ROWS_H
+#define NNPOOL_PLANAR_SHORT_ROWS_H
 
 #include "cpu/window/planar_rows.h"
 
@@ -26,19 +26,19 @@ ALWAYS_INLINE struct state halve_twins(struct state a, struct state b, int width
     return windows;
 }
 
-/* A square loop, in the sense of struct shape. */
-ALWAYS_INLINE void pool_twins(const struct strip *strip, int width, int kind) {
+/* A square loop, in the sense of struct row_shape. */
+ALWAYS_INLINE void pool_twins(const struct planar_rows *work, int width, int kind) {
     enum { HALF = VECTOR_BYTES / 2 };
-    const struct block *b = strip->block;
-    const struct axis *along = &strip->problem->axis[WIDTH];
-    const struct finisher f = finisher_of(strip, width);
-    const struct divider dividers[2] = {strip->last[0], strip->last[0]};
-    const struct shape s = shape_of(strip, width, 2, true, along->in);
+    const struct block *b = work->block;
+    const struct axis *along = &work->problem->axis[WIDTH];
+    const struct finisher f = row_finisher(work, width);
+    const struct divider dividers[2] = {work->last[0], work->last[0]};
+    const struct row_shape s = shape_of(work, width, 2, true, along->in);
     const bool padded = along->pad_before;
     const ptrdiff_t row_bytes = along->out;
     const struct loop rows = b->rows;
-    const ptrdiff_t reach = strip->offsets[s.rows - 1] + VECTOR_BYTES;
-    for (struct row first = *strip->next; first.in; next_plane(b, &first)) {
+    const ptrdiff_t reach = work->offsets[s.rows - 1] + VECTOR_BYTES;
+    for (struct row first = *work->next; first.in; next_plane(b, &first)) {
         const char *in = first.in;
         char *out = first.out;
         const uintptr_t last_whole = (uintptr_t)overrun_limit(b, first, row_bytes) - HALF;
@@ -62,10 +62,10 @@ ALWAYS_INLINE void pool_twins(const struct strip *strip, int width, int kind) {
             in += twin.in_step;
             out = twin_out + twin.out_step;
         }
-        if (hands_over(strip, first, count))
+        if (hands_over(work, first, count))
             return;
     }
-    strip->next->in = NULL;
+    work->next->in = NULL;
 }
 
 #endif

@@ -5,99 +5,101 @@
 #include "cpu/window/planar_short_rows.h"
 
 /* Named by width and then stride; twins have stride 2. */
-ALWAYS_INLINE void twins_2(const struct strip *s, int kind) { pool_twins(s, 2, kind); }
-ALWAYS_INLINE void twins_3(const struct strip *s, int kind) { pool_twins(s, 3, kind); }
-ALWAYS_INLINE void square_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, true, kind); }
-ALWAYS_INLINE void square_3_2(const struct strip *s, int kind) { pool_rows(s, 3, 2, true, kind); }
-ALWAYS_INLINE void square_3_1(const struct strip *s, int kind) { pool_rows(s, 3, 1, true, kind); }
-ALWAYS_INLINE void any_2_2(const struct strip *s, int kind) { pool_rows(s, 2, 2, false, kind); }
-ALWAYS_INLINE void any_3_2(const struct strip *s, int kind) { pool_rows(s, 3, 2, false, kind); }
-ALWAYS_INLINE void any_3_1(const struct strip *s, int kind) { pool_rows(s, 3, 1, false, kind); }
-#define TWIN_KINDS(X, loop) RARE(BYTE_KINDS(X, loop, MAX) BYTE_KINDS(X, loop, SHORT_SUM))
-#define PAIR_KINDS(X, loop) COMMON_KINDS(X, loop) RARE(BYTE_KINDS(X, loop, SUM))
-SPECIALISE(twins_2, TWIN_KINDS)
-SPECIALISE(twins_3, TWIN_KINDS)
-SPECIALISE(square_2_2, SHORTCUT_KINDS)
-SPECIALISE(square_3_2, SHORTCUT_KINDS)
-SPECIALISE(square_3_1, SHORTCUT_KINDS)
-SPECIALISE(any_2_2, PAIR_KINDS)
-SPECIALISE(any_3_2, COMMON_KINDS)
-SPECIALISE(any_3_1, COMMON_KINDS)
+ALWAYS_INLINE void twins_2(const struct planar_rows *s, int kind) { pool_twins(s, 2, kind); }
+ALWAYS_INLINE void twins_3(const struct planar_rows *s, int kind) { pool_twins(s, 3, kind); }
+ALWAYS_INLINE void square_2_2(const struct planar_rows *s, int kind) { pool_rows(s, 2, 2, true, kind); }
+ALWAYS_INLINE void square_3_2(const struct planar_rows *s, int kind) { pool_rows(s, 3, 2, true, kind); }
+ALWAYS_INLINE void square_3_1(const struct planar_rows *s, int kind) { pool_rows(s, 3, 1, true, kind); }
+ALWAYS_INLINE void any_2_2(const struct planar_rows *s, int kind) { pool_rows(s, 2, 2, false, kind); }
+ALWAYS_INLINE void any_3_2(const struct planar_rows *s, int kind) { pool_rows(s, 3, 2, false, kind); }
+ALWAYS_INLINE void any_3_1(const struct planar_rows *s, int kind) { pool_rows(s, 3, 1, false, kind); }
+SPECIALISE(twins_2, SHORT_ROWS)
+SPECIALISE(twins_3, SHORT_ROWS)
+SPECIALISE(square_2_2, FIXED_TAPS)
+SPECIALISE(square_3_2, FIXED_TAPS)
+SPECIALISE(square_3_1, FIXED_TAPS)
+SPECIALISE(any_2_2, PAIRS)
+SPECIALISE(any_3_2, THREES)
+SPECIALISE(any_3_1, THREES)
 
-static specialised *twins_for(const struct axis *width, int kind) {
-    if (width->stride != 2 || width->in > VECTOR_BYTES)
-        return NULL;
-    if (width->window == 2)
-        return twins_2_for(kind);
-    /* The lane that a shift brings in from the other twin must be neutral, or no output. */
-    const bool apart = width->pad_before ? width->in < VECTOR_BYTES : width->out < VECTOR_BYTES / 2;
-    return apart && width->out <= VECTOR_BYTES / 2 ? twins_3_for(kind) : NULL;
-}
+enum row_window { WIDTH_2_STRIDE_2, WIDTH_3_STRIDE_2, WIDTH_3_STRIDE_1, NO_ROW_WINDOW };
 
-static specialised *loop_for(const struct axis *width, bool square, int kind) {
-    /* Only short sums can give a row's ends a divisor of their own. */
-    const bool one_divisor = is_byte_sum(kind) && reduction_of(kind) == REDUCE_SUM;
-    if (width->dilation != 1 || width->uneven || (one_divisor && has_borders(width)))
-        return NULL;
-    if (square && twins_for(width, kind))
-        return twins_for(width, kind);
-    if (width->window == 2 && width->stride == 2 && width->pad_before == 0)
-        return square ? square_2_2_for(kind) : any_2_2_for(kind);
-    if (width->window == 3 && width->stride == 2 && width->pad_before <= 1)
-        return square ? square_3_2_for(kind) : any_3_2_for(kind);
-    if (width->window == 3 && width->stride == 1 && width->pad_before == 1 &&
-        width->out == width->in)
-        return square ? square_3_1_for(kind) : any_3_1_for(kind);
-    return NULL;
-}
+static loop_copies *const any_loops[] = {any_2_2_for, any_3_2_for, any_3_1_for};
+static loop_copies *const square_loops[] = {square_2_2_for, square_3_2_for, square_3_1_for};
+static loop_copies *const twin_loops[] = {twins_2_for, twins_3_for};
+
+struct rows_layout {
+    int32_t window;  /* An enum row_window. */
+    bool has_square; /* Whether the schedule's loop is a square one. */
+    int32_t skipped, vectors, edge_bytes; /* As in struct planar_rows. */
+};
+LAYOUT_FITS(struct rows_layout);
 
 /* The block's tally covers depth and height; this adds the width. */
-static struct tally tally_at(const struct strip *s, struct span width) {
+static struct tally tally_at(const struct planar_rows *s, struct span width) {
     const struct tally down = s->block->tally;
     return (struct tally){down.inside * width.inside,
                           s->problem->divisor ? down.divisor : down.divisor * width.counted,
                           down.depth, down.height};
 }
 
+/* Which part of a vector of outputs holds one of them, and in which lane. */
+struct seat {
+    ptrdiff_t part, lane;
+};
+
+static struct seat seat_of(const struct planar_rows *s, ptrdiff_t x) {
+    const ptrdiff_t index = x % (VECTOR_BYTES / size_of(s->kind));
+    const ptrdiff_t lanes = VECTOR_BYTES / partial_lane(s->kind);
+    /* At stride 1, sums of bytes keep the even outputs in one part and the odd in the other. */
+    if (is_byte_sum(s->kind) && s->problem->axis[WIDTH].stride == 1)
+        return (struct seat){index % 2, index / 2};
+    return (struct seat){index / lanes, index % lanes};
+}
+
 /* Gives output `x` of each row a divisor of its own, in the dividers of its vector. */
-static void set_edge_divisor(struct strip *s, struct divider parts[2], ptrdiff_t x) {
+static void set_edge_divisor(struct planar_rows *s, struct divider parts[2], ptrdiff_t x) {
     const struct range interior = s->problem->axis[WIDTH].interior;
     if (x >= interior.begin && x < interior.end)
         return;
-    struct finisher edge;
-    nnpool_finisher_init(&edge, s->problem, tally_at(s, span_at(s->problem, WIDTH, x)), s->kind);
-    const ptrdiff_t lane = partial_lane(s->kind);
-    const ptrdiff_t index = x % (VECTOR_BYTES / size_of(s->kind));
-    const bool interleaved = is_byte_sum(s->kind) && s->problem->axis[WIDTH].stride == 1;
-    const ptrdiff_t from = (interleaved ? index / 2 : index) * lane % VECTOR_BYTES;
-    struct divider *d = &parts[interleaved ? index % 2 : index * lane / VECTOR_BYTES];
-    const vec mask = v_select(v_first_bytes(from), v_zero(), v_first_bytes(from + lane));
-    d->multiplier = v_select(mask, edge.divider.multiplier, d->multiplier);
-    if (!is_byte_sum(s->kind))
-        return;
-    d->bias = v_select(mask, edge.divider.bias, d->bias);
-    d->ties = v_select(mask, edge.divider.ties, d->ties);
-    d->negative = v_select(mask, edge.divider.negative, d->negative);
-    s->finisher.has_ties |= edge.has_ties;
+    struct finish_constants constants;
+    const struct tally tally = tally_at(s, span_at(s->problem, WIDTH, x));
+    nnpool_finish_constants(&constants, s->problem, tally, s->kind);
+    const struct divider edge = divider_of(&constants);
+
+    const struct seat seat = seat_of(s, x);
+    const ptrdiff_t lane_bytes = partial_lane(s->kind);
+    const vec lanes_before = v_first_bytes(seat.lane * lane_bytes);
+    const vec own_lane = v_xor(lanes_before, v_first_bytes((seat.lane + 1) * lane_bytes));
+    struct divider *d = &parts[seat.part];
+    d->multiplier = v_select(own_lane, edge.multiplier, d->multiplier);
+    d->bias = v_select(own_lane, edge.bias, d->bias);
+    d->ties = v_select(own_lane, edge.ties, d->ties);
+    d->negative = v_select(own_lane, edge.negative, d->negative);
+    s->has_ties |= constants.has_ties;
 }
 
-static void prepare_finish(struct strip *s) {
-    const struct axis *width = &s->problem->axis[WIDTH];
-    /* A row narrower than the window has no whole one, and must not pretend to. */
-    const ptrdiff_t inside = most_inside(width);
-    const struct span whole = {
-        0, inside, s->problem->divisor_rule == NNPOOL_DIVIDE_INSIDE ? inside : width->window, 1};
-    nnpool_finisher_init(&s->finisher, s->problem, tally_at(s, whole), s->kind);
+static void prepare_finish(struct planar_rows *s, struct finish_constants *spare) {
+    const struct job *job = s->block->job;
+    s->constants = &job->schedule->constants;
+    s->has_ties = false;
     if (!is_sum(s->kind))
         return;
+    /* A row narrower than the window has no whole one, and must not pretend to. */
+    const struct axis *width = &s->problem->axis[WIDTH];
+    const ptrdiff_t inside = most_inside(width);
+    const bool counts_inside = s->problem->divisor_rule == NNPOOL_DIVIDE_INSIDE;
+    const struct span middle = {0, inside, counts_inside ? inside : width->window, 1};
+    s->constants = constants_for(job, tally_at(s, middle), spare);
+    s->has_ties = s->constants->has_ties;
     for (int i = 0; i < partial_parts(s->kind); i++)
-        s->first[i] = s->middle[i] = s->last[i] = s->finisher.divider;
+        s->first[i] = s->middle[i] = s->last[i] = divider_of(s->constants);
     set_edge_divisor(s, s->vectors == 1 ? s->last : s->first, 0);
     set_edge_divisor(s, s->last, width->out - 1);
 }
 
 static void pool_block(const struct block *block, void *context) {
-    struct strip *s = context;
+    struct planar_rows *s = context;
     /* One loop can take all the planes if each has one row, as in a border, or if they run on. */
     const struct loop rows = block->rows;
     const struct loop planes = block->planes;
@@ -113,46 +115,82 @@ static void pool_block(const struct block *block, void *context) {
     s->block = block;
     const struct run column[AXES] = {block->taps[DEPTH], block->taps[HEIGHT], {1, 0}};
     s->rows = list_taps(s->offsets, column);
-    prepare_finish(s);
+    struct finish_constants spare;
+    prepare_finish(s, &spare);
     const struct axis *width = &s->problem->axis[WIDTH];
     *s->next = first_row(block);
     /* A max does not mind seeing a row twice. */
     for (int row = s->rows; row < 3; row++)
         s->offsets[row] = s->offsets[row - 1];
-    specialised *square = loop_for(width, true, s->kind);
-    if (square && (s->rows == width->window || (!is_sum(s->kind) && s->rows == 2)))
-        square(s);
+    const struct schedule *schedule = block->job->schedule;
+    const struct rows_layout *layout = layout_in(schedule);
+    const bool is_square = s->rows == width->window || (!is_sum(s->kind) && s->rows == 2);
+    if (is_square || !layout->has_square)
+        schedule->loop(s);
     if (s->next->in)
-        loop_for(width, false, s->kind)(s);
+        any_loops[layout->window](s->kind)(s);
 }
 
-static void pool(const struct job *job, int kind) {
-    const struct problem *p = job->problem;
-    const struct axis *width = &p->axis[WIDTH];
-    struct strip s;
+static void pool(const struct job *job) {
+    const struct rows_layout *layout = layout_in(job->schedule);
+    struct planar_rows s;
     struct row next;
     s.next = &next;
-    s.problem = p;
-    s.kind = kind_for_all(p, kind);
-    s.skipped = width->window == 3 && !width->pad_before ? p->pixel_bytes : 0;
-    s.vectors = divide_up(width->out * p->pixel_bytes, VECTOR_BYTES);
-    s.edge_bytes =
-        (width->in * p->pixel_bytes) - s.skipped - ((s.vectors - 1) * width->stride * VECTOR_BYTES);
+    s.problem = job->problem;
+    s.kind = job->schedule->kind;
+    s.skipped = layout->skipped;
+    s.vectors = layout->vectors;
+    s.edge_bytes = layout->edge_bytes;
     nnpool_visit_row_blocks(job, pool_block, &s);
 }
 
-static struct fit fit(const struct problem *p) {
-    const struct axis *width = &p->axis[WIDTH];
-    const int64_t rows = (int64_t)most_inside(&p->axis[DEPTH]) * most_inside(&p->axis[HEIGHT]);
-    const bool able = p->channels == 1 && has_dense_rows(p) && nnpool_has_vector_form(p) &&
-                      rows <= MOST_ROWS && p->in_bytes >= VECTOR_BYTES &&
-                      loop_for(width, false, kind_for_all(p, general_kind(p)));
-    /* Many planes with short rows fill vectors better when transposed. */
-    ptrdiff_t eighths = 6; /* Of a vector, for a row to be long enough. */
-    if (able && twins_for(width, kind_for_all(p, general_kind(p))))
-        eighths = p->op == NNPOOL_AVG ? 3 : 2;
-    const bool fills_vectors = width->in * p->pixel_bytes >= eighths * VECTOR_BYTES / 8;
-    return fit_if(able, fills_vectors || p->planes.count * p->pixel_bytes < VECTOR_BYTES, 0);
+static enum row_window row_window_of(const struct axis *width) {
+    if (width->dilation != 1 || width->uneven)
+        return NO_ROW_WINDOW;
+    if (width->window == 2 && width->stride == 2 && width->pad_before == 0)
+        return WIDTH_2_STRIDE_2;
+    if (width->window == 3 && width->stride == 2 && width->pad_before <= 1)
+        return WIDTH_3_STRIDE_2;
+    const bool keeps_size = width->pad_before == 1 && width->out == width->in;
+    return width->window == 3 && width->stride == 1 && keeps_size ? WIDTH_3_STRIDE_1
+                                                                  : NO_ROW_WINDOW;
 }
 
-VECTOR_KERNEL(rows, .whole_rows = true);
+/* Whether two rows' outputs can share a vector. */
+static bool takes_twins(const struct axis *width) {
+    if (width->stride != 2 || width->in > VECTOR_BYTES)
+        return false;
+    /* The lane that a shift brings in from the other twin must be neutral, or no output. */
+    const bool apart = width->pad_before ? width->in < VECTOR_BYTES : width->out < VECTOR_BYTES / 2;
+    return width->window == 2 || (apart && width->out <= VECTOR_BYTES / 2);
+}
+
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
+    const struct axis *width = &p->axis[WIDTH];
+    const enum row_window window = row_window_of(width);
+    const int64_t rows = (int64_t)most_inside(&p->axis[DEPTH]) * most_inside(&p->axis[HEIGHT]);
+    if (p->channels != 1 || window == NO_ROW_WINDOW || !has_dense_rows(p) || rows > MOST_ROWS ||
+        p->in_bytes < VECTOR_BYTES || width->in > INT32_MAX / 8 || !nnpool_has_vector_form(p))
+        return UNABLE;
+    const int kind = nnpool_kind_for_all(p);
+    /* Only short sums can give a row's ends a divisor of their own. */
+    const bool has_one_divisor = is_byte_sum(kind) && reduction_of(kind) == REDUCE_SUM;
+    if (has_one_divisor && has_borders(width))
+        return UNABLE;
+
+    loop_copies *square = square_loops[window];
+    if (takes_twins(width) && twin_loops[window](kind))
+        square = twin_loops[window];
+    struct rows_layout *layout = layout_to_fill(schedule);
+    layout->window = window;
+    layout->has_square = square(kind) != NULL;
+    layout->skipped = width->window == 3 && !width->pad_before ? (int32_t)p->pixel_bytes : 0;
+    layout->vectors = (int32_t)divide_up(width->out * p->pixel_bytes, VECTOR_BYTES);
+    const ptrdiff_t before_last = (layout->vectors - 1) * width->stride * VECTOR_BYTES;
+    layout->edge_bytes = (int32_t)((width->in * p->pixel_bytes) - layout->skipped - before_last);
+    loop_copies *copies = layout->has_square ? square : any_loops[window];
+    return nnpool_schedule_loop(schedule, p, request, copies, kind) ? 0 : UNABLE;
+}
+
+VECTOR_KERNEL(planar_window, .family = FAMILY_PLANAR_WINDOW, .whole_rows = true);

@@ -1,6 +1,7 @@
 /* 3x3 at stride 1 on small planes, with an output the size of the input. Rows and planes are joined
  * into one run, so every vector is full. Tables that repeat with the plane say which of a lane's
  * neighbours are really padding, and what it divides by. */
+#include "cpu/frame/frame.h"
 #include "cpu/slices.h"
 
 enum { MOST_ROW = 4 * VECTOR_BYTES, MOST_PLANE = 4096 };
@@ -8,6 +9,15 @@ enum { MOST_ROW = 4 * VECTOR_BYTES, MOST_PLANE = 4096 };
 /* HAS_ABOVE is as wide as the elements, and the others as their partials. Read one row or one lane
  * further on, the masks say the same of the neighbour below and to the right. */
 enum table { HAS_ABOVE, HAS_LEFT, MULTIPLIER, BIAS, TIES, NEGATIVE, TABLES };
+
+_Static_assert(SEGMENTS <= 2, "columns_at() puts two segments in order at most");
+
+struct table_layout {
+    int32_t period; /* The bytes after which the tables repeat: whole planes, a vector or more. */
+    int32_t rows, bytes; /* Of each table. */
+    int32_t tables;      /* How many of them are needed. */
+};
+LAYOUT_FITS(struct table_layout);
 
 struct run_of_planes {
     struct finisher finisher;
@@ -97,11 +107,11 @@ ALWAYS_INLINE void pool_joined(const struct run_of_planes *run, int kind) {
     else
         pool_vectors(run, false, kind);
 }
-SPECIALISE(pool_joined, COMMON_KINDS)
+SPECIALISE(pool_joined, THREES)
 
 /* Pools a few bytes at an end of the run from a copy, which has room around it. */
 static void pool_copy(struct run_of_planes *r, const struct job *job, struct place at,
-                      ptrdiff_t bytes, int kind) {
+                      ptrdiff_t bytes) {
     enum { MARGIN = MOST_ROW + VECTOR_BYTES, MOST = MARGIN + VECTOR_BYTES };
     char in[MARGIN + MOST + MARGIN] = {0};
     char out[MOST];
@@ -111,13 +121,13 @@ static void pool_copy(struct run_of_planes *r, const struct job *job, struct pla
     r->in = in + MARGIN;
     r->out = out;
     r->bytes = bytes;
-    pool_joined_for(kind)(r);
+    job->schedule->loop(r);
     copy_bytes(job->out + at.out, out, (size_t)bytes);
 }
 
 /* `run` is counted from the start of `plane`. */
 static void pool_run(struct run_of_planes *r, const struct job *job, struct place plane,
-                     struct range run, int kind) {
+                     struct range run) {
     const ptrdiff_t margin = r->row + VECTOR_BYTES;
     for (ptrdiff_t done = run.begin, bytes = 0; done < run.end; done += bytes) {
         const struct place at = {plane.in + done, plane.out + done};
@@ -125,45 +135,29 @@ static void pool_run(struct run_of_planes *r, const struct job *job, struct plac
         r->phase = done % r->period;
         if (at.in < margin || safe < VECTOR_BYTES) {
             bytes = lesser(run.end - done, round_up(margin, VECTOR_BYTES));
-            pool_copy(r, job, at, bytes, kind);
+            pool_copy(r, job, at, bytes);
             continue;
         }
         r->in = job->in + at.in;
         r->out = job->out + at.out;
         r->bytes = bytes = safe / VECTOR_BYTES * VECTOR_BYTES;
-        pool_joined_for(kind)(r);
+        job->schedule->loop(r);
     }
 }
 
 static ptrdiff_t row_bytes(const struct problem *p) { return p->axis[WIDTH].in * p->pixel_bytes; }
 static ptrdiff_t plane_bytes(const struct problem *p) { return p->axis[HEIGHT].in * row_bytes(p); }
 
-/* A table covers the period, and what the last vector and the one after it read beyond that. */
-static ptrdiff_t table_rows(const struct problem *p) {
-    const ptrdiff_t reach = round_up(VECTOR_BYTES, plane_bytes(p)) + ((ptrdiff_t)2 * VECTOR_BYTES);
-    return divide_up(reach, row_bytes(p)) + 1;
-}
-
-static ptrdiff_t table_bytes(const struct problem *p, int kind) {
-    return round_up(table_rows(p) * row_bytes(p) * partial_parts(kind), VECTOR_BYTES) +
-           VECTOR_BYTES;
-}
-
-static int tables_for(int kind) {
-    if (!is_sum(kind))
-        return HAS_LEFT + 1;
-    return is_byte_sum(kind) ? TABLES : MULTIPLIER + 1;
-}
-
 /* Splats for the first, the middle and the last rows of a plane, and columns likewise. */
 struct pattern {
     vec at[3][3];
 };
 
-static void paint(char *table, const struct problem *p, const struct pattern *pattern, int lane) {
+static void paint(char *table, ptrdiff_t rows, const struct problem *p,
+ const struct pattern *pattern, int lane) {
     const ptrdiff_t height = p->axis[HEIGHT].in;
     const ptrdiff_t row = p->axis[WIDTH].in * lane;
-    for (ptrdiff_t left = table_rows(p), y = 0; left; left--, table += row) {
+    for (ptrdiff_t left = rows, y = 0; left; left--, table += row) {
         const vec *columns = pattern->at[(y > 0) + (y == height - 1)];
         v_store(table, columns[0]);
         for (ptrdiff_t at = lane; at < row - lane; at += VECTOR_BYTES)
@@ -173,52 +167,53 @@ static void paint(char *table, const struct problem *p, const struct pattern *pa
     }
 }
 
-/* Sets the finisher too. */
-static void draw_patterns(struct pattern patterns[TABLES], struct run_of_planes *r,
-                          const struct problem *p, int kind) {
-    const struct tally whole =
-        tally_of(p, span_at(p, DEPTH, 0), (struct span){0, 3, 3, 1}, (struct span){0, 3, 3, 1});
-    nnpool_finisher_init(&r->finisher, p, whole, kind);
-    r->by_table =
-        is_sum(kind) && (p->divisor_rule == NNPOOL_DIVIDE_INSIDE || p->finish.in.zero_point ||
-                         (is_byte_sum(kind) && r->finisher.has_ties));
+/* The first, a middle or the last output of an axis. */
+static struct span span_of_third(const struct problem *p, int axis, int third) {
+    return span_at(p, axis, third < 2 ? third : p->axis[axis].in - 1);
+}
+
+static void draw_patterns(struct pattern patterns[TABLES], const struct job *job, bool by_table) {
+    const struct problem *p = job->problem;
     for (int i = 0; i < 9; i++) {
         const int y = i / 3;
         const int x = i % 3;
         patterns[HAS_ABOVE].at[y][x] = v_splat(y ? -1 : 0, 4);
         patterns[HAS_LEFT].at[y][x] = v_splat(x ? -1 : 0, 4);
-        if (!r->by_table)
+        if (!by_table)
             continue;
-        struct finisher f = r->finisher;
-        const struct span height = span_at(p, HEIGHT, y < 2 ? y : p->axis[HEIGHT].in - 1);
-        const struct span width = span_at(p, WIDTH, x < 2 ? x : p->axis[WIDTH].in - 1);
-        nnpool_finisher_init(&f, p, tally_of(p, span_at(p, DEPTH, 0), height, width), kind);
-        patterns[MULTIPLIER].at[y][x] = f.divider.multiplier;
-        if (!is_byte_sum(kind))
-            continue;
-        patterns[BIAS].at[y][x] = f.divider.bias;
-        patterns[TIES].at[y][x] = f.divider.ties;
-        patterns[NEGATIVE].at[y][x] = f.divider.negative;
+        const struct tally tally = tally_of(p, span_at(p, DEPTH, 0), span_of_third(p, HEIGHT, y),
+                                            span_of_third(p, WIDTH, x));
+        struct finish_constants spare;
+        const struct divider divider = divider_of(constants_for(job, tally, &spare));
+        patterns[MULTIPLIER].at[y][x] = divider.multiplier;
+        patterns[BIAS].at[y][x] = divider.bias;
+        patterns[TIES].at[y][x] = divider.ties;
+        patterns[NEGATIVE].at[y][x] = divider.negative;
     }
 }
 
-static bool planes_touch(const struct problem *p) {
-    return p->planes.in_step == plane_bytes(p) && p->planes.out_step == plane_bytes(p);
-}
-
-static void pool(const struct job *job, int kind) {
-    const struct problem *p = job->problem;
-    struct run_of_planes r;
+static NEVER_INLINE void paint_tables(struct run_of_planes *r, const struct job *job) {
+    const struct table_layout *layout = layout_in(job->schedule);
+    const int kind = job->schedule->kind;
     struct pattern patterns[TABLES];
-    kind = kind_for_all(p, kind);
-    r.row = row_bytes(p);
-    r.period = round_up(VECTOR_BYTES, plane_bytes(p));
-    draw_patterns(patterns, &r, p, kind);
-    for (int i = 0; i < (r.by_table ? tables_for(kind) : HAS_LEFT + 1); i++) {
-        char *table = job->workspace + (i * table_bytes(p, kind));
-        paint(table, p, &patterns[i], i == HAS_ABOVE ? size_of(kind) : partial_lane(kind));
-        r.tables[i] = table;
+    draw_patterns(patterns, job, r->by_table);
+    for (int i = 0; i < layout->tables; i++) {
+        char *table = job->workspace + ((ptrdiff_t)i * layout->bytes);
+        const int lane = i == HAS_ABOVE ? size_of(kind) : partial_lane(kind);
+        paint(table, layout->rows, job->problem, &patterns[i], lane);
+        r->tables[i] = table;
     }
+}
+
+static void pool(const struct job *job) {
+    const struct problem *p = job->problem;
+    const struct table_layout *layout = layout_in(job->schedule);
+    struct run_of_planes r;
+    r.finisher = finisher_of(&job->schedule->constants, p);
+    r.row = row_bytes(p);
+    r.period = layout->period;
+    r.by_table = layout->tables > MULTIPLIER;
+    paint_tables(&r, job);
 
     const struct range rows = job->region.axis[HEIGHT];
     struct range run = {rows.begin * r.row, rows.end * r.row};
@@ -228,7 +223,7 @@ static void pool(const struct job *job, int kind) {
         runs.region.planes.end = runs.region.planes.begin + 1;
     }
     for (struct slice slice = first_slice(&runs); slice.left; next_slice(&runs, &slice))
-        pool_run(&r, job, slice.place, run, kind);
+        pool_run(&r, job, slice.place, run);
 }
 
 static bool keeps_size(const struct axis *a) {
@@ -236,17 +231,35 @@ static bool keeps_size(const struct axis *a) {
            a->pad_before == 1 && a->pad_after >= 1;
 }
 
-static struct fit fit(const struct problem *p) {
-    const struct axis *height = &p->axis[HEIGHT];
-    if (p->channels != 1 || !keeps_size(height) || !keeps_size(&p->axis[WIDTH]) || !is_flat(p) ||
-        !has_dense_rows(p) || height->in_step != row_bytes(p) || height->out_step != row_bytes(p) ||
-        row_bytes(p) > MOST_ROW || plane_bytes(p) > MOST_PLANE || !nnpool_has_vector_form(p))
-        return (struct fit){UNABLE, 0};
-    const int kind = kind_for_all(p, general_kind(p));
-    /* Longer rows fill vectors well enough without masks. Tables cost as much as a plane or two. */
-    const bool short_rows = p->axis[WIDTH].in <= 20 || row_bytes(p) <= VECTOR_BYTES * 3 / 2;
-    return fit_if(pool_joined_for(kind), short_rows && planes_touch(p) && p->planes.count >= 8,
-                  tables_for(kind) * table_bytes(p, kind));
+/* Sums need no tables of their own if every lane divides alike, and meets no tie. */
+static int32_t tables_needed(const struct schedule *schedule, const struct problem *p) {
+    const bool alike = p->divisor_rule != NNPOOL_DIVIDE_INSIDE && !p->finish.in.zero_point &&
+                       schedule->full_taps && !schedule->constants.has_ties;
+    if (!is_sum(schedule->kind) || alike)
+        return HAS_LEFT + 1;
+    return is_byte_sum(schedule->kind) ? TABLES : MULTIPLIER + 1;
 }
 
-VECTOR_KERNEL(joined, .whole_rows = true);
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
+    const struct axis *height = &p->axis[HEIGHT];
+    if (p->channels != 1 || !keeps_size(height) || !keeps_size(&p->axis[WIDTH]) || !is_flat(p))
+        return UNABLE;
+    const bool is_dense =
+        has_dense_rows(p) && height->in_step == row_bytes(p) && height->out_step == row_bytes(p);
+    if (!is_dense || row_bytes(p) > MOST_ROW || plane_bytes(p) > MOST_PLANE ||
+        !nnpool_has_vector_form(p) ||
+        !nnpool_schedule_loop(schedule, p, request, pool_joined_for, nnpool_kind_for_all(p)))
+        return UNABLE;
+    /* A table covers the period, and what the last vector and the one after it read beyond that. */
+    const ptrdiff_t period = round_up(VECTOR_BYTES, plane_bytes(p));
+    const ptrdiff_t rows = divide_up(period + (2 * VECTOR_BYTES), row_bytes(p)) + 1;
+    const ptrdiff_t painted = rows * row_bytes(p) * partial_parts(schedule->kind);
+    struct table_layout *layout = layout_to_fill(schedule);
+    *layout = (struct table_layout){(int32_t)period, (int32_t)rows,
+                                    (int32_t)round_up(painted, VECTOR_BYTES) + VECTOR_BYTES,
+                                    tables_needed(schedule, p)};
+    return (ptrdiff_t)layout->tables * layout->bytes;
+}
+
+VECTOR_KERNEL(small_planes_3x3, .family = FAMILY_SMALL_PLANES_3X3, .whole_rows = true);

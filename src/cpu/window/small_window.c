@@ -4,54 +4,68 @@
  * vector spans several windows, and a shuffle packs their outputs together. */
 #include "cpu/frame/frame.h"
 
+/* Windows of 4 and of 9 taps have unrolled loops. */
+enum { MOST_FIXED_TAPS = 9 };
+
+struct window_layout {
+    int32_t offsets[MOST_FIXED_TAPS]; /* Of a full window's taps, if its loop is unrolled. */
+    bool is_fixed, is_wide;           /* Which loop the schedule has. */
+    bool is_one_block;                /* Of wide pixels that are not joined, under a fixed loop. */
+};
+LAYOUT_FITS(struct window_layout);
+
+/* What a loop is given. */
 struct sweep {
-    struct finisher_cache cache;
-    vec packing;     /* Narrow pixels: where in a vector of windows each output byte is. */
-    ptrdiff_t group; /* Narrow pixels: how many windows that vector holds. */
     const struct block *block;
-    ptrdiff_t pixels, bytes; /* The block's, unless its rows are taken as one pixel each. */
-    const struct finisher *finisher;
-    int kind;
+    const struct finish_constants *constants;
+    const int32_t *fixed_offsets;
+    /* The rest is only for loops that are narrow, or not fixed. */
+    const ptrdiff_t *offsets;
     int taps;
-    ptrdiff_t offsets[PARTIAL_TAPS];
+    ptrdiff_t group; /* How many windows a vector of narrow pixels holds. */
+    vec packing;     /* Where in that vector each output byte is. */
 };
 
 /* A sweep's constants, copied to where stores to the output cannot seem to change them. */
 struct window {
     struct finisher f;
-    const struct finisher *finisher;
     const ptrdiff_t *offsets;
-    ptrdiff_t few_offsets[9];
+    ptrdiff_t fixed_offsets[MOST_FIXED_TAPS];
+    int taps;
 };
 
-/* `known_taps` is the window's taps if that is a constant, otherwise 0. */
-ALWAYS_INLINE struct window window_of(const struct sweep *s, int known_taps) {
-    struct window w = {*s->finisher, s->finisher, s->offsets, {0}};
-    if (known_taps)
-        w.f.has_ties = known_taps % 2 == 0;
+/* `fixed_taps` is the window's taps if that is a constant, otherwise 0. */
+ALWAYS_INLINE struct window window_of(const struct sweep *s, int fixed_taps) {
+    struct window w = {.f = finisher_of(s->constants, s->block->job->problem), .taps = fixed_taps};
+    if (fixed_taps) {
+        w.f.has_ties = fixed_taps % 2 == 0;
+    } else {
+        w.offsets = s->offsets;
+        w.taps = s->taps;
+    }
     UNROLL
-    for (int i = 1; i < known_taps; i++)
-        w.few_offsets[i] = s->offsets[i];
+    for (int i = 1; i < fixed_taps; i++)
+        w.fixed_offsets[i] = s->fixed_offsets[i];
     return w;
 }
 
-ALWAYS_INLINE vec pool_known(const struct window *w, const char *in, int taps, int kind) {
+ALWAYS_INLINE vec pool_fixed(const struct window *w, const char *in, int taps, int kind) {
+    const ptrdiff_t *offsets = w->fixed_offsets;
     OPAQUE(in);
-    struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + w->few_offsets[1], kind);
+    struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + offsets[1], kind);
     UNROLL
     for (int i = 2 - (taps % 2); i < taps; i += 2)
-        state =
-            merge(state, two_taps(in + w->few_offsets[i], in + w->few_offsets[i + 1], kind), kind);
-    return finish_partial(&w->f, w->finisher, state, kind);
+        state = merge(state, two_taps(in + offsets[i], in + offsets[i + 1], kind), kind);
+    return finish_partial(&w->f, state, kind);
 }
 
-/* Reduces `count` adjacent vectors, in the same order as pool_known(). */
+/* Reduces `count` adjacent vectors, in the same order as pool_fixed(). */
 ALWAYS_INLINE void reduce_any(struct state *states, int count, const struct window *w,
-                              const char *in, int taps, int kind) {
+                              const char *in, int kind) {
     UNROLL
     for (ptrdiff_t v = 0; v < count; v++)
-        states[v] = taps % 2 ? one_tap(in + (v * VECTOR_BYTES), kind) : empty_state(kind);
-    for (int i = taps % 2; i < taps; i += 2) {
+        states[v] = w->taps % 2 ? one_tap(in + (v * VECTOR_BYTES), kind) : empty_state(kind);
+    for (int i = w->taps % 2; i < w->taps; i += 2) {
         const char *a = in + w->offsets[i];
         const char *b = in + w->offsets[i + 1];
         UNROLL
@@ -61,50 +75,61 @@ ALWAYS_INLINE void reduce_any(struct state *states, int count, const struct wind
     }
 }
 
-ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int taps, int known_taps,
-                              int kind) {
-    if (known_taps)
-        return pool_known(w, in, known_taps, kind);
+ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int fixed_taps, int kind) {
+    if (fixed_taps)
+        return pool_fixed(w, in, fixed_taps, kind);
     struct state state;
-    reduce_any(&state, 1, w, in, taps, kind);
-    return finish_partial(&w->f, w->finisher, state, kind);
+    reduce_any(&state, 1, w, in, kind);
+    return finish_partial(&w->f, state, kind);
 }
+
+/* ---- Pixels of a vector or more ---- */
 
 /* The last vector may overlap the one before it. */
 ALWAYS_INLINE void pool_pixel(const struct window *w, const char *in, char *out, ptrdiff_t bytes,
-                              int taps, int known_taps, int kind) {
-    enum { AT_ONCE = 4, STRIP = AT_ONCE * VECTOR_BYTES };
+                              int fixed_taps, int kind) {
+    enum { ABREAST = 4, STRIP = ABREAST * VECTOR_BYTES };
     const char *const last_in = in + bytes - VECTOR_BYTES;
-    if (known_taps) {
+    if (fixed_taps) {
         char *const last_out = out + bytes - VECTOR_BYTES;
         for (; in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES)
-            v_store(out, pool_known(w, in, known_taps, kind));
-        v_store(last_out, pool_known(w, last_in, known_taps, kind));
+            v_store(out, pool_fixed(w, in, fixed_taps, kind));
+        v_store(last_out, pool_fixed(w, last_in, fixed_taps, kind));
         return;
     }
     for (; !is_rare(kind) && last_in - in >= STRIP - VECTOR_BYTES; in += STRIP, out += STRIP) {
-        struct state states[AT_ONCE];
-        reduce_any(states, AT_ONCE, w, in, taps, kind);
+        struct state states[ABREAST];
+        reduce_any(states, ABREAST, w, in, kind);
         UNROLL
-        for (ptrdiff_t v = 0; v < AT_ONCE; v++)
-            v_store(out + (v * VECTOR_BYTES), finish_partial(&w->f, w->finisher, states[v], kind));
+        for (ptrdiff_t v = 0; v < ABREAST; v++)
+            v_store(out + (v * VECTOR_BYTES), finish_partial(&w->f, states[v], kind));
     }
     for (; in < last_in + VECTOR_BYTES; in += VECTOR_BYTES, out += VECTOR_BYTES) {
         const ptrdiff_t overlap = greater(in - last_in, 0);
-        v_store(out - overlap, pool_vector(w, in - overlap, taps, 0, kind));
+        v_store(out - overlap, pool_vector(w, in - overlap, 0, kind));
     }
 }
 
-ALWAYS_INLINE void sweep_wide(const struct sweep *s, int known_taps, int kind) {
-    const struct window w = window_of(s, known_taps);
-    const struct loop pixels = {s->pixels, s->block->pixels.in_step, s->block->pixels.out_step};
-    const ptrdiff_t bytes = s->bytes;
-    const int taps = s->taps;
-    for (struct row row = first_row(s->block); row.in; next_row(s->block, &row))
-        for (ptrdiff_t x = 0; x < pixels.count; x++)
-            pool_pixel(&w, row.in + (x * pixels.in_step), row.out + (x * pixels.out_step), bytes,
-                       taps, known_taps, kind);
+ALWAYS_INLINE void sweep_wide(const struct sweep *s, int fixed_taps, int kind) {
+    const struct block *b = s->block;
+    const struct window w = window_of(s, fixed_taps);
+    const struct loop pixels = b->pixels;
+    const ptrdiff_t bytes = b->bytes;
+    struct row row = first_row(b);
+    do {
+        const char *in = row.in;
+        char *out = row.out;
+        ptrdiff_t left = pixels.count;
+        do {
+            pool_pixel(&w, in, out, bytes, fixed_taps, kind);
+            in += pixels.in_step;
+            out += pixels.out_step;
+        } while (--left);
+        next_row(b, &row);
+    } while (row.in);
 }
+
+/* ---- Narrower pixels ---- */
 
 /* How a row of narrow pixels is cut into vectors, each with a group of windows. */
 struct groups {
@@ -118,37 +143,38 @@ struct groups {
 ALWAYS_INLINE struct groups groups_of(const struct sweep *s) {
     const struct block *b = s->block;
     const struct loop pixels = b->pixels;
-    return (struct groups){v_shuffle_from(s->packing),
-                           s->group > 1,
-                           {s->group > 1 ? divide_up(pixels.count, s->group) : pixels.count,
-                            s->group * pixels.in_step, greater(s->group * pixels.out_step, 1)},
-                           s->group * b->bytes,
-                           ((pixels.count - 1) * pixels.out_step) + b->bytes,
-                           b->job->in + b->job->problem->in_bytes - VECTOR_BYTES -
-                               s->offsets[s->taps - 1]};
+    const bool packs = s->group > 1;
+    const char *tensor_end = b->job->in + b->job->problem->in_bytes;
+    return (struct groups){
+        .packing = v_shuffle_from(s->packing),
+        .packs = packs,
+        .loop = {packs ? divide_up(pixels.count, s->group) : pixels.count,
+                 s->group * pixels.in_step, greater(s->group * pixels.out_step, 1)},
+        .bytes = s->group * b->bytes,
+        .row_bytes = ((pixels.count - 1) * pixels.out_step) + b->bytes,
+        .last_safe = tensor_end - VECTOR_BYTES - s->offsets[s->taps - 1]};
 }
 
 /* Whole vectors may be stored within `room` bytes of `out`. */
 ALWAYS_INLINE void pool_narrow_row(const struct sweep *s, const struct window *w,
                                    const struct groups *g, const char *in, char *out,
-                                   ptrdiff_t room, int known_taps, int kind) {
-    const int taps = s->taps;
+                                   ptrdiff_t room, int fixed_taps, int kind) {
     const ptrdiff_t last = (g->loop.count - 1) * g->loop.out_step;
     ptrdiff_t to = 0;
     /* Few taps cost less than the checks, so the groups that need none go first. */
-    if (known_taps && in <= g->last_safe) {
+    if (fixed_taps && in <= g->last_safe) {
         ptrdiff_t end = lesser(last, room - VECTOR_BYTES);
         if (g->last_safe - in < (g->loop.count - 1) * g->loop.in_step)
             end = lesser(end, (g->last_safe - in) / g->loop.in_step * g->loop.out_step);
         for (; g->packs && to <= end; in += g->loop.in_step, to += g->loop.out_step)
-            v_store(out + to, v_shuffle(pool_known(w, in, known_taps, kind), g->packing));
+            v_store(out + to, v_shuffle(pool_fixed(w, in, fixed_taps, kind), g->packing));
         for (; to <= end; in += g->loop.in_step, to += g->loop.out_step)
-            v_store(out + to, pool_known(w, in, known_taps, kind));
+            v_store(out + to, pool_fixed(w, in, fixed_taps, kind));
     }
     for (; to <= last; in += g->loop.in_step, to += g->loop.out_step) {
         /* Near the tensor's end, load from further back and pick later lanes. */
         const ptrdiff_t moved = greater(in - g->last_safe, 0);
-        vec outputs = pool_vector(w, in - moved, taps, known_taps, kind);
+        vec outputs = pool_vector(w, in - moved, fixed_taps, kind);
         if (UNLIKELY(moved))
             outputs = v_shuffle(outputs,
                                 v_shuffle_from(v_add(s->packing, v_splat((int32_t)moved, 1), 1)));
@@ -161,50 +187,24 @@ ALWAYS_INLINE void pool_narrow_row(const struct sweep *s, const struct window *w
     }
 }
 
-ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int known_taps, int kind) {
+ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int fixed_taps, int kind) {
     const struct block *b = s->block;
-    const struct window w = window_of(s, known_taps);
+    const struct window w = window_of(s, fixed_taps);
     const struct groups g = groups_of(s);
     const struct loop rows = b->rows;
-    const bool dense = b->pixels.out_step == b->bytes;
+    const bool overruns = b->pixels.out_step == b->bytes;
     for (struct row first = first_row(b); first.in; next_plane(b, &first)) {
         const char *limit = overrun_limit(b, first, g.row_bytes);
         for (ptrdiff_t y = 0; y < rows.count; y++) {
             char *out = first.out + (y * rows.out_step);
             pool_narrow_row(s, &w, &g, first.in + (y * rows.in_step), out,
-                            dense ? greater(limit - out, g.row_bytes) : 0, known_taps, kind);
+                            overruns ? greater(limit - out, g.row_bytes) : 0, fixed_taps, kind);
         }
     }
 }
 
-ALWAYS_INLINE void wide(const struct sweep *s, int kind) { sweep_wide(s, 0, kind); }
-ALWAYS_INLINE void wide_4(const struct sweep *s, int kind) { sweep_wide(s, 4, kind); }
-ALWAYS_INLINE void wide_9(const struct sweep *s, int kind) { sweep_wide(s, 9, kind); }
-ALWAYS_INLINE void narrow(const struct sweep *s, int kind) { sweep_narrow(s, 0, kind); }
-ALWAYS_INLINE void narrow_4(const struct sweep *s, int kind) { sweep_narrow(s, 4, kind); }
-ALWAYS_INLINE void narrow_9(const struct sweep *s, int kind) { sweep_narrow(s, 9, kind); }
-SPECIALISE(wide, ALL_KINDS)
-#define WIDE_KINDS(X, loop) SHORTCUT_KINDS(X, loop) RARE(BYTE_KINDS(X, loop, SUM))
-SPECIALISE(wide_4, WIDE_KINDS)
-SPECIALISE(wide_9, WIDE_KINDS)
-SPECIALISE(narrow, ALL_KINDS)
-SPECIALISE(narrow_4, SHORTCUT_KINDS)
-SPECIALISE(narrow_9, SHORTCUT_KINDS)
-
-static specialised *loop_for(const struct sweep *s, int kind) {
-    const bool is_wide = s->bytes >= VECTOR_BYTES;
-    const int taps = s->taps;
-    specialised *known = NULL;
-    if (taps == 4)
-        known = is_wide ? wide_4_for(kind) : narrow_4_for(kind);
-    else if (taps == 9 && !(reduction_of(kind) == REDUCE_SHORT_SUM && s->finisher->has_ties))
-        known = is_wide ? wide_9_for(kind) : narrow_9_for(kind);
-    if (known)
-        return known;
-    return is_wide ? wide_for(kind) : narrow_for(kind);
-}
-
-static void plan_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pixels) {
+/* Sets how many windows a vector holds, and the shuffle that closes the gaps between them. */
+static void set_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pixels) {
     const bool packs = pixels->out_step == bytes && pixels->in_step >= bytes;
     vec packing = v_count_from(0);
     ptrdiff_t group = 1;
@@ -215,37 +215,162 @@ static void plan_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pi
     s->group = group;
 }
 
-static void pool_block(const struct block *b, void *context) {
-    struct sweep *s = context;
-    const struct problem *p = b->job->problem;
-    /* At stride 1, a row of dense pixels is as good as one wide pixel. */
-    const bool flat = b->pixels.in_step == b->bytes && b->pixels.out_step == b->bytes &&
-                      b->pixels.count * b->bytes >= VECTOR_BYTES;
-    s->block = b;
-    s->pixels = flat ? 1 : b->pixels.count;
-    s->bytes = flat ? b->pixels.count * b->bytes : b->bytes;
-    if (s->bytes < VECTOR_BYTES && !s->group)
-        plan_packing(s, b->bytes, &b->pixels);
-    s->taps = list_taps(s->offsets, b->taps);
-    const int kind = kind_for_tally(p, b->tally, s->kind);
-    s->finisher = finisher_for(&s->cache, p, b->tally, kind);
-    loop_for(s, kind)(s);
+/* ---- Which loop ---- */
+
+ALWAYS_INLINE void wide(const struct sweep *s, int kind) { sweep_wide(s, 0, kind); }
+ALWAYS_INLINE void wide_4(const struct sweep *s, int kind) { sweep_wide(s, 4, kind); }
+ALWAYS_INLINE void wide_9(const struct sweep *s, int kind) { sweep_wide(s, 9, kind); }
+ALWAYS_INLINE void narrow(const struct sweep *s, int kind) { sweep_narrow(s, 0, kind); }
+ALWAYS_INLINE void narrow_4(const struct sweep *s, int kind) { sweep_narrow(s, 4, kind); }
+ALWAYS_INLINE void narrow_9(const struct sweep *s, int kind) { sweep_narrow(s, 9, kind); }
+SPECIALISE(wide, ANY_TAPS)
+SPECIALISE(wide_4, FIXED_WIDE)
+SPECIALISE(wide_9, FIXED_WIDE)
+SPECIALISE(narrow, ANY_TAPS)
+SPECIALISE(narrow_4, FIXED_TAPS)
+SPECIALISE(narrow_9, FIXED_TAPS)
+
+/* At stride 1, a row of dense pixels is as good as one wide pixel. */
+static bool joins_pixels(struct loop pixels, ptrdiff_t bytes) {
+    return pixels.in_step == bytes && pixels.out_step == bytes &&
+           pixels.count * bytes >= VECTOR_BYTES;
 }
 
-static void pool(const struct job *job, int kind) {
+/* The unrolled loop for a full window, or NULL. That for 9 taps leaves out the work for ties. */
+static loop_copies *fixed_loop(int64_t taps, int64_t divisor, bool is_wide, int kind) {
+    loop_copies *copies = NULL;
+    if (taps == 4)
+        copies = is_wide ? wide_4_for : narrow_4_for;
+    else if (taps == 9 && (reduction_of(kind) != REDUCE_SHORT_SUM || divisor % 2))
+        copies = is_wide ? wide_9_for : narrow_9_for;
+    return copies && copies(kind) ? copies : NULL;
+}
+
+struct sweeper {
     struct sweep sweep;
-    sweep.kind = kind;
-    sweep.cache.tally = (struct tally){0};
-    sweep.group = 0;
-    nnpool_visit_blocks(job, pool_block, &sweep);
+    ptrdiff_t offsets[PARTIAL_TAPS];
+    /* Those of the latest border block, which the next is often like. */
+    struct tally border_tally;
+    struct finish_constants border_constants;
+    int border_kind;
+};
+
+static bool same_tally(struct tally a, struct tally b) {
+    return a.inside == b.inside && a.divisor == b.divisor && a.depth == b.depth &&
+           a.height == b.height;
 }
 
-static struct fit fit(const struct problem *p) {
+/* Sets the constants of a block's finish, and returns its kind. */
+static int prepare_finish(struct sweeper *s, const struct block *b) {
+    const struct schedule *schedule = b->job->schedule;
+    const struct problem *p = b->job->problem;
+    if (is_planned_for(schedule, b->tally)) {
+        s->sweep.constants = &schedule->constants;
+        return schedule->kind;
+    }
+    if (!same_tally(b->tally, s->border_tally)) {
+        s->border_tally = b->tally;
+        s->border_kind = is_byte_sum(schedule->kind) ? byte_sum_kind(p, b->tally) : schedule->kind;
+        nnpool_finish_constants(&s->border_constants, p, b->tally, s->border_kind);
+    }
+    s->sweep.constants = &s->border_constants;
+    return s->border_kind;
+}
+
+static void pool_block(const struct block *b, void *context) {
+    struct sweeper *sweeper = context;
+    struct sweep *s = &sweeper->sweep;
+    const struct schedule *schedule = b->job->schedule;
+    const struct window_layout *layout = layout_in(schedule);
+    struct block joined;
+    if (joins_pixels(b->pixels, b->bytes)) {
+        joined = *b;
+        joined.bytes *= b->pixels.count;
+        joined.pixels.count = 1;
+        b = &joined;
+    }
+    const bool is_wide = b->bytes >= VECTOR_BYTES;
+    const bool as_planned = b->tally.inside == schedule->full_taps && is_wide == layout->is_wide;
+    s->block = b;
+    if (!is_wide && !s->group)
+        set_packing(s, b->bytes, &b->pixels);
+    if (!as_planned || !is_wide || !layout->is_fixed)
+        s->taps = list_taps(sweeper->offsets, b->taps);
+    const int kind = prepare_finish(sweeper, b);
+    if (as_planned)
+        schedule->loop(s);
+    else
+        (is_wide ? wide_for : narrow_for)(kind)(s);
+}
+
+static NEVER_INLINE void pool_blocks(const struct job *job) {
+    const struct window_layout *layout = layout_in(job->schedule);
+    struct sweeper sweeper;
+    sweeper.sweep.fixed_offsets = layout->offsets;
+    sweeper.sweep.offsets = sweeper.offsets;
+    sweeper.sweep.group = 0;
+    sweeper.border_tally.inside = 0;
+    nnpool_visit_blocks(job, pool_block, &sweeper);
+}
+
+static void pool(const struct job *job) {
+    const struct schedule *schedule = job->schedule;
+    const struct window_layout *layout = layout_in(schedule);
+    if (!layout->is_one_block || !job->is_whole) {
+        pool_blocks(job);
+        return;
+    }
+    struct block block;
+    struct sweep sweep;
+    place_only_block(&block, job);
+    sweep.block = &block;
+    sweep.constants = &schedule->constants;
+    sweep.fixed_offsets = layout->offsets;
+    schedule->loop(&sweep);
+}
+
+static void list_fixed_offsets(struct window_layout *layout, const struct problem *p) {
+    struct run taps[AXES];
+    ptrdiff_t offsets[MOST_FIXED_TAPS];
+    full_window(taps, p);
+    const int count = list_taps(offsets, taps);
+    for (int i = 0; i < count; i++)
+        layout->offsets[i] = (int32_t)offsets[i];
+}
+
+static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
+                      const struct request *request) {
     ptrdiff_t last_tap = 0;
-    for (int i = 0; i < AXES; i++)
-        last_tap += (most_inside(&p->axis[i]) - 1) * tap_step(&p->axis[i]);
-    const bool has_room = last_tap + VECTOR_BYTES <= p->in_bytes;
-    return fit_if(nnpool_has_vector_form(p) && most_taps(p) <= PARTIAL_TAPS && has_room, true, 0);
+    bool has_full_windows = true;
+    for (int i = 0; i < AXES; i++) {
+        const struct axis *a = &p->axis[i];
+        last_tap += (most_inside(a) - 1) * tap_step(a);
+        has_full_windows &= most_inside(a) == a->window;
+    }
+    const struct tally largest = largest_tally(p);
+    if (largest.inside > PARTIAL_TAPS || last_tap + VECTOR_BYTES > p->in_bytes ||
+        !nnpool_has_vector_form(p))
+        return UNABLE;
+
+    const struct axis *width = &p->axis[WIDTH];
+    const struct loop interior = {length(width->interior), window_step(width), width->out_step};
+    const bool joins = joins_pixels(interior, p->pixel_bytes);
+    struct window_layout *layout = layout_to_fill(schedule);
+    layout->is_wide = joins || p->pixel_bytes >= VECTOR_BYTES;
+
+    int kind = plain_kind(p);
+    if (is_byte_sum(kind) && has_full_windows)
+        kind = byte_sum_kind(p, largest);
+    loop_copies *copies = NULL;
+    if (has_full_windows && last_tap <= INT32_MAX)
+        copies = fixed_loop(largest.inside, largest.divisor, layout->is_wide, kind);
+    layout->is_fixed = copies != NULL;
+    layout->is_one_block = layout->is_fixed && layout->is_wide && !joins && is_one_block(p);
+    if (layout->is_fixed)
+        list_fixed_offsets(layout, p);
+    else
+        copies = layout->is_wide ? wide_for : narrow_for;
+    return nnpool_schedule_loop(schedule, p, request, copies, kind) ? 0 : UNABLE;
 }
 
-VECTOR_KERNEL(direct, .whole_rows = false);
+VECTOR_KERNEL(small_window, .family = FAMILY_SMALL_WINDOW);

@@ -1,0 +1,80 @@
+#include "plan/select.h"
+
+#include "cpu/detect.h"
+#include "plan/suits.h"
+#include "plan/thresholds.h"
+
+/* Only vector kernels have children, and only they leave a choice. */
+enum { HAS_CHOICE = NNPOOL_HAS_VECTORS };
+
+static bool is_allowed(const struct selection *s, const struct kernel *kernel) {
+    if (!isa_includes(s->isa, kernel->isa) || kernel->children >= s->room)
+        return false;
+    if (s->problem->op == NNPOOL_UNPOOL)
+        return kernel->family == FAMILY_PORTABLE;
+    /* Shares differ in length, and this family's schedule does not depend on that. */
+    if (s->parent && s->parent->family == FAMILY_FEW_OUTPUTS)
+        return kernel->family == FAMILY_LONG_REDUCTION;
+    if (s->parent && kernel->family == FAMILY_PORTABLE)
+        return false;
+    return (kernel->in_place || !s->request.in_place) &&
+           (!kernel->whole_rows || !s->request.cuts_rows);
+}
+
+/* Returns the most workspace that a child needs, or UNABLE. */
+// NOLINTNEXTLINE(misc-no-recursion): a child has no room for children
+static ptrdiff_t select_children(const struct selection *s, const struct kernel *kernel,
+                                 ptrdiff_t own_workspace) {
+    struct problem problem;
+    struct selection child = {.problem = &problem,
+                              .request = {.workspace_limit = s->request.workspace_limit - own_workspace,
+                                          .flags_doubt = s->request.flags_doubt},
+                              .isa = kernel->isa,
+                              .room = 1,
+                              .parent = kernel};
+    ptrdiff_t most = 0;
+    for (int i = 0; i < kernel->children; i++) {
+        child.schedules = s->schedules + 1 + i;
+        child.request.cuts_rows = kernel->child_problem(&problem, i, s->schedules, s->problem);
+        const ptrdiff_t workspace = nnpool_select(&child);
+        if (workspace == UNABLE)
+            return UNABLE;
+        most = greater(most, workspace);
+    }
+    return most;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+ptrdiff_t nnpool_try_kernel(const struct selection *s, const struct kernel *kernel) {
+    if (!is_allowed(s, kernel))
+        return UNABLE;
+    s->schedules->kernel = kernel;
+    s->schedules->run = kernel->pool;
+    const ptrdiff_t own = kernel->plan(s->schedules, s->problem, &s->request);
+    if (own == UNABLE || own > s->request.workspace_limit)
+        return UNABLE;
+    const ptrdiff_t children = HAS_CHOICE && kernel->children ? select_children(s, kernel, own) : 0;
+    return children == UNABLE ? UNABLE : own + children;
+}
+
+static bool is_preferred(const struct selection *s, const struct kernel *kernel) {
+    if (kernel->family == FAMILY_PORTABLE || !is_allowed(s, kernel))
+        return false;
+    if (kernel->isa != s->isa && thresholds_for(kernel->isa).is_fallback)
+        return false;
+    return nnpool_suits(kernel, s->problem);
+}
+
+/* The list is by family and then by width, so a family's narrower vectors come before the next
+ * family's wider ones. */
+// NOLINTNEXTLINE(misc-no-recursion)
+ptrdiff_t nnpool_select(const struct selection *s) {
+    ptrdiff_t workspace = UNABLE;
+    const struct kernel *const *kernel = nnpool_kernels;
+    for (; HAS_CHOICE && *kernel && workspace == UNABLE; kernel++)
+        if (is_preferred(s, *kernel))
+            workspace = nnpool_try_kernel(s, *kernel);
+    for (kernel = nnpool_kernels; *kernel && workspace == UNABLE; kernel++)
+        workspace = nnpool_try_kernel(s, *kernel);
+    return workspace;
+}
