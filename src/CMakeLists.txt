@@ -1,7 +1,7 @@
 set(core_sources
     base/power.c base/structs.c
-    problem/axis.c problem/dialect.c problem/finish.c problem/problem.c problem/resolve.c
-    problem/scaler.c problem/tensor.c
+    problem/axis.c problem/dialect.c problem/finish.c problem/indices.c problem/problem.c
+    problem/resolve.c problem/scaler.c problem/tensor.c
     cpu/blocks.c cpu/list.c cpu/portable/portable.c cpu/portable/unpool.c
     plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
 set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c

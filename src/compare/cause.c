@@ -35,7 +35,7 @@ struct side {
     int64_t misfits[TIE_RULES]; /* Ties that went against each rule. */
     int rule;                   /* The one that fits best. */
     /* Of the differing outputs: those where it is the further from the exact result, and those of
-     * them that the rounding of a folded zero point accounts for. */
+     * them that rounding the zero points into an offset accounts for. */
     int64_t strays, shifted;
     double furthest;
 };

@@ -2,11 +2,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/portable/portable.h"
 #include "graph/compiled.h"
 #include "graph/memory.h"
-#include "plan/plan.h"
 #include "plan/run.h"
+#include "problem/indices.h"
 
 enum {
     COPIED_BYTES_WORTH_A_THREAD = 192 * 1024,
@@ -16,13 +15,10 @@ enum {
 /* By task. */
 struct cpu_plan {
     nnpool_plan pool;
+    struct problem problem;
     int32_t parts;
     size_t workspace; /* Of each part. */
 };
-
-static const struct problem *problem_of(const struct cpu_plan *plan) {
-    return &((const struct plan *)&plan->pool)->problem;
-}
 
 static char *address_of(char *const *buffers, struct location place) {
     return place.host == NOBODY ? NULL : buffers[place.buffer] + place.offset;
@@ -56,10 +52,12 @@ static nnpool_status plan_task(struct cpu_plan *plan, const struct task *task, i
         return NNPOOL_OK;
     }
     nnpool_error cause;
-    if (nnpool_plan_init(&plan->pool, &task->desc, NULL, &cause) != NNPOOL_OK)
+    nnpool_desc checked;
+    if (nnpool_read_problem(&plan->problem, &checked, &task->desc, &cause) != NNPOOL_OK ||
+        nnpool_plan_init(&plan->pool, &task->desc, NULL, &cause) != NNPOOL_OK)
         return graph_pass_on(error, task->operation, NOBODY, &cause);
     plan->parts =
-        nnpool_plan_parts(&plan->pool, parts_could_race(task, problem_of(plan)) ? 1 : threads);
+        nnpool_plan_parts(&plan->pool, parts_could_race(task, &plan->problem) ? 1 : threads);
     plan->workspace = nnpool_plan_workspace(&plan->pool);
     return NNPOOL_OK;
 }
@@ -153,7 +151,7 @@ static nnpool_status run(nnpool_execution *execution, const nnpool_input *inputs
         const struct task *task = &compiled->tasks[i];
         const struct location indices = task->places[INDEX_TENSOR];
         if (is_unpool(task->desc.op) &&
-            !nnpool_can_unpool(problem_of(&plans[i]), (void *)address_of(buffers, indices)))
+            !nnpool_can_unpool(&plans[i].problem, (void *)address_of(buffers, indices)))
             return GRAPH_INVALID(task->operation, indices.host,
                                  "an index is out of the output's range");
         run_parts(execution, i, plans[i].parts, threads);

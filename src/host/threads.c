@@ -1,9 +1,9 @@
 /* The default executor. */
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/structs.h"
-#include "plan/plan.h"
 
 #ifdef _OPENMP
 #include <omp.h>

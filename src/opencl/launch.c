@@ -4,13 +4,15 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/kernel.h"
 
 enum {
     CHAIN = 96,      /* Floats that may be added in a row, with as many again to come. */
     REACH = 1 << 30, /* Positions are 32-bit on the device. */
     LARGEST_TEAM = 32,
 };
+
+/* A kernel that is only able gives the right results, but runs only if it is asked for by name. */
+enum fitness { UNABLE, ABLE, SUITED };
 
 /* How the program is built. */
 struct form {

@@ -1,6 +1,4 @@
 /* From a descriptor to kernels that are ready to enqueue. */
-#include "plan/plan.h"
-
 #include <stdlib.h>
 
 #include "base/float_modes.h"
@@ -23,7 +21,8 @@ static nnpool_status read_request(struct problem *problem, nnpool_options *ours,
     for_cpu.kernel = NULL;
     nnpool_plan on_cpu;
     TRY(nnpool_plan_init(&on_cpu, desc, &for_cpu, error));
-    *problem = open_plan(&on_cpu)->problem;
+    nnpool_desc checked_desc;
+    TRY(nnpool_read_problem(problem, &checked_desc, desc, error));
     if (!(ours->flags & NNPOOL_HAS_WORKSPACE_LIMIT))
         ours->workspace_limit = SIZE_MAX;
     return NNPOOL_OK;

@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/float_modes.h"
-#include "cpu/portable/portable.h"
 #include "plan/parts.h"
 #include "plan/plan.h"
 #include "plan/tail.h"
+#include "problem/indices.h"
 
 /* What nnpool_pool() lends its kernel. Firmware's stack has nothing to spare. */
 enum { STACK_WORKSPACE = NNPOOL_HOSTED ? 32 * 1024 : 0 };

@@ -9,8 +9,6 @@ extern const struct kernel nnpool_portable;
 /* A block_visitor for any problem but unpool. It needs no context. */
 void nnpool_pool_block(const struct block *block, void *context);
 
-/* Whether every index lies in the output. */
-bool nnpool_can_unpool(const struct problem *problem, const int64_t *indices);
 void nnpool_unpool(const struct job *job);
 
 #endif

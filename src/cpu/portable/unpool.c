@@ -46,16 +46,6 @@ static ptrdiff_t offset_of(const struct nest *nest, int64_t element) {
     return offset;
 }
 
-bool nnpool_can_unpool(const struct problem *p, const int64_t *indices) {
-    const struct nest out = nest_of(p, true);
-    const uint64_t limit = (uint64_t)(p->indexes_planes ? elements_in(&out, FIRST_AXIS, CHANNEL - 1)
-                                                        : elements_in(&out, 0, CHANNEL));
-    bool all_inside = true;
-    for (ptrdiff_t i = 0; i < p->indices_bytes / (ptrdiff_t)sizeof *indices; i++)
-        all_inside &= (uint64_t)indices[i] < limit;
-    return all_inside;
-}
-
 static void fill_with_zeros(const struct job *job, const struct nest *out) {
     const struct problem *p = job->problem;
     const ptrdiff_t size = dtype_bytes(p->dtype);
