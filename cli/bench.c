@@ -1,7 +1,6 @@
 /* nnpool bench */
 #include "commands.h"
 #include "job.h"
-#include "problem/dialect.h"
 
 #include <stdlib.h>
 
@@ -30,7 +29,7 @@ static void spread_indices(const job *work) {
     int64_t *indices = work->indices.data;
     size_t count = work->indices.bytes / sizeof *indices;
     int64_t outputs = (int64_t)(tensor_size(&work->output) / type_bytes(work->output.dtype));
-    bool per_plane = nnpool_dialect_indexes_planes(work->desc.dialect);
+    bool per_plane = nnpool_dialect_traits(work->desc.dialect) & NNPOOL_TRAIT_INDEXES_PLANES;
     int64_t planes = tensor_extent(&work->output, 'n') * tensor_extent(&work->output, 'c');
     for (size_t i = 0; i < count; i++)
         indices[i] =

@@ -147,6 +147,16 @@ enum {
     NNPOOL_DIALECT_NNAPI = NNPOOL_DIALECT_TFLITE,
 };
 
+/* What sets a dialect apart, besides its formulas. Later releases may add bits. */
+enum {
+    NNPOOL_TRAIT_REQUANTISES = 1 << 0,      /* `output_quant` may differ from `input_quant`. */
+    NNPOOL_TRAIT_INDEXES_PLANES = 1 << 1,   /* Indices count within a channel's plane. */
+    NNPOOL_TRAIT_ROUNDS_BY_LAYOUT = 1 << 2, /* An integer average may differ between layouts. */
+};
+
+/* The NNPOOL_TRAIT_ bits of an nnpool_desc.dialect, or 0 for any other value. */
+NNPOOL_API uint32_t nnpool_dialect_traits(int32_t dialect);
+
 /* nnpool_desc.flags. A NNPOOL_HAS_ flag makes its fields count, and makes zero in them literal.
  * Without it they must be zero, so that a forgotten flag is an error and not a wrong result. */
 enum {

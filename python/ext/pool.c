@@ -1,8 +1,6 @@
 /* Pools arrays where they lie if a descriptor can say how, and through copies otherwise. */
 #include "binding.h"
 
-#include "problem/dialect.h"
-
 typedef struct {
     problem asked;
     array input, indices;
@@ -29,14 +27,20 @@ static bool check_out(const job *work) {
     return false;
 }
 
+static bool holds_integers(int32_t dtype) {
+    return dtype == NNPOOL_S8 || dtype == NNPOOL_U8 || dtype == NNPOOL_S16 || dtype == NNPOOL_U16;
+}
+
 /* Whether the other layout has the same results. Indices may count in the layout's order, and some
  * dialects round an integer average by it. */
 static bool may_turn(const nnpool_desc *desc) {
     if (desc->op == NNPOOL_UNPOOL)
         return false;
+    const uint32_t traits = nnpool_dialect_traits(desc->dialect);
     if (desc->flags & NNPOOL_INDICES)
-        return nnpool_dialect_indexes_planes(desc->dialect);
-    return !formula_follows_layout(desc);
+        return traits & NNPOOL_TRAIT_INDEXES_PLANES;
+    const bool rounds = desc->op == NNPOOL_AVG && holds_integers(desc->dtype);
+    return !(rounds && (traits & NNPOOL_TRAIT_ROUNDS_BY_LAYOUT));
 }
 
 static bool take_strides(const array *tensor, job *work, uint32_t flag, int64_t *strides) {

@@ -135,6 +135,14 @@ static bool applies(enum when when, const nnpool_desc *desc, const struct proble
     }
 }
 
+bool nnpool_dialect_rounds_by_layout(int32_t dialect) {
+    for (const struct rule *rule = averages; rule < averages + COUNT_OF(averages); rule++)
+        if ((rule->dialect == dialect || rule->dialect == dialects[dialect].otherwise) &&
+            (rule->when == TORCH_INTERLEAVED || rule->when == ONEDNN_JIT))
+            return true;
+    return false;
+}
+
 static struct formula average_formula(int32_t dialect, const nnpool_desc *desc,
                                       const struct problem *p) {
     for (;; dialect = dialects[dialect].otherwise)

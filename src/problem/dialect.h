@@ -17,14 +17,8 @@ struct problem;
 bool nnpool_is_dialect(int32_t dialect);
 bool nnpool_dialect_requantises(int32_t dialect);
 bool nnpool_dialect_indexes_planes(int32_t dialect);
-
-/* Whether the other layout may have another formula: these runtimes pick their kernels by it. */
-static inline bool formula_follows_layout(const nnpool_desc *desc) {
-    return desc->op == NNPOOL_AVG && is_integer(desc->dtype) &&
-           (desc->dialect == NNPOOL_DIALECT_TORCH ||
-            desc->dialect == NNPOOL_DIALECT_TORCH_QNNPACK ||
-            desc->dialect == NNPOOL_DIALECT_ONEDNN);
-}
+/* Whether one of its rules goes by the layout, as its runtime's choice of kernel does. */
+bool nnpool_dialect_rounds_by_layout(int32_t dialect);
 
 /* The formula for an integer problem whose geometry and quantisation are set. For max and min it
  * is the one that requantises a single value. */

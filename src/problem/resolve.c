@@ -16,6 +16,14 @@ size_t nnpool_dtype_bytes(int32_t dtype) {
     return is_dtype(dtype) ? (size_t)dtype_bytes(dtype) : 0;
 }
 
+uint32_t nnpool_dialect_traits(int32_t dialect) {
+    if (!nnpool_is_dialect(dialect))
+        return 0;
+    return (nnpool_dialect_requantises(dialect) ? NNPOOL_TRAIT_REQUANTISES : 0) |
+           (nnpool_dialect_indexes_planes(dialect) ? NNPOOL_TRAIT_INDEXES_PLANES : 0) |
+           (nnpool_dialect_rounds_by_layout(dialect) ? NNPOOL_TRAIT_ROUNDS_BY_LAYOUT : 0);
+}
+
 nnpool_status nnpool_read_problem(struct problem *problem, nnpool_desc *ours,
                                   const nnpool_desc *desc, nnpool_error *error) {
     if (!desc)
