@@ -1,8 +1,8 @@
 /* nnpool compare: prints the library's findings. */
 #include "commands.h"
-#include "host/axes.h"
 #include "load.h"
 
+#include <nnpool/axes.h>
 #include <nnpool/compare.h>
 
 #include <stdlib.h>

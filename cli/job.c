@@ -1,7 +1,8 @@
 #include "job.h"
 
 #include "device.h"
-#include "host/axes.h"
+
+#include <nnpool/axes.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -125,11 +126,12 @@ bool job_plan(job *work, const request *asked, failure *why) {
     work->desc = asked->desc;
     if (!work->desc.dtype)
         work->desc.dtype = work->input.dtype;
-    nnpool_set_shape(&work->desc, work->input.axes, work->input.shape);
+    nnpool_error error;
+    if (nnpool_set_shape(&work->desc, work->input.axes, work->input.shape, &error) != NNPOOL_OK)
+        return job_refused(work, asked, &error, why);
     if (!describe_windows(asked, &work->desc, why) || !describe_strides(work, asked, why))
         return false;
 
-    nnpool_error error;
     work->geometry.struct_size = sizeof work->geometry;
     if (nnpool_resolve(&work->desc, &work->geometry, &error) != NNPOOL_OK)
         return job_refused(work, asked, &error, why);

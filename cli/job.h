@@ -7,6 +7,7 @@
 #include "tensor.h"
 
 #include <nnpool/opencl.h>
+#include <nnpool/text.h>
 
 typedef struct {
     tensor input, output; /* In the user's axes, which may lack the batch or the channels. */
@@ -46,5 +47,10 @@ void job_report_problem(const job *work, report *out);
 void job_report(const job *work, report *out);
 
 void job_free(const job *work);
+
+/* The descriptor's axes, which always include the batch and the channels. */
+static inline const char *full_axes(const nnpool_desc *desc) {
+    return nnpool_layout_name(desc->layout, desc->rank);
+}
 
 #endif

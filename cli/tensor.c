@@ -1,6 +1,6 @@
 #include "tensor.h"
 
-#include "host/axes.h"
+#include <nnpool/axes.h>
 
 #include <stdlib.h>
 #include <string.h>

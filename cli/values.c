@@ -1,6 +1,6 @@
 #include "values.h"
 
-#include "host/axes.h"
+#include <nnpool/axes.h>
 
 #include <errno.h>
 #include <stdlib.h>

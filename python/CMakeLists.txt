@@ -8,7 +8,6 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/nnpool)
 
 Python_add_library(nnpool_python MODULE ${sources})
 target_compile_definitions(nnpool_python PRIVATE Py_LIMITED_API=0x030b0000)
-target_include_directories(nnpool_python PRIVATE ../src)
 target_link_libraries(nnpool_python PRIVATE nnpool)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Keeps another libnnpool in the process from standing in for this one.

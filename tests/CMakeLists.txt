@@ -42,9 +42,9 @@ add_library(nnpool_test_support STATIC support.c)
 target_include_directories(nnpool_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(nnpool_test_support PUBLIC nnpool_trials ${CMOCKA_LIBRARY} Threads::Threads)
 
-foreach(name abi address_space buffers compare descriptors every_sum extremes float_modes
+foreach(name abi address_space axes buffers compare descriptors every_sum extremes float_modes
              half_floats huge in_place large_windows limits long_drop_in peer_defects planted_bugs
-             plans scales small_planes threads)
+             plans scales small_planes threads traits)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})

@@ -4,13 +4,12 @@
 
 #include <Python.h>
 
+#include <nnpool/axes.h>
 #include <nnpool/opencl.h>
 #include <nnpool/text.h>
 
 #include <stdbool.h>
 #include <string.h>
-
-#include "host/axes.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define RAISE(type, ...) (PyErr_Format(PyExc_##type, __VA_ARGS__), false)
@@ -161,5 +160,10 @@ PyObject *describe_capsule(PyObject *module, PyObject *capsule);
 /* An instance of a class in nnpool._results. Takes `fields`, a tuple, which may be NULL. */
 PyObject *new_result(const char *class_name, PyObject *fields);
 PyObject *desc_as_dict(const nnpool_desc *desc);
+
+/* The descriptor's axes, which always include the batch and the channels. */
+static inline const char *full_axes(const nnpool_desc *desc) {
+    return nnpool_layout_name(desc->layout, desc->rank);
+}
 
 #endif

@@ -239,7 +239,9 @@ static bool problem_read(problem *self, const arguments *given, int32_t op, cons
                       .options = {.struct_size = sizeof self->options}};
     if (!read_axes(self, given->at[KEY_LAYOUT], rank))
         return false;
-    nnpool_set_shape(&self->desc, self->axes, shape);
+    nnpool_error error;
+    if (nnpool_set_shape(&self->desc, self->axes, shape, &error) != NNPOOL_OK)
+        return refused(&self->desc, &error);
     return read_arithmetic(given, &self->desc) && read_switches(given, &self->desc) &&
            read_windows(given, &self->desc) && read_options(given, &self->options) &&
            read_count(given, KEY_THREADS, (range){1, MAX_THREADS}, &self->threads) &&

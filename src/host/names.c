@@ -1,7 +1,7 @@
 /* The one table of names for the constants in nnpool.h. */
 #include <nnpool/text.h>
 
-#include <stdbool.h>
+#include "host/spelling.h"
 
 enum { MAX_ALIASES = 2 };
 
@@ -64,16 +64,6 @@ static const name_row rows[] = {
     {NNPOOL_NAME_ISA, NNPOOL_ISA_WASM, "wasm", {"simd128"}},
 };
 static const name_row *const rows_end = rows + (sizeof rows / sizeof *rows);
-
-/* Not strcasecmp(), which is outside C11 and follows the caller's locale. */
-static bool spells(const char *text, const char *name) {
-    for (; *name; text++, name++) {
-        int lower = *text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text;
-        if (lower != *name)
-            return false;
-    }
-    return *text == '\0';
-}
 
 static bool answers_to(const name_row *row, const char *text) {
     for (int i = 0; i < MAX_ALIASES && row->aliases[i]; i++)

@@ -1,6 +1,7 @@
 /* Another project's program, in both C and C++. It calls into each header, so that a static link
  * needs all of the library's dependencies. */
 #include <math.h>
+#include <nnpool/axes.h>
 #include <nnpool/compare.h>
 #include <nnpool/graph.h>
 #include <nnpool/opencl.h>
@@ -12,14 +13,11 @@ static nnpool_buffers buffers;
 
 int main(void) {
     const float input[] = {1, 2, 3, 4, NAN, 0, 5, 6, 7, 8, 0, 0};
+    const int64_t sizes[] = {2, 6};
     float output[3];
     desc.struct_size = sizeof desc;
     desc.op = NNPOOL_MAX;
     desc.dtype = NNPOOL_F32;
-    desc.rank = 4;
-    desc.shape[0] = desc.shape[3] = 1;
-    desc.shape[1] = 2;
-    desc.shape[2] = 6;
     desc.window[0] = desc.window[1] = 2;
     buffers.struct_size = sizeof buffers;
     buffers.input = input;
@@ -29,7 +27,8 @@ int main(void) {
 
     nnpool_plan plan;
     nnpool_error error;
-    if (nnpool_plan_init(&plan, &desc, NULL, &error) != NNPOOL_OK ||
+    if (nnpool_set_shape(&desc, "hw", sizes, &error) != NNPOOL_OK ||
+        nnpool_plan_init(&plan, &desc, NULL, &error) != NNPOOL_OK ||
         nnpool_run_threads(&plan, &buffers, 2, &error) != NNPOOL_OK) {
         printf("%s: %s\n", error.field, error.reason);
         return 1;
