@@ -142,6 +142,10 @@ static bool is_available(int32_t isa, uint64_t unused) {
     return isa != NNPOOL_ISA_BEST && nnpool_isa_available(isa);
 }
 
+static bool has_trait(int32_t dialect, uint64_t trait) {
+    return nnpool_dialect_traits(dialect) & trait;
+}
+
 /* Takes `list`. */
 static bool add_tuple(PyObject *module, const char *name, PyObject *list) {
     PyObject *tuple = list ? PyList_AsTuple(list) : NULL;
@@ -159,6 +163,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && keywords_init() && arrays_init() && device_init() &&
         add_tuple(module, "DIALECTS", names_of(NNPOOL_NAME_DIALECT, NULL, 0)) &&
+        add_tuple(module, "DIALECTS_INDEXING_PLANES",
+                  names_of(NNPOOL_NAME_DIALECT, has_trait, NNPOOL_TRAIT_INDEXES_PLANES)) &&
         add_tuple(module, "ISAS", names_of(NNPOOL_NAME_ISA, is_available, 0)) &&
         PyModule_AddStringConstant(module, "__version__", nnpool_version()) == 0)
         return module;

@@ -17,6 +17,7 @@ from nnpool._results import Comparison, Explanation
 
 __version__: str
 DIALECTS: tuple[str, ...]
+DIALECTS_INDEXING_PLANES: tuple[str, ...]
 ISAS: tuple[str, ...]
 
 _Array: TypeAlias = NDArray[Any]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnpool._core import DIALECTS_INDEXING_PLANES
 from nnpool.report.problem import INTEGERS, LIMITS, STORAGE, Problem, Sizes, arrange, random_input
 from nnpool.report.runtimes import (
     Runtime,
@@ -58,7 +59,8 @@ def changes_on(runtime: Runtime, problem: Problem) -> Iterator[Change]:
         detail = f"windows move: pads {pads_text(ported)} in place of {pads_text(problem)}"
         yield Change(name, "padding", detail)
         return
-    if (problem.return_indices or problem.op == "unpool") and name.startswith("torch"):
+    has_indices = problem.return_indices or problem.op == "unpool"
+    if has_indices and ported.dialect in DIALECTS_INDEXING_PLANES:
         yield Change(name, "indices", "they count within a plane, not through the whole tensor")
     if ported.op != problem.op:
         verb = "divides" if ported.op == "rms" else "does not divide"
