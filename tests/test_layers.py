@@ -1,0 +1,103 @@
+"""Each folder of C includes only from the folders below it."""
+
+import re
+from graphlib import TopologicalSorter
+from os.path import normpath
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+PROBLEM = {"src/base", "src/problem"}
+# Lowest first. Each uses those before it, and a family of kernels uses them all.
+CPU = [
+    "src/cpu",
+    *(f"src/cpu/{name}" for name in ("simd", "reduce", "finish", "portable", "frame")),
+]
+FAMILIES = [f"src/cpu/{name}" for name in ("general", "window", "global", "ordered", "masked")]
+# Above the plan, only this header shows anything of plans or kernels.
+RUN = "src/plan/run.h"
+
+# The folders and single headers that a folder may include, besides its own and the public ones.
+ALLOWED = {
+    "src/base": set(),
+    "src/problem": {"src/base"},
+    **{folder: {*PROBLEM, *CPU[:i]} for i, folder in enumerate(CPU)},
+    **{folder: {*PROBLEM, *CPU} for folder in FAMILIES},
+    "src/plan": {*PROBLEM, "src/cpu", "src/cpu/portable"},
+    "src/host": {*PROBLEM, RUN},
+    "src/compare": {*PROBLEM, RUN, "src/host"},
+    "src/opencl/kernels": set(),
+    "src/opencl": {*PROBLEM, RUN, "src/host", "src/opencl/kernels"},
+    "src/graph": {*PROBLEM, RUN, "src/host", "src/opencl"},
+    "include/nnpool": set(),
+    "cli": set(),
+    "python/ext": set(),
+    # The drop-in skips the plan, for which a small microcontroller has no room.
+    "compat/cmsis-nn": {"src/base", "src/cpu/masked/layer.h"},
+    "compat/cmsis-nn/include/nnpool": set(),
+    "compat/st": set(),
+    "compat/st/include/nnpool": set(),
+}
+
+
+def folder_of(path):
+    return path.rpartition("/")[0]
+
+
+@pytest.fixture(scope="module")
+def sources():
+    tops = ("include", "src", "cli", "python", "compat")
+    paths = (path for top in tops for path in (ROOT / top).rglob("*"))
+    return {
+        path.relative_to(ROOT).as_posix(): path.read_text()
+        for path in paths
+        if path.suffix in (".c", ".h", ".cl")
+    }
+
+
+def forbidden_includes(sources):
+    """Pairs of a file and a private header. Names are looked up beside the file, and in src."""
+    found = set()
+    for path, text in sources.items():
+        folder = folder_of(path)
+        allowed = {folder, "include/nnpool", *ALLOWED[folder]}
+        for name in INCLUDE.findall(text):
+            headers = {normpath(f"{start}/{name}") for start in (folder, "src")} & sources.keys()
+            found |= {
+                (path, header) for header in headers if not {header, folder_of(header)} & allowed
+            }
+    return found
+
+
+def test_every_folder_has_a_rule(sources):
+    assert {folder_of(path) for path in sources} == ALLOWED.keys()
+
+
+def test_the_rules_allow_no_cycle():
+    uses = {
+        folder: {folder_of(entry) if entry.endswith(".h") else entry for entry in allowed}
+        for folder, allowed in ALLOWED.items()
+    }
+    assert set(TopologicalSorter(uses).static_order()) == ALLOWED.keys()
+
+
+def test_the_sources_keep_the_rules(sources):
+    assert forbidden_includes(sources) == set()
+
+
+@pytest.mark.parametrize(
+    ("folder", "line", "header"),
+    [
+        ("src/problem", '#include "plan/run.h"', "src/plan/run.h"),
+        ("src/graph", '#include "plan/plan.h"', "src/plan/plan.h"),
+        ("src/opencl", "#  include <cpu/kernel.h>", "src/cpu/kernel.h"),
+        ("src/cpu/window", '#include "../masked/layer.h"', "src/cpu/masked/layer.h"),
+        ("cli", '#include "../src/base/error.h"', "src/base/error.h"),
+    ],
+)
+def test_a_planted_include_is_found(sources, folder, line, header):
+    planted = f"{folder}/planted.c"
+    assert (planted, header) in forbidden_includes({**sources, planted: line})
