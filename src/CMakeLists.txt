@@ -6,14 +6,18 @@ set(core_sources
     plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
 set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c
     compare/cause.c compare/compare.c compare/mix_ups.c compare/trial.c)
-# Compiled once for each instruction set.
-set(vector_sources
+# Compiled once for each instruction set. Plain C has only the general kernel.
+set(general_sources
     finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c
+    general/divisors.c general/fold.c general/general.c general/indexed.c general/ladder.c
+    general/layout.c general/outputs.c general/powers.c general/roots.c general/scan.c)
+set(special_sources
     window/channels_3x3.c window/many_planes.c window/planar_window.c window/small_planes_3x3.c
     window/small_window.c
     global/few_outputs.c global/long_reduction.c global/planar_global.c
     ordered/ordered.c)
-list(TRANSFORM vector_sources PREPEND cpu/)
+list(TRANSFORM general_sources PREPEND cpu/)
+list(TRANSFORM special_sources PREPEND cpu/)
 
 set(objects "")
 set(isa_definitions)
@@ -39,11 +43,15 @@ function(nnpool_add_objects name)
 endfunction()
 
 function(nnpool_add_instruction_set isa)
-  if(NOT NNPOOL_SIMD)
-    return()
+  set(sources ${general_sources})
+  if(NOT isa STREQUAL portable)
+    list(APPEND sources ${special_sources})
+    if(NOT NNPOOL_SIMD)
+      return()
+    endif()
   endif()
   string(TOUPPER ${isa} upper)
-  nnpool_add_objects(nnpool_${isa} ${vector_sources})
+  nnpool_add_objects(nnpool_${isa} ${sources})
   target_compile_definitions(nnpool_${isa} PRIVATE NNPOOL_SIMD_HEADER="cpu/simd/${isa}.h")
   # -O3 would only unroll what the kernels have unrolled already. Nothing unwinds through a kernel.
   target_compile_options(nnpool_${isa} PRIVATE
@@ -81,6 +89,13 @@ endif()
 nnpool_check_target(NNPOOL_SIMD128_IS_ON __wasm_simd128__)
 if(NNPOOL_SIMD128_IS_ON)
   nnpool_add_instruction_set(wasm)
+endif()
+
+# NEON has every kind already.
+nnpool_check_target(NNPOOL_IS_LITTLE_ENDIAN "__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__")
+if(NNPOOL_IS_LITTLE_ENDIAN AND NOT NNPOOL_FREESTANDING AND NOT (NNPOOL_NEON_IS_ON AND NNPOOL_SIMD))
+  nnpool_add_instruction_set(portable ${for_size})
+  set_target_properties(nnpool_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 nnpool_check_target(NNPOOL_IS_CORTEX_M "__ARM_ARCH_PROFILE == 'M'")

@@ -43,4 +43,13 @@ static inline ptrdiff_t greater(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b
 static inline ptrdiff_t divide_up(ptrdiff_t n, ptrdiff_t d) { return n ? ((n - 1) / d) + 1 : 0; }
 static inline ptrdiff_t round_up(ptrdiff_t n, ptrdiff_t d) { return divide_up(n, d) * d; }
 
+static inline int64_t common_divisor(int64_t a, int64_t b) {
+    while (b) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 #endif

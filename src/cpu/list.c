@@ -26,6 +26,12 @@
 #define IF_WASM(kernel)
 #endif
 
+#if NNPOOL_HAS_PORTABLE
+#define IF_PORTABLE(kernel) kernel
+#else
+#define IF_PORTABLE(kernel)
+#endif
+
 #if NNPOOL_HAS_DSP || NNPOOL_HAS_HELIUM
 #define IF_MASKED(kernel) kernel
 #else
@@ -47,6 +53,7 @@
     IN_EACH_SET(X, small_window) \
     IN_EACH_SET(X, long_reduction) \
     IN_EACH_SET(X, ordered) \
+    IN_EACH_SET(X, general) IF_PORTABLE(X(general_portable)) \
     IF_MASKED(X(window_2d)) \
     X(portable)
 // clang-format on

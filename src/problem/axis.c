@@ -121,15 +121,6 @@ static nnpool_status read_window(struct draft *d, const nnpool_desc *desc, int i
     return NNPOOL_OK;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static nnpool_status set_adaptive(struct axis *axis, int64_t in, int64_t out, int i,
                                   nnpool_error *error) {
     if (out < 1)

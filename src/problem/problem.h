@@ -67,6 +67,15 @@ static inline bool has_dense_rows(const struct problem *p) {
     return p->axis[WIDTH].in_step == p->pixel_bytes && p->axis[WIDTH].out_step == p->pixel_bytes;
 }
 
+/* Whether the input has no gaps within a plane. */
+static inline bool has_dense_planes(const struct problem *p) {
+    ptrdiff_t bytes = p->pixel_bytes;
+    for (int i = WIDTH; i >= DEPTH; bytes *= p->axis[i--].in)
+        if (p->axis[i].in > 1 && p->axis[i].in_step != bytes)
+            return false;
+    return true;
+}
+
 /* Whether each plane follows the rows of the one before it, in the input and in the output. */
 static inline bool planes_touch(const struct problem *p) {
     const struct axis *height = &p->axis[HEIGHT];

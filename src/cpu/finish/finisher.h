@@ -125,21 +125,31 @@ ALWAYS_INLINE vec finish_keys(const struct finisher *f, vec keys, int kind) {
     return from_key(v_select(nan, keys, clamp(f, keys, NNPOOL_S16)), kind);
 }
 
-ALWAYS_INLINE vec finish_floats(const struct finisher *f, struct state total, int kind) {
+ALWAYS_INLINE vec finish_means(const struct finisher *f, struct state means, int kind) {
     const int parts = total_parts(kind);
+    const bool takes_root = reduction_of(kind) == REDUCE_SQUARES;
     UNROLL
-    for (int i = 0; i < parts; i++) {
-        const vec mean = divide_floats(&f->divider, total.part[i], kind);
-        total.part[i] =
-            clamp_as(f, reduction_of(kind) == REDUCE_SQUARES ? v_sqrt_f32(mean) : mean, kind);
-    }
-    return parts == 1 ? total.part[0]
-                      : v_f32_to_halves(total.part[0], total.part[1], dtype_of(kind));
+    for (int i = 0; i < parts; i++)
+        means.part[i] = clamp_as(f, takes_root ? v_sqrt_f32(means.part[i]) : means.part[i], kind);
+    return parts == 1 ? means.part[0]
+                      : v_f32_to_halves(means.part[0], means.part[1], dtype_of(kind));
+}
+
+ALWAYS_INLINE vec finish_floats(const struct finisher *f, struct state total, int kind) {
+    UNROLL
+    for (int i = 0; i < total_parts(kind); i++)
+        total.part[i] = divide_floats(&f->divider, total.part[i], kind);
+    return finish_means(f, total, kind);
 }
 
 /* From 32-bit codes, less the offset, to outputs. */
-ALWAYS_INLINE vec pack_bytes(const struct finisher *f, struct state codes, int dtype) {
+ALWAYS_INLINE vec pack_codes(const struct finisher *f, struct state codes, int dtype) {
     const vec offset = f->divider.offset;
+    if (dtype_bytes(dtype) == 2) {
+        const vec low = v_add(codes.part[0], offset, 4);
+        const vec high = v_add(codes.part[1], offset, 4);
+        return clamp(f, v_narrow(low, high, 2, dtype), dtype);
+    }
     const vec low = v_add_saturated_s16(v_narrow(codes.part[0], codes.part[1], 2, dtype), offset);
     const vec high = v_add_saturated_s16(v_narrow(codes.part[2], codes.part[3], 2, dtype), offset);
     return clamp(f, v_narrow(low, high, 1, dtype), dtype);
@@ -148,7 +158,6 @@ ALWAYS_INLINE vec pack_bytes(const struct finisher *f, struct state codes, int d
 ALWAYS_INLINE vec finish_integers(const struct finisher *f, struct state total, int kind) {
     const int dtype = dtype_of(kind);
     const int parts = total_parts(kind);
-    const vec offset = f->divider.offset;
     UNROLL
     for (int i = 0; i < parts; i++)
         total.part[i] = v_add(total.part[i], f->divider.bias, 4);
@@ -163,11 +172,7 @@ ALWAYS_INLINE vec finish_integers(const struct finisher *f, struct state total, 
         nnpool_scale_totals(f->finish, f->constants, spilled, parts);
         total = load_state(spilled, parts);
     }
-    if (parts == 2)
-        return clamp(
-            f, v_narrow(v_add(total.part[0], offset, 4), v_add(total.part[1], offset, 4), 2, dtype),
-            dtype);
-    return pack_bytes(f, total, dtype);
+    return pack_codes(f, total, dtype);
 }
 
 ALWAYS_INLINE vec finish_total(const struct finisher *f, struct state total, int kind) {

@@ -215,14 +215,6 @@ static void pool(const struct job *job) {
         }
 }
 
-static bool has_dense_planes(const struct problem *p) {
-    ptrdiff_t bytes = p->pixel_bytes;
-    for (int i = WIDTH; i >= DEPTH; bytes *= p->axis[i--].in)
-        if (p->axis[i].in > 1 && p->axis[i].in_step != bytes)
-            return false;
-    return true;
-}
-
 static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
                       const struct request *request) {
     /* reduce_long() keeps a float sum within the error bound up to here. */

@@ -13,14 +13,22 @@ enum reduction {
     REDUCE_MAX,
     REDUCE_MIN,
     REDUCE_HASTY_MAX, /* May lose a NaN or a subnormal, but then raises a flag. */
+    /* Only the general kernel has these: the largest magnitude, and extremes with their places. */
+    REDUCE_MAGNITUDE,
+    REDUCE_INDEXED_MAX,
+    REDUCE_INDEXED_MIN,
     REDUCE_SUM,
     REDUCE_SQUARES,
     REDUCE_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
+    /* And these, which add in f64. */
+    REDUCE_WIDE_SUM,
+    REDUCE_WIDE_SQUARES,
+    REDUCE_POWERS,
 };
 
 /* Where vectors flush subnormals: the same sums in the same order, but keeping them. */
 enum {
-    GRADUAL = 8,
+    GRADUAL = 16,
     REDUCE_GRADUAL_SUM = GRADUAL | REDUCE_SUM,
     REDUCE_GRADUAL_SQUARES = GRADUAL | REDUCE_SQUARES,
 };
@@ -32,8 +40,9 @@ ALWAYS_INLINE enum reduction reduction_of(int kind) {
 }
 ALWAYS_INLINE bool is_gradual(int kind) { return SIMD_FLUSHES && ((kind >> 4) & GRADUAL); }
 ALWAYS_INLINE int dtype_of(int kind) { return kind & 15; }
-ALWAYS_INLINE int size_of(int kind) { return dtype_bytes(dtype_of(kind)); }
+ALWAYS_INLINE int size_of(int kind) { return type_bytes(dtype_of(kind)); }
 ALWAYS_INLINE bool is_sum(int kind) { return reduction_of(kind) >= REDUCE_SUM; }
+ALWAYS_INLINE bool is_wide(int kind) { return reduction_of(kind) >= REDUCE_WIDE_SUM; }
 ALWAYS_INLINE bool is_byte_sum(int kind) { return is_sum(kind) && size_of(kind) == 1; }
 ALWAYS_INLINE bool is_float_sum(int kind) { return is_sum(kind) && !is_integer(dtype_of(kind)); }
 
@@ -89,7 +98,7 @@ ALWAYS_INLINE int total_parts(int kind) { return total_lane(kind) / size_of(kind
 
 /* f16 and bf16 are compared as 16-bit integer keys: in the order of their values, and turned so
  * that every NaN wins. */
-ALWAYS_INLINE bool is_keyed(int kind) { return !is_sum(kind) && is_half(dtype_of(kind)); }
+ALWAYS_INLINE bool is_keyed(int kind) { return reduction_of(kind) <= REDUCE_MIN && is_half(dtype_of(kind)); }
 
 ALWAYS_INLINE vec key_turn(int kind) {
     const int nans = (1 << fraction_bits(dtype_of(kind))) - 1;
@@ -173,7 +182,7 @@ ALWAYS_INLINE struct state one_tap(const char *at, int kind) {
 /* Integers widen and add in one step, so loops take taps in twos. */
 ALWAYS_INLINE struct state partial_of_two(vec a, vec b, int kind) {
     const int dtype = dtype_of(kind);
-    if (!is_sum(kind) || !is_integer(dtype))
+    if (!is_sum(kind) || !is_integer(dtype) || dtype == NNPOOL_U16)
         return merge(partial_of(a, kind), partial_of(b, kind), kind);
     return (struct state){
         {v_widen_sum(a, b, 0, size_of(kind), dtype), v_widen_sum(a, b, 1, size_of(kind), dtype)}};

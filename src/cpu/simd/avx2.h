@@ -14,6 +14,9 @@
 
 typedef __m256i vec;
 
+#include "cpu/simd/lane_types.h"
+#include "cpu/simd/x86_low.h"
+
 #define PS(v) _mm256_castsi256_ps(v)
 #define SI(v) _mm256_castps_si256(v)
 
@@ -99,6 +102,7 @@ ALWAYS_INLINE vec v_max(vec a, vec b, int dtype) {
     case NNPOOL_S8: return _mm256_max_epi8(a, b);
     case NNPOOL_U8: return _mm256_max_epu8(a, b);
     case NNPOOL_S16: return _mm256_max_epi16(a, b);
+    case NNPOOL_U16: return _mm256_max_epu16(a, b);
     default: return SI(_mm256_max_ps(PS(a), PS(b)));
     }
 }
@@ -108,6 +112,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
     case NNPOOL_S8: return _mm256_min_epi8(a, b);
     case NNPOOL_U8: return _mm256_min_epu8(a, b);
     case NNPOOL_S16: return _mm256_min_epi16(a, b);
+    case NNPOOL_U16: return _mm256_min_epu16(a, b);
     default: return SI(_mm256_min_ps(PS(a), PS(b)));
     }
 }
@@ -161,14 +166,14 @@ ALWAYS_INLINE vec v_widen_sum(vec a, vec b, int half, int size, int dtype) {
 
 ALWAYS_INLINE vec v_widen(vec v, int half, int size, int dtype) {
     const vec zipped = v_zip(in_register(v), _mm256_setzero_si256(), half, size);
-    if (size == 1 && dtype == NNPOOL_U8)
+    if (dtype == (size == 1 ? NNPOOL_U8 : NNPOOL_U16))
         return zipped;
     return v_sum_neighbours(zipped, size, dtype);
 }
 
 ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {
     if (size == 2)
-        return _mm256_packs_epi32(a, b);
+        return dtype == NNPOOL_U16 ? _mm256_packus_epi32(a, b) : _mm256_packs_epi32(a, b);
     return dtype == NNPOOL_S8 ? _mm256_packs_epi16(a, b) : _mm256_packus_epi16(a, b);
 }
 
@@ -215,15 +220,29 @@ ALWAYS_INLINE vec v_f32_to_halves(vec a, vec b, int dtype) {
     return _mm256_setr_m128i(rounded_f16(a), rounded_f16(b));
 }
 
-ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
-    switch (dtype) {
-    case NNPOOL_S8: return v_s32_to_f32(_mm256_cvtepi8_epi32(_mm_loadl_epi64(from)));
-    case NNPOOL_U8: return v_s32_to_f32(_mm256_cvtepu8_epi32(_mm_loadl_epi64(from)));
-    case NNPOOL_S16: return v_s32_to_f32(_mm256_cvtepi16_epi32(_mm_loadu_si128(from)));
-    case NNPOOL_F16: return SI(_mm256_cvtph_ps(_mm_loadu_si128(from)));
-    case NNPOOL_BF16: return _mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)), 16);
-    default: return v_load(from);
+ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
+    const __m128i low = load_low(from, VECTOR_BYTES / lane * type_bytes(type));
+    if (lane == 2)
+        return type == NNPOOL_S8 ? _mm256_cvtepi8_epi16(low) : _mm256_cvtepu8_epi16(low);
+    if (lane == 8 && is_whole_number(type))
+        return (vec)_mm256_cvtepi32_pd(widen_four(low, type));
+    if (lane == 8)
+        return (vec)_mm256_cvtps_pd(type == NNPOOL_F16 ? _mm_cvtph_ps(low)
+                                                       : (__m128)widen_four(low, type));
+    switch (type) {
+    case NNPOOL_S8: return _mm256_cvtepi8_epi32(low);
+    case NNPOOL_U8: return _mm256_cvtepu8_epi32(low);
+    case NNPOOL_S16: return _mm256_cvtepi16_epi32(low);
+    case NNPOOL_U16: return _mm256_cvtepu16_epi32(low);
+    case NNPOOL_F16: return SI(_mm256_cvtph_ps(low));
+    default: return _mm256_slli_epi32(_mm256_cvtepu16_epi32(low), 16);
     }
+}
+
+ALWAYS_INLINE vec v_f64_to_32(vec a, vec b, int type) {
+    if (type == NNPOOL_F32)
+        return SI(_mm256_setr_m128(_mm256_cvtpd_ps((__m256d)a), _mm256_cvtpd_ps((__m256d)b)));
+    return _mm256_setr_m128i(_mm256_cvttpd_epi32((__m256d)a), _mm256_cvttpd_epi32((__m256d)b));
 }
 
 ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {

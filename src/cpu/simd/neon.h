@@ -12,6 +12,8 @@
 
 typedef uint8x16_t vec;
 
+#include "cpu/simd/lane_types.h"
+
 #define S8(v) ((int8x16_t)(v))
 #define S16(v) ((int16x8_t)(v))
 #define U16(v) ((uint16x8_t)(v))
@@ -22,6 +24,7 @@ typedef uint8x16_t vec;
 ALWAYS_INLINE vec v_load(const void *from) { return vld1q_u8(from); }
 ALWAYS_INLINE void v_store(void *to, vec v) { vst1q_u8(to, v); }
 
+#include "cpu/simd/lane_by_lane.h"
 #include "cpu/simd/one_segment.h"
 
 ALWAYS_INLINE vec v_splat(int32_t value, int size) {
@@ -81,6 +84,7 @@ ALWAYS_INLINE vec v_max(vec a, vec b, int dtype) {
     case NNPOOL_S8: return (vec)vmaxq_s8(S8(a), S8(b));
     case NNPOOL_U8: return vmaxq_u8(a, b);
     case NNPOOL_S16: return (vec)vmaxq_s16(S16(a), S16(b));
+    case NNPOOL_U16: return (vec)vmaxq_u16(U16(a), U16(b));
     default: return (vec)vmaxq_f32(F32(a), F32(b));
     }
 }
@@ -90,6 +94,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
     case NNPOOL_S8: return (vec)vminq_s8(S8(a), S8(b));
     case NNPOOL_U8: return vminq_u8(a, b);
     case NNPOOL_S16: return (vec)vminq_s16(S16(a), S16(b));
+    case NNPOOL_U16: return (vec)vminq_u16(U16(a), U16(b));
     default: return (vec)vminq_f32(F32(a), F32(b));
     }
 }
@@ -141,7 +146,7 @@ ALWAYS_INLINE vec v_shift_out(vec v, vec after, int size) {
 /* These work on the lower half of a vector. */
 ALWAYS_INLINE vec widen_low(uint8x8_t v, int size, int dtype) {
     if (size == 2)
-        return (vec)vmovl_s16((int16x4_t)v);
+        return dtype == NNPOOL_U16 ? (vec)vmovl_u16((uint16x4_t)v) : (vec)vmovl_s16((int16x4_t)v);
     return dtype == NNPOOL_S8 ? (vec)vmovl_s8((int8x8_t)v) : (vec)vmovl_u8(v);
 }
 
@@ -153,7 +158,7 @@ ALWAYS_INLINE vec widen_sum_low(uint8x8_t a, uint8x8_t b, int size, int dtype) {
 
 ALWAYS_INLINE uint8x8_t narrow_low(vec v, int size, int dtype) {
     if (size == 2)
-        return (uint8x8_t)vqmovn_s32(S32(v));
+        return dtype == NNPOOL_U16 ? (uint8x8_t)vqmovun_s32(S32(v)) : (uint8x8_t)vqmovn_s32(S32(v));
     return dtype == NNPOOL_S8 ? (uint8x8_t)vqmovn_s16(S16(v)) : vqmovun_s16(S16(v));
 }
 
@@ -194,19 +199,32 @@ ALWAYS_INLINE vec v_f32_to_halves(vec a, vec b, int dtype) {
     return (vec)vcombine_u16(f32_to_f16(a), f32_to_f16(b));
 }
 
-ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
-    if (dtype_bytes(dtype) == 1) {
-        uint32_t four;
-        copy_bytes(&four, from, sizeof four);
-        const vec words = widen_low((uint8x8_t)vdup_n_u32(four), 1, dtype);
-        return v_s32_to_f32(v_widen(words, 0, 2, dtype));
+ALWAYS_INLINE uint8x8_t load_low(const void *from, int bytes) {
+    if (bytes == 8)
+        return vld1_u8(from);
+    uint32_t word = 0;
+    copy_bytes(&word, from, (size_t)bytes);
+    return (uint8x8_t)vdup_n_u32(word);
+}
+
+ALWAYS_INLINE vec widen_four(uint8x8_t low, int type) {
+    switch (type) {
+    case NNPOOL_S8:
+    case NNPOOL_U8: return v_widen(widen_low(low, 1, type), 0, 2, type);
+    case NNPOOL_S16:
+    case NNPOOL_U16: return widen_low(low, 2, type);
+    case NNPOOL_F16: return f16_to_f32((uint16x4_t)low);
+    case NNPOOL_BF16: return (vec)vshll_n_u16((uint16x4_t)low, 16);
+    default: return vcombine_u8(low, low);
     }
-    switch (dtype) {
-    case NNPOOL_S16: return v_s32_to_f32(widen_low(vld1_u8(from), 2, dtype));
-    case NNPOOL_F16: return f16_to_f32((uint16x4_t)vld1_u8(from));
-    case NNPOOL_BF16: return (vec)vshll_n_u16((uint16x4_t)vld1_u8(from), 16);
-    default: return v_load(from);
-    }
+}
+
+ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
+    const uint8x8_t low = load_low(from, VECTOR_BYTES / lane * type_bytes(type));
+    if (lane == 2)
+        return widen_low(low, 1, type);
+    const vec wide = widen_four(low, type);
+    return lane == 4 ? wide : two_doubles(wide, !is_integer(type) && type != NNPOOL_S32);
 }
 
 ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {

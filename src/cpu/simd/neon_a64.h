@@ -18,7 +18,7 @@ ALWAYS_INLINE vec v_shuffle(vec v, struct shuffle shuffle) {
 
 ALWAYS_INLINE vec widen_high(vec v, int size, int dtype) {
     if (size == 2)
-        return (vec)vmovl_high_s16(S16(v));
+        return dtype == NNPOOL_U16 ? (vec)vmovl_high_u16(U16(v)) : (vec)vmovl_high_s16(S16(v));
     return dtype == NNPOOL_S8 ? (vec)vmovl_high_s8(S8(v)) : (vec)vmovl_high_u8(v);
 }
 
@@ -29,10 +29,17 @@ ALWAYS_INLINE vec widen_sum_high(vec a, vec b, int size, int dtype) {
 }
 
 ALWAYS_INLINE vec narrow_high(uint8x8_t low, vec v, int size, int dtype) {
+    if (dtype == NNPOOL_U16)
+        return (vec)vqmovun_high_s32((uint16x4_t)low, S32(v));
     if (size == 2)
         return (vec)vqmovn_high_s32((int16x4_t)low, S32(v));
     return dtype == NNPOOL_S8 ? (vec)vqmovn_high_s16((int8x8_t)low, S16(v))
                               : vqmovun_high_s16(low, S16(v));
+}
+
+ALWAYS_INLINE vec two_doubles(vec v, bool from_floats) {
+    return (vec)(from_floats ? vcvt_f64_f32(vget_low_f32(F32(v)))
+                             : vcvtq_f64_s64(vmovl_s32(vget_low_s32(S32(v)))));
 }
 
 ALWAYS_INLINE vec f16_to_f32(uint16x4_t halves) { return (vec)vcvt_f32_f16((float16x4_t)halves); }

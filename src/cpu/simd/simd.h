@@ -6,6 +6,9 @@
  *
  *   v_load, v_store                any alignment
  *   v_load_segments, v_store_...   segment s is at base + offsets[s * spacing]
+ *   v_load_widened(from, type, lane)  as many elements as fill lanes of that size: 2 for bytes; 4,
+ *                                  as s32 or f32; 8, as f64
+ *   v_f64_to_32(a, b, type)        to f32, or whole numbers to s32, in memory order
  *   v_load_as_f32                  LANES elements, converted exactly
  *   v_store_from_f32               the reverse; integers round to even and are within their range,
  *                                  f16 and bf16 are exact already
@@ -43,7 +46,8 @@
  *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order, or back
  *   v_sort_segments                puts v_unzip or v_narrow of a memory-order pair in memory order
  *
- * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says.
+ * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says. Of the wrappers that change
+ * a lane's size, only v_widen and v_narrow take u16.
  *
  * The header also says what it is compiled for, and how its floats behave:
  *
@@ -51,7 +55,7 @@
  *   SIMD_ISA                       its NNPOOL_ISA_ constant
  *   VECTOR_BYTES, SIMD_SHORT_BITS  as used above
  *   SIMD_FEW_KINDS                 whether it gets only the short lists of kinds.h; if so, it
- *                                  leaves out the four wrappers that convert elements
+ *                                  leaves out the wrappers that convert f16 and bf16
  *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
@@ -69,12 +73,6 @@ enum { LANES = VECTOR_BYTES / 4 }; /* Of 32 bits. */
 
 #if SIMD_FEW_KINDS
 /* None of the few kinds needs a conversion, so these only let the other kinds' branches compile. */
-ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
-    if (dtype != NNPOOL_F32)
-        __builtin_trap();
-    return v_load(from);
-}
-
 ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {
     if (dtype != NNPOOL_F32)
         __builtin_trap();
@@ -92,6 +90,15 @@ ALWAYS_INLINE vec v_f32_to_halves(vec a, vec b, int dtype) {
 }
 #endif
 
+ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
+    if (dtype == NNPOOL_F32)
+        return v_load(from);
+    const vec lanes = v_load_widened(from, dtype, 4);
+    return is_integer(dtype) ? v_s32_to_f32(lanes) : lanes;
+}
+
+ALWAYS_INLINE f64_lanes v_splat_f64(double value) { return value - (f64_lanes){0}; }
+
 ALWAYS_INLINE vec v_zero(void) { return v_splat(0, 4); }
 
 /* All ones in the first `bytes` bytes. */
@@ -106,6 +113,17 @@ ALWAYS_INLINE vec v_count_from(ptrdiff_t first) {
                                           11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                                           22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
     return v_add(v_load(ascending), v_splat((int32_t)first, 1), 1);
+}
+
+/* The indices that close the gaps between pieces of `bytes`, which start `step` apart in a vector.
+ * Sets how many whole pieces it holds, or 1. */
+static inline vec v_packing(ptrdiff_t bytes, ptrdiff_t step, ptrdiff_t *pieces) {
+    vec indices = v_count_from(0);
+    ptrdiff_t n = 1;
+    for (; step <= VECTOR_BYTES && (n * step) + bytes <= VECTOR_BYTES; n++)
+        indices = v_select(v_first_bytes(n * bytes), indices, v_count_from(n * (step - bytes)));
+    *pieces = n;
+    return indices;
 }
 
 /* Like v_load, but reads nothing from `end` on, where the result holds other bytes of the buffer.

@@ -14,6 +14,9 @@
 
 typedef __m128i vec;
 
+#include "cpu/simd/lane_types.h"
+#include "cpu/simd/x86_low.h"
+
 #define PS(v) _mm_castsi128_ps(v)
 #define SI(v) _mm_castps_si128(v)
 
@@ -79,6 +82,7 @@ ALWAYS_INLINE vec v_max(vec a, vec b, int dtype) {
     case NNPOOL_S8: return _mm_max_epi8(a, b);
     case NNPOOL_U8: return _mm_max_epu8(a, b);
     case NNPOOL_S16: return _mm_max_epi16(a, b);
+    case NNPOOL_U16: return _mm_max_epu16(a, b);
     default: return SI(_mm_max_ps(PS(a), PS(b)));
     }
 }
@@ -88,6 +92,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
     case NNPOOL_S8: return _mm_min_epi8(a, b);
     case NNPOOL_U8: return _mm_min_epu8(a, b);
     case NNPOOL_S16: return _mm_min_epi16(a, b);
+    case NNPOOL_U16: return _mm_min_epu16(a, b);
     default: return SI(_mm_min_ps(PS(a), PS(b)));
     }
 }
@@ -129,7 +134,7 @@ ALWAYS_INLINE vec v_widen_sum(vec a, vec b, int half, int size, int dtype) {
 }
 
 ALWAYS_INLINE vec v_widen(vec v, int half, int size, int dtype) {
-    if (size == 1 && dtype == NNPOOL_U8)
+    if (dtype == (size == 1 ? NNPOOL_U8 : NNPOOL_U16))
         return v_zip(v, _mm_setzero_si128(), half, size);
     v = half ? _mm_unpackhi_epi64(v, v) : v;
     return size == 1 ? _mm_cvtepi8_epi16(v) : _mm_cvtepi16_epi32(v);
@@ -137,7 +142,7 @@ ALWAYS_INLINE vec v_widen(vec v, int half, int size, int dtype) {
 
 ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {
     if (size == 2)
-        return _mm_packs_epi32(a, b);
+        return dtype == NNPOOL_U16 ? _mm_packus_epi32(a, b) : _mm_packs_epi32(a, b);
     return dtype == NNPOOL_S8 ? _mm_packs_epi16(a, b) : _mm_packus_epi16(a, b);
 }
 
@@ -151,6 +156,22 @@ ALWAYS_INLINE vec v_shift_out(vec v, vec after, int size) {
     if (size == 1)
         return _mm_alignr_epi8(after, v, 1);
     return size == 2 ? _mm_alignr_epi8(after, v, 2) : _mm_alignr_epi8(after, v, 4);
+}
+
+ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
+    const vec low = load_low(from, VECTOR_BYTES / lane * type_bytes(type));
+    if (lane == 2)
+        return type == NNPOOL_S8 ? _mm_cvtepi8_epi16(low) : _mm_cvtepu8_epi16(low);
+    const vec wide = widen_four(low, type);
+    if (lane == 4)
+        return wide;
+    return (vec)(is_whole_number(type) ? _mm_cvtepi32_pd(wide) : _mm_cvtps_pd(PS(wide)));
+}
+
+ALWAYS_INLINE vec v_f64_to_32(vec a, vec b, int type) {
+    if (type == NNPOOL_F32)
+        return SI(_mm_movelh_ps(_mm_cvtpd_ps((__m128d)a), _mm_cvtpd_ps((__m128d)b)));
+    return _mm_unpacklo_epi64(_mm_cvttpd_epi32((__m128d)a), _mm_cvttpd_epi32((__m128d)b));
 }
 
 ALWAYS_INLINE void v_store_indices(int64_t *to, int64_t base, vec offsets) {

@@ -14,6 +14,8 @@
 
 typedef v128_t vec;
 
+#include "cpu/simd/lane_types.h"
+
 ALWAYS_INLINE vec v_load(const void *from) { return wasm_v128_load(from); }
 ALWAYS_INLINE void v_store(void *to, vec v) { wasm_v128_store(to, v); }
 
@@ -72,6 +74,7 @@ ALWAYS_INLINE vec v_max(vec a, vec b, int dtype) {
     case NNPOOL_S8: return wasm_i8x16_max(a, b);
     case NNPOOL_U8: return wasm_u8x16_max(a, b);
     case NNPOOL_S16: return wasm_i16x8_max(a, b);
+    case NNPOOL_U16: return wasm_u16x8_max(a, b);
     default: return wasm_f32x4_pmax(b, a);
     }
 }
@@ -81,6 +84,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
     case NNPOOL_S8: return wasm_i8x16_min(a, b);
     case NNPOOL_U8: return wasm_u8x16_min(a, b);
     case NNPOOL_S16: return wasm_i16x8_min(a, b);
+    case NNPOOL_U16: return wasm_u16x8_min(a, b);
     default: return wasm_f32x4_pmin(b, a);
     }
 }
@@ -133,6 +137,8 @@ ALWAYS_INLINE vec v_odd_bytes(vec v, int dtype) {
 }
 
 ALWAYS_INLINE vec v_widen(vec v, int half, int size, int dtype) {
+    if (dtype == NNPOOL_U16)
+        return half ? wasm_u32x4_extend_high_u16x8(v) : wasm_u32x4_extend_low_u16x8(v);
     if (size == 2)
         return half ? wasm_i32x4_extend_high_i16x8(v) : wasm_i32x4_extend_low_i16x8(v);
     if (dtype == NNPOOL_S8)
@@ -146,7 +152,7 @@ ALWAYS_INLINE vec v_widen_sum(vec a, vec b, int half, int size, int dtype) {
 
 ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {
     if (size == 2)
-        return wasm_i16x8_narrow_i32x4(a, b);
+        return dtype == NNPOOL_U16 ? wasm_u16x8_narrow_i32x4(a, b) : wasm_i16x8_narrow_i32x4(a, b);
     return dtype == NNPOOL_S8 ? wasm_i8x16_narrow_i16x8(a, b) : wasm_u8x16_narrow_i16x8(a, b);
 }
 
@@ -171,8 +177,17 @@ ALWAYS_INLINE void v_store_indices(int64_t *to, int64_t base, vec offsets) {
     v_store(to + 2, wasm_i64x2_add(bases, wasm_u64x2_extend_high_u32x4(offsets)));
 }
 
+#include "cpu/simd/lane_by_lane.h"
 #include "cpu/simd/one_segment.h"
 #include "cpu/simd/picking_max.h"
+
+ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
+    if (lane == 8 || !is_integer(type))
+        return widen_each(from, type, lane);
+    if (lane == 2 * type_bytes(type))
+        return v_widen(wasm_v128_load64_zero(from), 0, type_bytes(type), type);
+    return v_widen(v_widen(wasm_v128_load32_zero(from), 0, 1, type), 0, 2, type);
+}
 
 ALWAYS_INLINE vec v_shuffle(vec v, struct shuffle shuffle) {
     return wasm_i8x16_swizzle(v, shuffle.indices);

@@ -9,7 +9,7 @@ enum { MOST_FIXED_TAPS = 9 };
 
 struct window_layout {
     int32_t offsets[MOST_FIXED_TAPS]; /* Of a full window's taps, if its loop is unrolled. */
-    bool is_fixed, is_wide;           /* Which loop the schedule has. */
+    bool is_fixed, fills_vector;           /* Which loop the schedule has. */
     bool is_one_block;                /* Of wide pixels that are not joined, under a fixed loop. */
 };
 LAYOUT_FITS(struct window_layout);
@@ -206,13 +206,7 @@ ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int fixed_taps, int kind)
 /* Sets how many windows a vector holds, and the shuffle that closes the gaps between them. */
 static void set_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pixels) {
     const bool packs = pixels->out_step == bytes && pixels->in_step >= bytes;
-    vec packing = v_count_from(0);
-    ptrdiff_t group = 1;
-    for (; packs && (group * pixels->in_step) + bytes <= VECTOR_BYTES; group++)
-        packing = v_select(v_first_bytes(group * bytes), packing,
-                           v_count_from(group * (pixels->in_step - bytes)));
-    s->packing = packing;
-    s->group = group;
+    s->packing = v_packing(bytes, packs ? pixels->in_step : VECTOR_BYTES, &s->group);
 }
 
 /* ---- Which loop ---- */
@@ -237,12 +231,12 @@ static bool joins_pixels(struct loop pixels, ptrdiff_t bytes) {
 }
 
 /* The unrolled loop for a full window, or NULL. That for 9 taps leaves out the work for ties. */
-static loop_copies *fixed_loop(int64_t taps, int64_t divisor, bool is_wide, int kind) {
+static loop_copies *fixed_loop(int64_t taps, int64_t divisor, bool fills_vector, int kind) {
     loop_copies *copies = NULL;
     if (taps == 4)
-        copies = is_wide ? wide_4_for : narrow_4_for;
+        copies = fills_vector ? wide_4_for : narrow_4_for;
     else if (taps == 9 && (reduction_of(kind) != REDUCE_SHORT_SUM || divisor % 2))
-        copies = is_wide ? wide_9_for : narrow_9_for;
+        copies = fills_vector ? wide_9_for : narrow_9_for;
     return copies && copies(kind) ? copies : NULL;
 }
 
@@ -289,18 +283,18 @@ static void pool_block(const struct block *b, void *context) {
         joined.pixels.count = 1;
         b = &joined;
     }
-    const bool is_wide = b->bytes >= VECTOR_BYTES;
-    const bool as_planned = b->tally.inside == schedule->full_taps && is_wide == layout->is_wide;
+    const bool fills_vector = b->bytes >= VECTOR_BYTES;
+    const bool as_planned = b->tally.inside == schedule->full_taps && fills_vector == layout->fills_vector;
     s->block = b;
-    if (!is_wide && !s->group)
+    if (!fills_vector && !s->group)
         set_packing(s, b->bytes, &b->pixels);
-    if (!as_planned || !is_wide || !layout->is_fixed)
+    if (!as_planned || !fills_vector || !layout->is_fixed)
         s->taps = list_taps(sweeper->offsets, b->taps);
     const int kind = prepare_finish(sweeper, b);
     if (as_planned)
         schedule->loop(s);
     else
-        (is_wide ? wide_for : narrow_for)(kind)(s);
+        (fills_vector ? wide_for : narrow_for)(kind)(s);
 }
 
 static NEVER_INLINE void pool_blocks(const struct job *job) {
@@ -356,20 +350,20 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     const struct loop interior = {length(width->interior), window_step(width), width->out_step};
     const bool joins = joins_pixels(interior, p->pixel_bytes);
     struct window_layout *layout = layout_to_fill(schedule);
-    layout->is_wide = joins || p->pixel_bytes >= VECTOR_BYTES;
+    layout->fills_vector = joins || p->pixel_bytes >= VECTOR_BYTES;
 
     int kind = plain_kind(p);
     if (is_byte_sum(kind) && has_full_windows)
         kind = byte_sum_kind(p, largest);
     loop_copies *copies = NULL;
     if (has_full_windows && last_tap <= INT32_MAX)
-        copies = fixed_loop(largest.inside, largest.divisor, layout->is_wide, kind);
+        copies = fixed_loop(largest.inside, largest.divisor, layout->fills_vector, kind);
     layout->is_fixed = copies != NULL;
-    layout->is_one_block = layout->is_fixed && layout->is_wide && !joins && is_one_block(p);
+    layout->is_one_block = layout->is_fixed && layout->fills_vector && !joins && is_one_block(p);
     if (layout->is_fixed)
         list_fixed_offsets(layout, p);
     else
-        copies = layout->is_wide ? wide_for : narrow_for;
+        copies = layout->fills_vector ? wide_for : narrow_for;
     return nnpool_schedule_loop(schedule, p, request, copies, kind) ? 0 : UNABLE;
 }
 

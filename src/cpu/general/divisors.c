@@ -1,0 +1,108 @@
+#include "cpu/general/divisors.h"
+
+/* Whether f32 lanes give the formula's bits. */
+static bool divides_in_f32(const struct problem *p, struct tally largest) {
+    /* Below this many taps, a quarter added to a sum of bytes is exact, and moves the rounded
+     * quotient off a tie. A quotient that is no tie is further from one still. */
+    enum { MOST_BYTE_TAPS = 1 << 14, MOST_EXACT = 1 << 24 };
+    const struct finish *finish = &p->finish;
+    const struct formula formula = finish->formula;
+    const bool is_exact = dtype_bytes(p->dtype) == 1 && largest.inside < MOST_BYTE_TAPS &&
+                          largest.divisor < MOST_BYTE_TAPS;
+    if (formula.core == CORE_DIVIDE || formula.core == CORE_FLOAT_DIVIDE)
+        return is_exact;
+    /* With no bias, the sum is rounded to a float just as the formula has it. */
+    const bool rounds_alike = !finish->in.zero_point && largest.divisor < MOST_EXACT;
+    /* Such scales keep every ratio finite. */
+    const bool has_tame_scales = finish->in.scale < 0x1p60F && finish->out.scale > 0x1p-60F;
+    return formula.core == CORE_MULTIPLY && formula.tie == TIE_EVEN &&
+           formula.ratio != RATIO_EACH_AXIS && has_tame_scales && (is_exact || rounds_alike);
+}
+
+enum division nnpool_division_for(const struct problem *p, int kind) {
+    /* See exact_quotients(). */
+    enum { MOST_F64_DIVISOR = 1 << 28 };
+    if (!is_sum(kind) || reduction_of(kind) == REDUCE_POWERS)
+        return DIVIDE_NOTHING;
+    if (!is_integer(p->dtype))
+        return lane_type(kind) == NNPOOL_F64 ? DIVIDE_IN_F64 : DIVIDE_IN_F32;
+    const struct tally largest = largest_tally(p);
+    if (p->finish.formula.then != THEN_NOTHING)
+        return DIVIDE_BY_SPANS;
+    if (!is_wide(kind) && divides_in_f32(p, largest))
+        return DIVIDE_IN_F32;
+    const bool is_exact = p->finish.formula.core == CORE_DIVIDE &&
+                          largest.divisor < MOST_F64_DIVISOR && largest.inside < MOST_F64_DIVISOR;
+    return is_exact ? DIVIDE_IN_F64 : DIVIDE_BY_SPANS;
+}
+
+/* Each fill runs on to a whole vector. */
+static void fill_entries(const struct tile *t, enum table table, struct range entries, double value) {
+    const bool doubles = t->layout->division == DIVIDE_IN_F64;
+    const ptrdiff_t size = doubles ? sizeof(double) : sizeof(float);
+    const vec lanes = doubles ? (vec)v_splat_f64(value) : v_splat_f32((float)value);
+    char *first = table_of(t, table);
+    for (ptrdiff_t at = entries.begin * size; at < entries.end * size; at += VECTOR_BYTES)
+        v_store(first + at, lanes);
+}
+
+static void tabulate_taps(const struct tile *t) {
+    const struct problem *p = t->job->problem;
+    const struct range xs = t->outputs[WIDTH];
+    const bool inverts = tabulates_reciprocals(t->layout->division, p->dtype);
+    const bool has_bias = is_integer(p->dtype) && p->finish.in.zero_point;
+    struct range entries = {0, 0};
+    for (ptrdiff_t x = xs.begin; x < xs.end;) {
+        const struct span span = span_at(p, WIDTH, x);
+        const ptrdiff_t alike = lesser(span.outputs, xs.end - x);
+        x += alike;
+        /* A short row is finished as a whole vector. */
+        const ptrdiff_t spare = x == xs.end ? VECTOR_BYTES : 0;
+        entries = (struct range){entries.end, entries.end + (alike * length(t->channels)) + spare};
+        const double counted = p->divisor ? 1 : (double)span.counted;
+        fill_entries(t, COUNTED_TAPS, entries, inverts ? 1 / counted : counted);
+        if (has_bias)
+            fill_entries(t, INSIDE_TAPS, entries, (double)span.inside);
+    }
+}
+
+/* Bin x runs from floor(x * in / out) to ceil((x + 1) * in / out). Those are stepped through, since
+ * dividing would cost more than pooling. */
+static void tabulate_bins(const struct tile *t) {
+    const struct axis *a = &t->width;
+    const struct range xs = t->outputs[WIDTH];
+    const ptrdiff_t shorter = greater(a->window - 1, 1);
+    const ptrdiff_t whole_step = a->in / a->out;
+    const ptrdiff_t fraction_step = a->in % a->out;
+    int32_t *offsets = (int32_t *)table_of(t, BIN_OFFSETS);
+    ptrdiff_t fraction = (ptrdiff_t)((int64_t)xs.begin * a->in % a->out);
+    for (ptrdiff_t x = 0, start = 0; x < length(xs); x++) {
+        fraction += fraction_step;
+        const bool carries = fraction >= a->out;
+        fraction -= carries ? a->out : 0;
+        const ptrdiff_t taps = whole_step + carries + (fraction > 0);
+        offsets[x] = (int32_t)(start * t->pixel_bytes) + (taps > shorter ? t->layout->result_bytes : 0);
+        start += whole_step + carries;
+    }
+}
+
+static bool is_interior(const struct axis *a, struct range xs) {
+    return xs.begin >= a->interior.begin && xs.end <= a->interior.end;
+}
+
+void nnpool_tabulate(struct tile *t) {
+    const struct axis *width = &t->job->problem->axis[WIDTH];
+    const struct range xs = t->outputs[WIDTH];
+    const struct range before = t->tabulated;
+    const bool is_same = xs.begin == before.begin && xs.end == before.end;
+    const bool is_alike =
+        is_interior(width, xs) && is_interior(width, before) && length(xs) <= length(before);
+    if ((is_same || is_alike) && length(t->channels) == t->tabulated_channels)
+        return;
+    t->tabulated = xs;
+    t->tabulated_channels = length(t->channels);
+    if (has_bins(t->layout, width))
+        tabulate_bins(t);
+    if (has_tables(t->layout->division))
+        tabulate_taps(t);
+}

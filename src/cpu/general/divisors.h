@@ -1,0 +1,30 @@
+/* Under a large window most outputs have a divisor of their own, too many to prepare a finish for
+ * each. But a tally is a row's factor times a column's. So the columns' are tabulated, with an entry
+ * for each lane of a row, and the lanes work out the rest. */
+#ifndef NNPOOL_DIVISORS_H
+#define NNPOOL_DIVISORS_H
+
+#include "cpu/general/tile.h"
+
+/* Those that are needed follow each other. The first is for ladder.c. */
+enum table { BIN_OFFSETS, COUNTED_TAPS, INSIDE_TAPS };
+
+static inline bool has_bins(const struct general_layout *layout, const struct axis *width) {
+    return layout->along == ALONG_LADDER && width->uneven;
+}
+
+static inline char *table_of(const struct tile *t, enum table table) {
+    const ptrdiff_t index = (ptrdiff_t)table - !has_bins(t->layout, &t->width);
+    return t->job->workspace + t->layout->tables + (index * t->layout->table_bytes);
+}
+
+/* Only integers in f32 divide by their counted taps. The others have reciprocals in the table. */
+static inline bool tabulates_reciprocals(enum division division, int dtype) {
+    return division == DIVIDE_IN_F64 || !is_integer(dtype);
+}
+
+static inline bool has_tables(enum division division) {
+    return division == DIVIDE_IN_F32 || division == DIVIDE_IN_F64;
+}
+
+#endif

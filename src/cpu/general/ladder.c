@@ -1,0 +1,250 @@
+/* The width, where a pixel is narrower than a vector. Rows lie in the workspace with their pads, and
+ * are reduced as one flat array at stride 1. The outputs are then picked from that.
+ *
+ * Each rung of a ladder merges four entries of the one below, so that its own stand for 4, 16, 64...
+ * taps. A window is a few entries of the top rung, and what is left over from those below:
+ *
+ *     window of 39   [      16      ][      16      ][ 4 ] 1 1 1
+ *
+ * A max or min lets its last entry overlap instead. Once entries lie several vectors apart, a scan
+ * reduces any number of them, so the ladder's height does not grow with the window. */
+#include "cpu/general/tile.h"
+
+enum {
+    RADIX = 4,
+    MOST_ENTRIES = RADIX + 1,            /* That a window takes from the top rung, */
+    MOST_UNSCANNED = RADIX * MOST_ENTRIES, /* or that one more rung would bring down to so few. */
+    MOST_RUNGS = 5,
+};
+_Static_assert(STRIP_BYTES <= 256, "four rungs take single bytes no further apart");
+
+/* Merges arrays into one, for each of some rows. A row of less than a strip runs on to one. */
+struct merging {
+    const char *from[((RADIX - 1) * MOST_RUNGS) + MOST_ENTRIES];
+    int count;
+    char *to;
+    ptrdiff_t bytes;
+    struct loop rows;
+};
+
+ALWAYS_INLINE struct state merge_strip(struct state lanes, const char *from, int kind) {
+    UNROLL
+    for (ptrdiff_t v = 0; v < ABREAST; v++)
+        lanes.part[v] = merged(lanes.part[v], v_load(from + (v * VECTOR_BYTES)), kind);
+    return lanes;
+}
+
+ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
+    const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3], m->from[4]};
+    const struct loop rows = m->rows;
+    const ptrdiff_t last = greater(m->bytes - STRIP_BYTES, 0);
+    const int count = m->count;
+    char *to = m->to;
+    for (ptrdiff_t y = 0; y < rows.count; y++, to += rows.out_step)
+        for (ptrdiff_t next = 0; next < last + STRIP_BYTES; next += STRIP_BYTES) {
+            const ptrdiff_t x = lesser(next, last);
+            const ptrdiff_t at = (y * rows.in_step) + x;
+            struct state lanes = load_state(few[0] + at, ABREAST);
+            UNROLL
+            for (int i = 1; i < MOST_ENTRIES; i++)
+                if (i < count)
+                    lanes = merge_strip(lanes, few[i] + at, kind);
+            for (int i = MOST_ENTRIES; is_sum(kind) && i < count; i++)
+                lanes = merge_strip(lanes, m->from[i] + at, kind);
+            store_state(to + x, lanes, ABREAST);
+        }
+}
+SPECIALISE(merge_arrays, LANE_KINDS)
+
+/* Adaptive bins have the window's length, or one less. The ladder makes the shorter. */
+static ptrdiff_t climbed_window(const struct axis *width) {
+    return width->uneven ? greater(width->window - 1, 1) : width->window;
+}
+
+struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixel_bytes) {
+    const ptrdiff_t window = climbed_window(width);
+    struct ladder_shape shape = {.span = 1};
+    for (; divide_up(window, shape.span) > MOST_ENTRIES; shape.span *= RADIX, shape.rungs++) {
+        const int64_t entry_step = (int64_t)shape.span * width->dilation * pixel_bytes;
+        shape.scans = entry_step >= STRIP_BYTES && divide_up(window, shape.span) > MOST_UNSCANNED;
+        if (shape.scans)
+            break;
+    }
+    shape.entries = window / shape.span;
+    return shape;
+}
+
+/* ---- Pads ---- */
+
+void nnpool_fill_neutral(char *from, const char *to, int kind) {
+    const vec none = neutral_lanes(kind);
+    for (; from < to; from += VECTOR_BYTES)
+        v_store(from, none);
+}
+
+static bool has_pads(const struct tile *t) {
+    const struct range xs = t->outputs[WIDTH];
+    return !t->width.uneven &&
+           (window_start(&t->width, xs.begin) < 0 ||
+            window_start(&t->width, xs.end - 1) + window_extent(&t->width) > t->width.in);
+}
+
+/* A scan's groups start with the ladder's rows, so those must not depend on the region. */
+static ptrdiff_t first_position(const struct tile *t) { return window_start(&t->width, t->grid_x); }
+
+char *nnpool_pad_rows(struct tile *t) {
+    const struct range xs = t->outputs[WIDTH];
+    char *rows = t->job->workspace + t->layout->rows;
+    const bool is_new = xs.begin != t->padded.begin || xs.end != t->padded.end;
+    if (is_new && (has_pads(t) || first_position(t) < 0))
+        nnpool_fill_neutral(rows, t->job->workspace + t->layout->results, t->lanes.kind);
+    t->padded = xs;
+    return rows + ((t->inputs[WIDTH].begin - first_position(t)) * t->pixel_bytes);
+}
+
+/* A pass over runs of less than a vector writes on into the pad after each row. */
+void nnpool_mend_pads(const struct tile *t, char *first, ptrdiff_t rows) {
+    const ptrdiff_t bytes = length(t->inputs[WIDTH]) * t->pixel_bytes;
+    const ptrdiff_t spoilt = lesser(t->layout->pitch - bytes, VECTOR_BYTES);
+    const vec none = neutral_lanes(t->lanes.kind);
+    for (ptrdiff_t y = 0; spoilt && y < rows; y++)
+        v_store_first(first + (y * t->layout->pitch) + bytes, none, spoilt);
+}
+
+/* ---- Climbing ---- */
+
+static char *result_buffer(const struct tile *t, ptrdiff_t index) {
+    return t->job->workspace + t->layout->results + (index * t->layout->result_bytes);
+}
+
+/* Reduces every `entries` entries of a rung, which lie `step` bytes apart. */
+static void scan_rung(const struct tile *t, char *to, const char *rung, ptrdiff_t step,
+                      ptrdiff_t entries, ptrdiff_t bytes) {
+    const ptrdiff_t outputs = divide_up(bytes, step);
+    const struct axis axis = {.in = t->layout->pitch / step + entries + outputs,
+                              .out = outputs,
+                              .window = entries,
+                              .stride = 1,
+                              .dilation = 1,
+                              .interior = {0, outputs}};
+    nnpool_reduce_axis(&(struct pass){.source = &t->lanes,
+                                      .axis = &axis,
+                                      .outputs = {0, outputs},
+                                      .band_length = entries,
+                                      .from = rung,
+                                      .to = to,
+                                      .from_step = step,
+                                      .to_step = step,
+                                      .rows = {1, 0, 0},
+                                      .pixels = {1, 0, 0},
+                                      .elements = step / lane_bytes(t->lanes.kind)});
+}
+
+/* Builds the rungs above `rung`, and lists the entries that make up the first window. Windows start
+ * within its first `bytes`. */
+static void build_ladder(const struct tile *t, struct merging *window, const char *rung,
+                         ptrdiff_t bytes) {
+    const struct ladder_shape shape = nnpool_ladder_shape(&t->width, t->pixel_bytes);
+    const bool sums = is_sum(t->lanes.kind);
+    const ptrdiff_t taps = climbed_window(&t->width);
+    const ptrdiff_t tap = taps > 1 ? t->width.dilation * t->pixel_bytes : 0;
+    ptrdiff_t uncovered = taps;
+    ptrdiff_t span = 1;
+    for (int i = 0; i < shape.rungs; i++, span *= RADIX) {
+        for (; sums && uncovered % (span * RADIX); uncovered -= span)
+            window->from[window->count++] = rung + ((uncovered - span) * tap);
+        /* A max or min needs only the top rung. */
+        struct merging up = {.count = RADIX,
+                             .to = result_buffer(t, 1 + (sums ? i : i % 2)),
+                             .bytes = bytes + ((taps - (span * RADIX)) * tap),
+                             .rows = {1, 0, 0}};
+        for (ptrdiff_t k = 0; k < RADIX; k++)
+            up.from[k] = rung + (k * span * tap);
+        merge_arrays_for(t->lanes.kind)(&up);
+        rung = up.to;
+    }
+    if (shape.scans) {
+        char *top = result_buffer(t, 1 + (sums ? shape.rungs : shape.rungs % 2));
+        const ptrdiff_t overlapping = uncovered - (shape.entries * span);
+        scan_rung(t, top, rung, span * tap, shape.entries, bytes + (overlapping * tap));
+        rung = top;
+        span *= shape.entries;
+    }
+    for (ptrdiff_t x = 0; x < uncovered; x += span)
+        window->from[window->count++] = rung + (lesser(x, uncovered - span) * tap);
+}
+
+/* ---- Picking ---- */
+
+/* Copies the pixel at every stride. Each vector brings as many as it holds. */
+static void pick_strided(const struct tile *t, struct rows from, char *to, ptrdiff_t to_pitch,
+                         ptrdiff_t rows) {
+    const ptrdiff_t pixel = t->pixel_bytes;
+    const ptrdiff_t step = lesser(t->width.stride, t->layout->pitch) * pixel;
+    const ptrdiff_t bytes = length(t->outputs[WIDTH]) * pixel;
+    ptrdiff_t group = 1;
+    const struct shuffle packing = v_shuffle_from(v_packing(pixel, step, &group));
+    for (ptrdiff_t y = 0; y < rows; y++, to += to_pitch) {
+        const char *in = from.first + (y * from.row_step);
+        for (ptrdiff_t at = 0; group == 1 && at < bytes; at += pixel, in += step)
+            v_store(to + at, v_load(in));
+        for (ptrdiff_t at = 0; group > 1 && at < bytes; at += group * pixel, in += group * step)
+            v_store(to + at, v_shuffle(v_load(in), packing));
+    }
+}
+
+/* Each bin is an entry of the shorter windows, or of the longer ones after them. */
+static void pick_bins(const struct tile *t, struct rows from, char *to, ptrdiff_t to_pitch,
+                      ptrdiff_t rows) {
+    const int32_t *offsets = (const int32_t *)(t->job->workspace + t->layout->tables);
+    const ptrdiff_t bins = length(t->outputs[WIDTH]);
+    const ptrdiff_t pixel = t->pixel_bytes;
+    for (ptrdiff_t y = 0; y < rows; y++, to += to_pitch, from.first += from.row_step) {
+        for (ptrdiff_t x = 0; pixel <= 8 && x < bins; x++)
+            copy_bytes(to + (x * pixel), from.first + offsets[x], 8);
+        for (ptrdiff_t x = 0; pixel > 8 && x < bins; x++)
+            v_store(to + (x * pixel), v_load(from.first + offsets[x]));
+    }
+}
+
+struct rows nnpool_climb(const struct tile *t, const char *padded, ptrdiff_t rows, char *out) {
+    const struct axis *width = &t->width;
+    const struct range xs = t->outputs[WIDTH];
+    const ptrdiff_t pitch = t->layout->pitch;
+    const ptrdiff_t skipped = (window_start(width, xs.begin) - first_position(t)) * t->pixel_bytes;
+    const ptrdiff_t row_bytes =
+        (window_start(width, xs.end - 1) - window_start(width, xs.begin) + 1) * t->pixel_bytes;
+    const ptrdiff_t all_bytes = ((rows - 1) * pitch) + row_bytes;
+    loop_function *merge_loop = merge_arrays_for(t->lanes.kind);
+
+    struct merging window = {.to = result_buffer(t, 0), .bytes = all_bytes, .rows = {1, 0, 0}};
+    build_ladder(t, &window, padded, skipped + all_bytes);
+    for (int i = 0; i < window.count; i++)
+        window.from[i] += skipped;
+    const bool picks = width->uneven || width->stride > 1;
+    const bool is_last_pass = out && !picks && row_bytes >= STRIP_BYTES;
+    if (is_last_pass || row_bytes >= 2 * STRIP_BYTES) {
+        window.bytes = row_bytes;
+        window.rows = (struct loop){rows, pitch, pitch};
+    }
+    if (is_last_pass) {
+        window.to = out;
+        window.rows.out_step = t->job->problem->axis[HEIGHT].out_step;
+    }
+    merge_loop(&window);
+    struct rows results = {&t->lanes, is_last_pass ? NULL : window.to, pitch, t->pixel_bytes};
+    if (!picks)
+        return results;
+
+    char *picked = result_buffer(t, 2);
+    const ptrdiff_t picked_pitch = length(xs) * t->pixel_bytes;
+    if (width->uneven) {
+        const char *next_taps = padded + skipped + (climbed_window(width) * t->pixel_bytes);
+        merge_loop(&(struct merging){
+            {window.to, next_taps}, 2, result_buffer(t, 1), all_bytes, {1, 0, 0}});
+        pick_bins(t, results, picked, picked_pitch, rows);
+    } else {
+        pick_strided(t, results, picked, picked_pitch, rows);
+    }
+    return (struct rows){&t->lanes, picked, picked_pitch, t->pixel_bytes};
+}

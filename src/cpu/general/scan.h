@@ -1,0 +1,58 @@
+/* Reducing one axis, with vectors across whatever lies inside it. */
+#ifndef NNPOOL_SCAN_H
+#define NNPOOL_SCAN_H
+
+#include "cpu/general/powers.h"
+
+/* The loops take four vectors abreast. */
+enum { ABREAST = 4, STRIP_BYTES = ABREAST * VECTOR_BYTES };
+
+/* What a pass reads: the tensor, or lanes in the workspace. */
+struct source {
+    int kind;
+    loop_function *scan;
+    const char *plane, *end; /* In the tensor: where places count from, and its end. Else NULL. */
+    struct power power;
+};
+
+struct pass {
+    const struct source *source;
+    const struct axis *axis;
+    struct range outputs;
+    /* The band that holds them. Groups start with it, so that no sum depends on `outputs`. */
+    ptrdiff_t band_start, band_length;
+    const char *from; /* At input `origin` of the axis. */
+    char *to;         /* At the first of `outputs`. */
+    ptrdiff_t origin, from_step, to_step;
+    /* What is at each position: rows of pixels of elements. Where fewer elements than a vector's
+     * lanes are adjacent, a whole vector is written, lowest address first. */
+    struct loop rows, pixels;
+    ptrdiff_t elements;
+};
+
+/* Windows whose taps are `dilation` apart share them only with every `period`th window, which has
+ * moved on by `advance` taps. */
+struct lattice {
+    ptrdiff_t period, advance;
+};
+
+static inline struct lattice lattice_of(const struct axis *a) {
+    if (a->dilation == 1)
+        return (struct lattice){1, a->stride};
+    const ptrdiff_t common = (ptrdiff_t)common_divisor(a->stride, a->dilation);
+    return (struct lattice){a->dilation / common, a->stride / common};
+}
+
+/* The most windows that a scan takes together, or 1 where loading every tap costs no more. */
+static inline ptrdiff_t largest_group(const struct axis *a, struct lattice lattice) {
+    const bool overlaps = !a->uneven && (most_inside(a) - 3) / 2 >= lattice.advance;
+    return overlaps ? divide_up(lesser(a->window, a->in), lattice.advance) : 1;
+}
+
+#define nnpool_scan_for SIMD_NAME(nnpool_scan_for)
+#define nnpool_reduce_axis SIMD_NAME(nnpool_reduce_axis)
+
+loop_copies nnpool_scan_for;
+void nnpool_reduce_axis(const struct pass *pass);
+
+#endif

@@ -1,0 +1,25 @@
+/* What the x86 sets share: the first few bytes of a segment. */
+
+ALWAYS_INLINE __m128i load_low(const void *from, int bytes) {
+    if (bytes == 16)
+        return _mm_loadu_si128(from);
+    if (bytes == 8)
+        return _mm_loadl_epi64(from);
+    int32_t word = 0;
+    copy_bytes(&word, from, (size_t)bytes);
+    return _mm_cvtsi32_si128(word);
+}
+
+/* Four integers, or bf16, in 32-bit lanes. */
+ALWAYS_INLINE __m128i widen_four(__m128i low, int type) {
+    switch (type) {
+    case NNPOOL_S8: return _mm_cvtepi8_epi32(low);
+    case NNPOOL_U8: return _mm_cvtepu8_epi32(low);
+    case NNPOOL_S16: return _mm_cvtepi16_epi32(low);
+    case NNPOOL_U16: return _mm_cvtepu16_epi32(low);
+    case NNPOOL_BF16: return _mm_slli_epi32(_mm_cvtepu16_epi32(low), 16);
+    default: return low;
+    }
+}
+
+ALWAYS_INLINE bool is_whole_number(int type) { return is_integer(type) || type == NNPOOL_S32; }
