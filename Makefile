@@ -3,8 +3,6 @@
 BUILD ?= build
 VENV ?= .venv
 PEERS ?= .peers
-LAYERS ?=
-RESULTS ?= $(BUILD)/bench/results.tsv
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 MAKEFLAGS += --no-print-directory
@@ -35,15 +33,8 @@ build = $(configure) && MAKEFLAGS=-s cmake --build $1 --parallel $(JOBS)
 run_ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
 run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool PYTHONPATH=$(abspath $1)/python \
 	POCL_CACHE_DIR=$(abspath $1)/pocl-cache $(VENV)/bin/pytest -q $(or $2,tests)
-run_peers = ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so PYTHONPATH=tests:$(BUILD)/python \
-	OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
-# PyTorch allocates each output. These keep malloc() from asking the system for it every time, and
-# give the runtimes' own memory huge pages too.
-QUICK_MALLOC := glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x100000000:glibc.malloc.hugetlb=1
-serve_runtimes = GLIBC_TUNABLES=$(QUICK_MALLOC) PYTHONPATH=bench:tests OMP_NUM_THREADS=1 \
-	$(RUNTIMES)/bin/python -m runtimes
 
-.PHONY: all python demo test bench bench-chart check check-peers record-peers check-full format clean help peers
+.PHONY: all python demo test check check-full format clean help peers
 
 all: ## Optimised build: build/nnpool, and the static and shared library
 	@scripts/need.sh $(BUILD_PACKAGES)
@@ -64,39 +55,29 @@ test: $(VENV)/installed ## Set up, build, and run the host tests
 	$(call run_ctest,$(BUILD))
 	$(call run_pytest,$(BUILD))
 
-bench: peers $(RUNTIMES)/complete ## Time the three layer lists, or LAYERS=file, beside the peers and the floor; BENCH_FLAGS=--help for more
-	$(call build,$(BUILD),$(WITH_BENCH))
-	$(BUILD)/bench/nnpool_bench --tsv $(RESULTS) --runtimes '$(serve_runtimes)' $(BENCH_FLAGS) \
-		$(if $(LAYERS),"$(LAYERS)",bench/layers.tsv bench/odd-layers.tsv bench/operators.tsv)
+# `check` starts its parts in this order.
+include make/checks.mk
+include make/lint.mk
+include make/builds.mk
+include make/x86.mk
+include make/sanitizers.mk
+include make/fuzz.mk
+include make/limits.mk
+include make/neon.mk
+include make/wasm.mk
+include make/cortex-m.mk
+include make/opencl.mk
+include make/packages.mk
+include make/choices.mk
+include make/coverage.mk
+include make/runtimes.mk
+include make/docs.mk
+include make/bench.mk
 
-bench-chart: ## Draw docs/speed.svg from the last `make bench`, or RESULTS=file, and print its tables
-	@scripts/need.sh python3
-	@python3 bench/chart.py "$(RESULTS)" docs/speed.svg
-
-include scripts/checks.mk
-include scripts/coverage.mk
-include scripts/limits.mk
-include scripts/mcu-bench.mk
-include scripts/neon.mk
-include scripts/wasm.mk
-include scripts/mcu.mk
-include scripts/opencl.mk
-include scripts/packages.mk
-include scripts/scaling.mk
-include scripts/threads.mk
-include scripts/torch.mk
-include scripts/docs.mk
-
-check: ## The rest of what CI runs: the check-* parts at the end
+check: ## The rest of what CI runs: the check-* parts above
 	@$(MAKE) --jobs=$(JOBS) --output-sync=target SIDE_BY_SIDE=1 $(CHECKS)
 
-check-peers: python peers $(RUNTIMES)/complete ## Not in CI: compare with the live runtimes; PEER_FLAGS=--help for more
-	$(run_peers) $(PEER_FLAGS)
-
-record-peers: python peers $(RUNTIMES)/complete ## The same, and renew the samples that `make test` replays
-	$(run_peers) --record $(PEER_FLAGS)
-
-check-full: test check check-peers $(FULL_CHECKS) ## Before a release: test, check, and the checks that CI leaves out
+check-full: test check $(FULL_CHECKS) ## Before a release: test, check, and the checks that CI leaves out
 
 format: $(VENV)/installed ## Format all C and Python in place
 	@scripts/need.sh clang-format-19

@@ -27,6 +27,13 @@ add_subdirectory(runner)
 add_subdirectory(recorded)
 add_plain_test(st test_st SOURCES test_st.c LIBRARIES nnpool_st)
 
+# Compiled in, as a board has no files.
+add_custom_command(OUTPUT choices_table.c VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DFILES=${CMAKE_CURRENT_SOURCE_DIR}/choices.txt -DNAME=choices_table
+          -DOUTPUT=choices_table.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS choices.txt ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+add_plain_test(choices test_choices SOURCES test_choices.c choices_table.c LIBRARIES nnpool)
+
 if(NNPOOL_BOARD)
   add_subdirectory(firmware)
   return()

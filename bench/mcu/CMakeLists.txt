@@ -1,4 +1,4 @@
-# Firmware that measures and checks the CMSIS-NN drop-in. scripts/mcu-bench.mk runs it.
+# Firmware that measures and checks the CMSIS-NN drop-in. scripts/mcu-bench.sh runs it.
 foreach(name layers shapes)
   nnpool_add_firmware(mcu_${name} ${name}.c call.c)
   target_link_libraries(mcu_${name} PRIVATE nnpool_cmsis_nn)

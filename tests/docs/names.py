@@ -8,7 +8,7 @@ from itertools import pairwise
 from manual import ROOT
 
 SOURCE_FOLDERS = ("abi", "bench", "boards", "cli", "cmake", "compat", "docs", "examples", "include",
-                  "python", "scripts", "src", "tests")  # fmt: skip
+                  "make", "python", "scripts", "src", "tests")  # fmt: skip
 
 
 @cache
@@ -30,7 +30,7 @@ def cmake_text():
 
 
 def make_text():
-    return text_of("Makefile", "scripts/*.mk")
+    return text_of("Makefile", "make/*.mk")
 
 
 @cache

@@ -1,9 +1,8 @@
-# Fuzzing and the largest tensors, included by the Makefile. See docs/limits.md.
+# Fuzzing. See docs/limits.md.
 
 CHECKS += check-fuzz
-FULL_CHECKS += check-billions
 FUZZERS := descriptors flags graph npy
-.PHONY: check-billions check-fuzz fuzz fuzzers $(FUZZERS:%=fuzz-%)
+.PHONY: check-fuzz fuzz fuzzers $(FUZZERS:%=fuzz-%)
 
 FUZZ_MINUTES ?= 10
 FUZZ_TREE := $(TREES)/fuzz
@@ -37,7 +36,3 @@ fuzzers:
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	$(call run_fuzzer,$(FUZZ_TREE),$*,$(BUILD)/corpus/$*,-max_total_time=$$((60 * $(FUZZ_MINUTES))))
-
-check-billions: check-gcc ## Not in CI: tensors of over 2^31 elements, in 5 GB of memory
-	MAKEFLAGS=-s cmake --build $(GCC_TREE) --target test_billions
-	$(GCC_TREE)/tests/test_billions

@@ -1,23 +1,11 @@
-# The OpenCL checks and benchmark, included by the Makefile. docs/opencl.md gives the method.
+# The OpenCL kernels. docs/opencl.md gives the method.
 
-OPENCL_CHECKS := check-oclgrind check-no-opencl
-CHECKS += $(OPENCL_CHECKS)
+CHECKS += check-oclgrind
 FULL_CHECKS += check-opencl-programs
-.PHONY: $(OPENCL_CHECKS) check-opencl-programs bench-opencl
+.PHONY: check-oclgrind check-opencl-programs
 
-# A Python whose PyTorch finds the same card adds a comparison with it.
-TORCH_PYTHON ?= python3
-OPENCL_TSV := $(BUILD)/bench/opencl.tsv
 POCL_CACHE := POCL_CACHE_DIR=$(abspath $(BUILD))/pocl-cache
 OCLGRIND_LOG := $(TREES)/oclgrind.log
-
-bench-opencl: ## Time the layer list, or LAYERS=file, on an OpenCL device; BENCH_FLAGS=--help for more
-	@scripts/need.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES) python3
-	$(call build,$(BUILD)) --target nnpool_bench_opencl
-	@rm -f $(OPENCL_TSV)
-	$(POCL_CACHE) $(BUILD)/bench/opencl/nnpool_bench_opencl --tsv $(OPENCL_TSV) $(BENCH_FLAGS) \
-		"$(or $(LAYERS),bench/layers.tsv)"
-	@[ ! -f $(OPENCL_TSV) ] || $(TORCH_PYTHON) bench/opencl/pytorch.py $(OPENCL_TSV)
 
 # Oclgrind 21.10 cannot run inlined or optimised code reliably, and its integer clamp(), min() and
 # max() are wrong for a vector with scalar bounds.
@@ -34,13 +22,6 @@ check-oclgrind: check-gcc ## No OpenCL kernel races or strays; a planted over-re
 	! ($(call oclgrind,opencl_over_read)) > /dev/null
 	grep -q 'Invalid read of size 1' $(OCLGRIND_LOG)
 	$(call oclgrind,opencl_runner --device oclgrind --exact-size --taps 2000 --count 100)
-
-check-no-opencl: check-clang ## Built without OpenCL, the command pools on the CPU and refuses a device
-	! readelf --dynamic $(TREES)/clang/nnpool $(TREES)/clang/libnnpool.so | grep OpenCL
-	$(TREES)/clang/nnpool info
-	$(TREES)/clang/nnpool run examples/chelsea.png $(TREES)/no-opencl.npy --window 2
-	$(TREES)/clang/nnpool run examples/chelsea.png $(TREES)/no-opencl.npy --window 2 --device opencl \
-		2>&1 | grep 'not in this build'
 
 check-opencl-programs: ## Not in CI: the OpenCL runner on any program that it draws, which takes long
 	@scripts/need.sh $(TEST_PACKAGES)

@@ -1,7 +1,7 @@
-# The Cortex-M checks, included by the Makefile. They run bare metal under qemu-system-arm.
+# Firmware for Cortex-M, run bare metal under qemu-system-arm.
 
 CORES := m0 m4 m55
-MCU_CHECKS := check-cortex-m check-switches check-firmware check-mcu-tidy
+MCU_CHECKS := check-cortex-m check-switches check-firmware check-mcu-size check-mcu-tidy
 CORE_CHECKS := $(foreach core,$(CORES),check-$(core)-gcc check-$(core)-clang)
 CHECKS += $(MCU_CHECKS)
 .PHONY: $(MCU_CHECKS) $(CORE_CHECKS) mcu-tools
@@ -47,6 +47,12 @@ check-firmware: mcu-tools ## examples/firmware boots, built by its Makefile and 
 		-DCMAKE_BUILD_TYPE=MinSizeRel
 	MAKEFLAGS=-s cmake --build $(TREES)/example --parallel $(JOBS)
 	boards/run.sh mps2-an386 $(TREES)/example/keyword_spotting.elf
+
+MCU_BENCH_PACKAGES := $(BUILD_PACKAGES) gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
+
+check-mcu-size: ## The CMSIS-NN drop-in is right on random shapes, and within its flash and stack
+	@scripts/need.sh $(MCU_BENCH_PACKAGES)
+	scripts/mcu-bench.sh limits $(BUILD)/bench
 
 # $(call tidy_mcu,CPU FLAGS,FILES)
 tidy_mcu = printf '%s\n' $2 | xargs -I {} -P $(JOBS) clang-tidy-19 --quiet {} -- --target=arm-none-eabi \

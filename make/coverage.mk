@@ -1,4 +1,4 @@
-# Line coverage, included by the Makefile.
+# Line coverage.
 
 FULL_CHECKS += coverage
 .PHONY: coverage
@@ -18,7 +18,7 @@ require_lines = $(VENV)/bin/gcovr --add-tracefile $(COVERAGE_REPORT)/lines.json 
 	--txt $(COVERAGE_REPORT)/$(notdir $1).txt --print-summary --fail-under-line $(COVERAGE_FLOOR)
 
 # A limit on the size of files would cut short the counters' own.
-coverage: $(VENV)/installed ## The tests run 95% of the core's and kernels' lines: build/coverage/index.html
+coverage: $(VENV)/installed ## The tests run 95% of the lines in each folder of the core: build/coverage/index.html
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(COVERED),$(GCC) -DNNPOOL_TESTS=ON -DNNPOOL_OPENCL=OFF -DNNPOOL_SHARED=OFF \
 		-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='$(COUNT_LINES)')
@@ -29,5 +29,7 @@ coverage: $(VENV)/installed ## The tests run 95% of the core's and kernels' line
 	@mkdir -p $(COVERAGE_REPORT)
 	$(VENV)/bin/gcovr $(COVERED) --filter src/ --filter cli/ --gcov-suspicious-hits-threshold 0 \
 		--json $(COVERAGE_REPORT)/lines.json --html-details $(COVERAGE_REPORT)/index.html
-	$(call require_lines,src/core)
-	$(call require_lines,src/kernels)
+	$(call require_lines,src/base)
+	$(call require_lines,src/problem)
+	$(call require_lines,src/plan)
+	$(call require_lines,src/cpu)

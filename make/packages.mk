@@ -1,9 +1,9 @@
-# Installing, and the checks on what other projects depend on. Included by the Makefile.
+# Installing, and the checks on what other projects depend on.
 
-CHECKS += check-abi check-headers check-size check-man
+CHECKS += check-abi check-exports check-headers check-size check-man
 FULL_CHECKS += check-packages check-windows
-.PHONY: install record-abi abi-library check-abi check-headers check-size check-man check-packages \
-	check-windows
+.PHONY: install record-abi abi-library check-abi check-exports check-headers check-size check-man \
+	check-packages check-windows
 
 CROSS_ONLY += tests/runner/platform_windows.c
 
@@ -41,6 +41,10 @@ else
 check-abi record-abi check-size:
 	@echo '$@: skipped, as this is not an x86-64 machine'
 endif
+
+check-exports: check-gcc ## The libraries define only nnpool_ symbols
+	scripts/check-symbols.sh exports $(GCC_TREE)/libnnpool.so
+	scripts/check-symbols.sh exports $(GCC_TREE)/libnnpool.a
 
 check-headers: ## Each public header compiles alone as C11 and C++11, and has no implicit padding
 	@scripts/need.sh gcc g++ clang-19

@@ -1,0 +1,127 @@
+# The benchmarks, and the checks on them. docs/benchmark.md gives the methods.
+
+CHECKS += check-bench check-overhead
+.PHONY: bench bench-release bench-chart bench-scaling bench-overhead bench-neon bench-mcu bench-opencl \
+	bench-torch check-bench check-overhead
+
+# ---- Times on this CPU ----
+
+LAYERS ?=
+RESULTS ?= $(BUILD)/bench/results.tsv
+STUDY ?= all
+# PyTorch allocates each output. These keep malloc() from asking the system for it every time, and
+# give the runtimes' own memory huge pages too.
+QUICK_MALLOC := glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x100000000:glibc.malloc.hugetlb=1
+serve_runtimes = GLIBC_TUNABLES=$(QUICK_MALLOC) PYTHONPATH=bench:tests OMP_NUM_THREADS=1 \
+	$(RUNTIMES)/bin/python -m runtimes
+
+# $(call run_bench,FLAGS)
+run_bench = $(BUILD)/bench/nnpool_bench --tsv $(RESULTS) $1 $(BENCH_FLAGS) \
+	$(if $(LAYERS),"$(LAYERS)",bench/layers.tsv bench/odd-layers.tsv bench/operators.tsv)
+
+RELEASE_COMMIT := 4050727f2e770760ede1cb3edbf0cd8057162b61
+RELEASE_TREE := $(BUILD)/release-1.0
+RELEASE_LIBRARY := $(RELEASE_TREE)/build/libnnpool.so
+has_history = $(shell git cat-file -e $(RELEASE_COMMIT) 2> /dev/null && echo yes)
+NO_HISTORY := Release 1.0 is built from the git history, and commit $(RELEASE_COMMIT) is not here. \
+	Use a full clone, or run git fetch --unshallow.
+
+bench: peers $(RUNTIMES)/complete ## Time the three layer lists, or LAYERS=file, beside the peers, release 1.0 and the floor; BENCH_FLAGS=--help for more
+	@$(if $(has_history),$(MAKE) --silent $(RELEASE_LIBRARY),echo '$(NO_HISTORY) Going on without it.')
+	$(call build,$(BUILD),$(WITH_BENCH))
+	$(call run_bench,--runtimes '$(serve_runtimes)' $(if $(has_history),--release $(RELEASE_LIBRARY)))
+
+bench-release: $(RELEASE_LIBRARY) peers ## The same, sooner: only beside release 1.0 and the floor; BENCH_FLAGS='--isa sse41' caps both
+	$(call build,$(BUILD),$(WITH_BENCH)) --target nnpool_bench
+	$(call run_bench,--no-peers --release $(RELEASE_LIBRARY))
+
+$(RELEASE_LIBRARY):
+	@$(if $(has_history),,echo '$(NO_HISTORY)' >&2 && exit 1)
+	@scripts/need.sh $(BUILD_PACKAGES)
+	mkdir -p $(RELEASE_TREE)/source
+	git archive $(RELEASE_COMMIT) | tar -x -C $(RELEASE_TREE)/source
+	cmake -S $(RELEASE_TREE)/source -B $(@D) --log-level=WARNING -DNNPOOL_CLI=OFF -DNNPOOL_OPENCL=OFF \
+		-DNNPOOL_OPENMP=OFF
+	MAKEFLAGS=-s cmake --build $(@D) --parallel $(JOBS) --target nnpool_shared
+
+bench-chart: ## Draw docs/speed.svg from the last `make bench`, or RESULTS=file, and print its tables
+	@scripts/need.sh python3
+	@python3 bench/chart.py "$(RESULTS)" docs/speed.svg
+
+bench-scaling: ## Time nnpool against itself: cliffs, large windows, threads; STUDY=name for one, BENCH_FLAGS=--help for more
+	@scripts/need.sh $(BUILD_PACKAGES)
+	$(call build,$(BUILD)) --target nnpool_scaling
+	$(BUILD)/bench/scaling/nnpool_scaling $(BENCH_FLAGS) $(STUDY) "$(or $(LAYERS),bench/layers.tsv)"
+
+check-bench: check-gcc $(VENV)/installed ## The benchmark's own tests, which judge no timing
+	NNPOOL_BENCH=$(abspath $(GCC_TREE))/bench/nnpool_bench $(VENV)/bin/pytest -q bench
+
+# ---- Instructions, counted under QEMU ----
+
+MOST_OVERHEAD := 250
+COUNTER := $(BUILD)/bench/count.so
+
+$(COUNTER): bench/count/plugin.c
+	@scripts/need.sh gcc libc6-dev
+	@mkdir -p $(@D)
+	$(CC) -O2 -shared -fPIC $< -o $@
+
+# $(call count_overhead,TREE[,LIMIT])
+define count_overhead
+@scripts/need.sh qemu-user
+qemu-x86_64 -cpu max -plugin $(COUNTER) $1/bench/overhead/nnpool_overhead 2> $1/overhead.log || \
+	{ cat $1/overhead.log && exit 1; }
+@awk -v limit=$2 -f bench/overhead/report.awk $1/overhead.log
+endef
+
+ifeq ($(shell uname -m),x86_64)
+bench-overhead: $(COUNTER) ## Count the instructions of nnpool_run() on two output pixels, with AVX2
+	@scripts/need.sh $(BUILD_PACKAGES)
+	$(call build,$(BUILD)) --target nnpool_overhead
+	$(call count_overhead,$(BUILD))
+
+check-overhead: check-gcc $(COUNTER) ## With channels last, those counts are at most 250
+	$(call count_overhead,$(GCC_TREE),$(MOST_OVERHEAD))
+else
+bench-overhead check-overhead:
+	@echo '$@: skipped, as this is not an x86-64 machine'
+endif
+
+NEON_BENCH := $(TREES)/aarch64/bench-neon
+XNNPACK_ARM64 := $(FOREIGN)/arm64/usr/lib/aarch64-linux-gnu
+bench-neon: $(FOREIGN)/arm64/cmocka $(FOREIGN)/arm64/xnnpack $(COUNTER) ## Count AArch64 instructions on the layer list, or LAYERS=file, beside XNNPACK
+	@scripts/need.sh $(AARCH64_PACKAGES)
+	$(call cross_build,aarch64,arm64,nnpool nnpool_reference)
+	@mkdir -p $(NEON_BENCH) $(BUILD)/bench
+	aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -Iinclude -Ibench -Itests/reference \
+		-isystem $(FOREIGN)/arm64/usr/include bench/neon/main.c \
+		$(addprefix bench/,judge.c layers.c memory.c problem.c contenders/nnpool.c contenders/xnnpack.c) \
+		$(TREES)/aarch64/tests/reference/libnnpool_reference.a $(TREES)/aarch64/libnnpool.a \
+		-L$(XNNPACK_ARM64) -lXNNPACK -Wl,--disable-new-dtags,-rpath,$(XNNPACK_ARM64) -lm \
+		-o $(NEON_BENCH)/count
+	python3 bench/neon/report.py --tsv $(BUILD)/bench/neon.tsv -- $(CORTEX_A53) \
+		-plugin $(COUNTER) $(NEON_BENCH)/count "$(or $(LAYERS),bench/layers.tsv)"
+
+$(FOREIGN)/%/xnnpack:
+	scripts/need-foreign.sh $* $(@D) libxnnpack0 libxnnpack-dev libpthreadpool0 libpthreadpool-dev libcpuinfo0
+	@touch $@
+
+bench-mcu: ## Count instructions on emulated Cortex-M4 and M55, beside CMSIS-NN's
+	@scripts/need.sh $(MCU_BENCH_PACKAGES)
+	scripts/mcu-bench.sh count $(BUILD)/bench
+
+# ---- Times on OpenCL devices, and of whole models ----
+
+# A Python whose PyTorch finds the same card adds a comparison with it.
+TORCH_PYTHON ?= python3
+OPENCL_TSV := $(BUILD)/bench/opencl.tsv
+bench-opencl: ## Time the layer list, or LAYERS=file, on an OpenCL device; BENCH_FLAGS=--help for more
+	@scripts/need.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES) python3
+	$(call build,$(BUILD)) --target nnpool_bench_opencl
+	@rm -f $(OPENCL_TSV)
+	$(POCL_CACHE) $(BUILD)/bench/opencl/nnpool_bench_opencl --tsv $(OPENCL_TSV) $(BENCH_FLAGS) \
+		"$(or $(LAYERS),bench/layers.tsv)"
+	@[ ! -f $(OPENCL_TSV) ] || $(TORCH_PYTHON) bench/opencl/pytorch.py $(OPENCL_TSV)
+
+bench-torch: python $(TORCH)/complete ## Time torchvision's models with and without nnpool; BENCH_FLAGS=--help for more
+	$(run_torch) bench/torch_models.py $(BENCH_FLAGS)

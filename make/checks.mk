@@ -1,0 +1,31 @@
+# What the parts of `make check` share. Each file in this folder adds its parts to these lists, and
+# parts share build trees where they can.
+
+CHECKS :=
+FULL_CHECKS :=
+
+# `make test` has run these, so only `make check-full` repeats them in other builds.
+LONG_TESTS ?= every_sum|huge
+check-full: export LONG_TESTS = none
+
+TREES := $(BUILD)/check
+# In CI `make test` has already built the same objects, with warnings as errors.
+GCC_TREE := $(if $(CI),$(BUILD),$(TREES)/gcc)
+STRICT := -DNNPOOL_WERROR=ON -DNNPOOL_TESTS=ON
+GCC := -DCMAKE_C_COMPILER=gcc
+CLANG := -DCMAKE_C_COMPILER=clang-19
+
+AARCH64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross cmake python3 qemu-user
+ARMV7_PACKAGES := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross cmake python3 qemu-user
+FOREIGN := $(abspath $(PEERS))/debian
+CORTEX_A53 := qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu
+CORTEX_A8 := qemu-arm -cpu cortex-a8 -L /usr/arm-linux-gnueabihf
+
+# $(call cross_options,TOOLCHAIN,DEBIAN_ARCHITECTURE) and $(call cross_build,the same,TARGETS)
+cross_options = --toolchain $(CURDIR)/cmake/toolchains/$1-linux.cmake $(STRICT) -DNNPOOL_CLI=OFF \
+	-DNNPOOL_SHARED=OFF -DCMAKE_PREFIX_PATH=$(FOREIGN)/$2/usr
+cross_build = $(call build,$(TREES)/$1,$(cross_options)) --target $3
+
+$(FOREIGN)/%/cmocka:
+	scripts/need-foreign.sh $* $(@D) libcmocka0 libcmocka-dev
+	@touch $@
