@@ -7,12 +7,15 @@ endif()
 
 add_executable(nnpool_bench
   field.c judge.c layers.c main.c memory.c options.c problem.c report.c timing.c worker.c
-  contenders/floor.c contenders/nnpool.c contenders/onednn.c contenders/runtimes.c
-  contenders/xnnpack.c)
+  contenders/floor.c contenders/nnpool.c contenders/onednn.c contenders/release.c
+  contenders/runtimes.c contenders/xnnpack.c)
 target_compile_definitions(nnpool_bench PRIVATE _GNU_SOURCE)
 target_include_directories(nnpool_bench PRIVATE .)
 target_link_libraries(nnpool_bench PRIVATE
-  nnpool nnpool_reference DNNL::dnnl ${XNNPACK_LIBRARY} OpenMP::OpenMP_C m)
+  nnpool nnpool_reference DNNL::dnnl ${XNNPACK_LIBRARY} OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+
+add_library(nnpool_impostor MODULE impostor.c)
+target_include_directories(nnpool_impostor PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 # The floor must use this machine's vector instructions.
 set_source_files_properties(contenders/floor.c PROPERTIES COMPILE_OPTIONS -march=native)

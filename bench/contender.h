@@ -18,7 +18,7 @@ typedef struct step {
     double (*time_elsewhere)(void *state, turn kind);
 } step;
 
-typedef enum role { ROLE_SUBJECT, ROLE_PEER, ROLE_FLOOR } role;
+typedef enum role { ROLE_SUBJECT, ROLE_RELEASE, ROLE_PEER, ROLE_FLOOR } role;
 
 typedef struct contender {
     const char *name;
@@ -33,6 +33,12 @@ extern const contender ort_contender, pytorch_contender, litert_contender;
 
 /* Frees what those three hold of a case. */
 void runtimes_end_case(void);
+
+/* Release 1.0 of nnpool. It sits out unless its shared library has been loaded. */
+extern const contender release_contender;
+
+/* Exits after saying why, if it cannot. */
+void release_load(const char *path);
 
 /* Copies `from` to `to` in the other layout, for any peer: XNNPACK has no reorder of its own. */
 bool onednn_reorder(const problem *task, extent size, int32_t from_layout, void *from, void *to,

@@ -8,7 +8,7 @@
 
 const contender *const contenders[CONTENDERS] = {
     &nnpool_contender,  &onednn_contender, &xnnpack_contender, &ort_contender,
-    &pytorch_contender, &litert_contender, &floor_contender,
+    &pytorch_contender, &litert_contender, &floor_contender,   &release_contender,
 };
 
 /* A channels-first problem as a channels-last one. A tensor with one channel or one pixel is the

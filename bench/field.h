@@ -4,7 +4,7 @@
 
 #include "contender.h"
 
-enum { CONTENDERS = 7 };
+enum { CONTENDERS = 8 };
 extern const contender *const contenders[CONTENDERS];
 
 typedef struct entry {

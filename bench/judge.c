@@ -71,7 +71,7 @@ const char *judge_fault(judge *referee, role author, reference_mismatch *mismatc
     const problem *task = referee->task;
     if (!output_is_right(referee, author, mismatch))
         return "output";
-    if (author == ROLE_SUBJECT && task->indices &&
+    if (author != ROLE_PEER && task->indices &&
         !reference_check_indices(&referee->reference, task->input, task->indices, mismatch))
         return "index";
     return NULL;

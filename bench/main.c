@@ -1,4 +1,5 @@
-/* Times lists of layers on nnpool, its peers and the memory floor. See docs/benchmark.md. */
+/* Times lists of layers on nnpool, its peers, release 1.0 and the memory floor.
+ * See docs/benchmark.md. */
 #include "judge.h"
 #include "memory.h"
 #include "options.h"
@@ -110,12 +111,12 @@ static bool write_tsv(const char *path, const result *results, int count) {
 
 static bool run_list(const options *chosen, const char *path, bench_case *cases, result *results,
                      int count) {
-    report_heading();
+    report_heading(chosen->release != NULL);
     for (int i = 0; i < count; i++) {
         if (!measure(chosen, &cases[i], &results[i]))
             return false;
         results[i].list = path;
-        report_row(&results[i], i + 1, count);
+        report_row(&results[i], i + 1, count, chosen->release != NULL);
     }
     report_means(results, count);
     return true;
@@ -144,9 +145,14 @@ int main(int argc, char **argv) {
         return EXIT_USAGE;
     }
 
+    if (chosen.release)
+        release_load(chosen.release);
     printf("nnpool %s, one thread, %d passes, %s caches, %s tensors, outputs %s.\n",
            nnpool_version(), chosen.passes, chosen.cold ? "cold" : "warm",
            chosen.misaligned ? "misaligned" : "aligned", chosen.check ? "checked" : "NOT checked");
+    if (chosen.nnpool.isa != NNPOOL_ISA_BEST)
+        printf("nnpool is capped at %s; the peers and the floor are not.\n",
+               nnpool_name(NNPOOL_NAME_ISA, chosen.nnpool.isa));
     if (chosen.peers && chosen.runtimes)
         worker_start(chosen.runtimes);
     for (const list *at = lists; at < end; at++) {

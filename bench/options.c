@@ -18,11 +18,13 @@ static const char usage[] =
     "  --dtype TEXT    only types whose name holds TEXT: '8' is s8 and u8\n"
     "  --layout TEXT   only nhwc or nchw, at any rank; or one rank's layout, such as ncdhw\n"
     "  --kernel NAME   force this nnpool kernel, and skip the cases that it cannot do\n"
+    "  --isa NAME      let nnpool and release 1.0 use nothing beyond this instruction set\n"
     "  --passes N      turns that each contender gets in each case (default 25)\n"
     "  --misaligned    start the tensors 16 bytes into a cache line\n"
     "  --cold          empty the caches before every call\n"
     "  --runtimes CMD  add ONNX Runtime, PyTorch and LiteRT, served by this shell command\n"
-    "  --no-peers      time only nnpool and the floor\n"
+    "  --release FILE  add release 1.0, from this shared library\n"
+    "  --no-peers      time only nnpool, release 1.0 and the floor\n"
     "  --without TEXT  leave out the peers' methods whose name holds TEXT\n"
     "  --no-check      do not compare outputs with the reference\n"
     "  --tsv FILE      also write every contender's time to FILE\n"
@@ -50,6 +52,13 @@ static const char *parse_kernel(const char *name) {
     refuse("this build has no kernel called ", name);
 }
 
+static int32_t parse_isa(const char *name) {
+    int32_t isa = 0;
+    if (nnpool_name_lookup(NNPOOL_NAME_ISA, name, &isa) != NNPOOL_OK || !nnpool_isa_available(isa))
+        refuse("this build or CPU has no instruction set called ", name);
+    return isa;
+}
+
 void options_take_shared(options *chosen, int flag, const char *help) {
     switch (flag) {
     case 'n': chosen->name = optarg; break;
@@ -73,6 +82,8 @@ options options_parse(int argc, char **argv) {
         {"misaligned", no_argument, NULL, 'm'},
         {"cold", no_argument, NULL, 'c'},
         {"runtimes", required_argument, NULL, 'r'},
+        {"release", required_argument, NULL, 'R'},
+        {"isa", required_argument, NULL, 'i'},
         {0},
     };
     options chosen = {.nnpool = {.struct_size = sizeof chosen.nnpool},
@@ -84,6 +95,8 @@ options options_parse(int argc, char **argv) {
         case 'm': chosen.misaligned = true; break;
         case 'c': chosen.cold = true; break;
         case 'r': chosen.runtimes = optarg; break;
+        case 'R': chosen.release = optarg; break;
+        case 'i': chosen.nnpool.isa = parse_isa(optarg); break;
         case 'P': chosen.peers = false; break;
         case 'w': chosen.without = optarg; break;
         case 'C': chosen.check = false; break;

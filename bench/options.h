@@ -21,6 +21,7 @@ typedef struct options {
     const char *name, *group, *dtype, *layout; /* Comma-separated filters; NULL lets all pass. */
     const char *without;  /* Part of the name of a peer's method to leave out, or NULL. */
     const char *runtimes; /* The command that starts the worker, or NULL. */
+    const char *release;  /* The path of release 1.0's shared library, or NULL. */
     nnpool_options nnpool;
     int passes;
     bool peers, check, misaligned, cold;

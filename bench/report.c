@@ -2,20 +2,25 @@
 
 #include <math.h>
 #include <nnpool/text.h>
+#include <stdlib.h>
 #include <string.h>
 
 static double microseconds(const entry *way) { return way ? way->seconds * 1e6 : NAN; }
 
 result result_of(const layer *row, const problem *task, const entry *field) {
     const entry *subject = field_best(field, ROLE_SUBJECT);
+    const entry *release = field_best(field, ROLE_RELEASE);
     const entry *peer = field_best(field, ROLE_PEER);
     result outcome = {.row = row,
                       .dtype = task->desc.dtype,
                       .layout = task->desc.layout,
                       .subject = microseconds(subject),
+                      .release = microseconds(release),
                       .peer = microseconds(peer),
                       .floor = microseconds(field_best(field, ROLE_FLOOR))};
     snprintf(outcome.kernel, sizeof outcome.kernel, "%s", subject->method);
+    if (release)
+        snprintf(outcome.release_kernel, sizeof outcome.release_kernel, "%s", release->method);
     if (peer)
         snprintf(outcome.peer_name, sizeof outcome.peer_name, "%s %s", peer->who->name,
                  peer->method);
@@ -25,6 +30,7 @@ result result_of(const layer *row, const problem *task, const entry *field) {
 }
 
 static double speedup(const result *outcome) { return outcome->peer / outcome->subject; }
+static double gain(const result *outcome) { return outcome->release / outcome->subject; }
 static double over_floor(const result *outcome) { return outcome->subject / outcome->floor; }
 
 static const char *dtype_name(const result *outcome) {
@@ -45,14 +51,18 @@ static void print_number(int width, double value) {
 
 /* ---- The table ---- */
 
-void report_heading(void) {
-    printf("Times in microseconds. speedup = best peer / nnpool; x floor = nnpool / floor.\n\n");
-    printf("%-9s %-18s %-4s %-6s %8s %8s %8s %7s %7s  %-24s %s\n", "case", "layer", "type",
-           "layout", "nnpool", "peer", "floor", "speedup", "x floor", "kernel", "best peer");
+void report_heading(bool with_release) {
+    printf("Times in microseconds. speedup = best peer / nnpool; x floor = nnpool / floor%s.\n\n",
+           with_release ? "; gain = 1.0 / nnpool" : "");
+    printf("%-9s %-18s %-4s %-6s %8s %8s %8s %7s %7s", "case", "layer", "type", "layout", "nnpool",
+           "peer", "floor", "speedup", "x floor");
+    if (with_release)
+        printf(" %8s %7s", "1.0", "gain");
+    printf("  %-24s %s\n", "kernel", "best peer");
     fflush(stdout);
 }
 
-void report_row(const result *outcome, int number, int total) {
+void report_row(const result *outcome, int number, int total, bool with_release) {
     printf("%4d/%-4d %-18s %-4s %-6s", number, total, outcome->row->name, dtype_name(outcome),
            layout_name(outcome));
     print_number(8, outcome->subject);
@@ -60,11 +70,15 @@ void report_row(const result *outcome, int number, int total) {
     print_number(8, outcome->floor);
     print_number(7, speedup(outcome));
     print_number(7, over_floor(outcome));
+    if (with_release) {
+        print_number(8, outcome->release);
+        print_number(7, gain(outcome));
+    }
     printf("  %-24s %s\n", outcome->kernel, *outcome->peer_name ? outcome->peer_name : "-");
     fflush(stdout);
 }
 
-/* ---- Geometric means ---- */
+/* ---- Summaries ---- */
 
 static const struct {
     const char *name;
@@ -95,29 +109,57 @@ static int columns_for(const result *results, int count) {
 
 typedef double ratio(const result *outcome);
 
+/* A way to sum up one or more ratios, which it may reorder. */
+typedef struct average {
+    const char *name;
+    double (*of)(double *ratios, int count);
+} average;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): it has the type of every average
+static double geometric_mean_of(double *ratios, int count) {
+    double logarithms = 0;
+    for (int i = 0; i < count; i++)
+        logarithms += log(ratios[i]);
+    return exp(logarithms / count);
+}
+
+static int ascending(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median_of(double *ratios, int count) {
+    qsort(ratios, (size_t)count, sizeof *ratios, ascending);
+    return (ratios[(count - 1) / 2] + ratios[count / 2]) / 2;
+}
+
+static const average geometric_mean = {"geometric mean", geometric_mean_of};
+static const average median = {"median", median_of};
+
 static bool in_group(const result *outcome, const char *group) {
     return !group || strcmp(outcome->row->group, group) == 0;
 }
 
 /* Over every group if `group` is NULL. Cases without the ratio are left out. */
-static void print_means(const result *results, int count, const char *group, ratio *of) {
+static void print_means(const result *results, int count, const char *group, ratio *of,
+                        average kind) {
+    static double ratios[MAX_LAYERS * LAST_DTYPE];
     printf("%-24s", group ? group : "all");
     for (int column = 0, columns = columns_for(results, count); column < columns; column++) {
-        double logarithms = 0;
         int cases = 0;
         for (const result *at = results; at < results + count; at++) {
-            if (in_group(at, group) && in_class(at, column) && !isnan(of(at))) {
-                logarithms += log(of(at));
-                cases++;
-            }
+            if (in_group(at, group) && in_class(at, column) && !isnan(of(at)))
+                ratios[cases++] = of(at);
         }
-        print_number(11, cases ? exp(logarithms / cases) : NAN);
+        print_number(11, cases ? kind.of(ratios, cases) : NAN);
     }
     putchar('\n');
 }
 
-static void print_summary(const result *results, int count, const char *title, ratio *of) {
-    printf("\n%s, geometric mean\n%-24s", title, "group");
+static void print_summary(const result *results, int count, const char *title, ratio *of,
+                          average kind) {
+    printf("\n%s, %s\n%-24s", title, kind.name, "group");
     for (int column = 0, columns = columns_for(results, count); column < columns; column++)
         printf(" %11s", classes[column].name);
     putchar('\n');
@@ -127,22 +169,28 @@ static void print_summary(const result *results, int count, const char *title, r
         while (!in_group(&results[first], group))
             first++;
         if (first == i)
-            print_means(results, count, group, of);
+            print_means(results, count, group, of, kind);
     }
-    print_means(results, count, NULL, of);
+    print_means(results, count, NULL, of, kind);
 }
 
 void report_means(const result *results, int count) {
+    int with_release = 0;
     int with_peer = 0;
     int slower = 0;
     for (int i = 0; i < count; i++) {
+        with_release += !isnan(results[i].release);
         with_peer += !isnan(results[i].peer);
         slower += speedup(&results[i]) < 1;
     }
-    print_summary(results, count, "Time over the floor", over_floor);
+    print_summary(results, count, "Time over the floor", over_floor, geometric_mean);
+    if (with_release > 0) {
+        print_summary(results, count, "Times faster than 1.0", gain, geometric_mean);
+        print_summary(results, count, "Times faster than 1.0", gain, median);
+    }
     if (with_peer == 0)
         return;
-    print_summary(results, count, "Speedup over the best peer", speedup);
+    print_summary(results, count, "Speedup over the best peer", speedup, geometric_mean);
     printf("\n%d of %d cases have a peer; nnpool is slower in %d.\n", with_peer, count, slower);
 }
 
@@ -158,7 +206,7 @@ void report_tsv(FILE *file, const result *results, int count) {
     fputs("layer\tgroup\tdtype\tlayout\tkernel\tbest_peer\tspeedup\tover_floor", file);
     for (int i = 0; i < CONTENDERS; i++)
         fprintf(file, "\t%s_us", contenders[i]->name);
-    fputs("\tbest_peer_us\tlist\n", file);
+    fputs("\tbest_peer_us\tlist\tgain_over_release\trelease_kernel\n", file);
     for (const result *at = results; at < results + count; at++) {
         fprintf(file, "%s\t%s\t%s\t%s\t%s\t%s", at->row->name, at->row->group, dtype_name(at),
                 layout_name(at), at->kernel, at->peer_name);
@@ -167,6 +215,8 @@ void report_tsv(FILE *file, const result *results, int count) {
         for (int i = 0; i < CONTENDERS; i++)
             write_number(file, at->best_of[i]);
         write_number(file, at->peer);
-        fprintf(file, "\t%s\n", at->list);
+        fprintf(file, "\t%s", at->list);
+        write_number(file, gain(at));
+        fprintf(file, "\t%s\n", at->release_kernel);
     }
 }

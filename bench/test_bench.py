@@ -7,7 +7,7 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import pytest
 from runtimes.timing import without_overhead
@@ -220,11 +220,92 @@ def test_filters(bench):
     ]
 
 
-@pytest.mark.parametrize("flag", ["--layer=none", "--kernel=none", "--passes=0", "--none"])
+@pytest.mark.parametrize(
+    "flag", ["--layer=none", "--kernel=none", "--isa=none", "--isa=helium", "--passes=0", "--none"]
+)
 def test_a_bad_flag_is_refused(bench, flag):
     done, _ = bench(CLEAN, flag)
     assert done.returncode == 2
     assert done.stderr
+
+
+def release(library):
+    return f"--release={Path(os.environ['NNPOOL_BENCH']).parent / library}"
+
+
+# Today's library stands in for release 1.0, so that no test needs the git history.
+TWIN, IMPOSTOR = "../libnnpool.so", "libnnpool_impostor.so"
+
+
+def test_the_release_is_timed_but_is_no_peer(bench):
+    _, rows = bench(CLEAN, release(TWIN), "--no-peers")
+    assert len(rows) == 18
+    for row in rows:
+        gain = float(row["release_us"]) / float(row["nnpool_us"])
+        assert float(row["gain_over_release"]) == pytest.approx(gain, rel=1e-4)
+        assert row["release_kernel"] == row["kernel"]
+        assert row["best_peer"] == row["speedup"] == ""
+
+
+def test_without_the_release_nothing_is_said_of_it(bench):
+    done, rows = bench(table(HEADER, STEM), "--no-peers")
+    assert {(row["release_us"], row["gain_over_release"]) for row in rows} == {("", "")}
+    assert "gain" not in done.stdout
+    assert "faster than 1.0" not in done.stdout
+
+
+@pytest.mark.parametrize(("name", "of"), [("geometric mean", geometric_mean), ("median", median)])
+def test_the_gain_over_the_release_is_summed_up_by_group(bench, name, of):
+    # The portable kernel spreads the gains, so that mean and median differ.
+    done, rows = bench(CLEAN, release(TWIN), "--no-peers", "--kernel=portable")
+    summary = done.stdout.split(f"Times faster than 1.0, {name}\n")[1].splitlines()[1:5]
+    for group, line in zip(["strided", "stride 1", "global", "all"], summary, strict=True):
+        expected = [
+            of(
+                float(row["gain_over_release"])
+                for row in rows
+                if group in (row["group"], "all")
+                and row["dtype"] in types
+                and row["layout"] == layout
+            )
+            for types in ({"f32"}, {"s8", "u8"})
+            for layout in ("nhwc", "nchw")
+        ]
+        printed = [float(figure) for figure in line.removeprefix(group).split()]
+        assert printed == pytest.approx(expected, rel=0.01, abs=0.001)
+
+
+def test_the_cap_holds_for_both_libraries(bench):
+    _, rows = bench(CLEAN, release(TWIN), "--no-peers", "--isa=portable")
+    assert {(row["kernel"], row["release_kernel"]) for row in rows} == {("portable", "portable")}
+
+
+ONE_CASE = ["--no-peers", "--dtype=f32", "--layout=nhwc"]
+
+
+def test_a_cap_that_the_release_does_not_know_leaves_it_its_best(bench):
+    flags = [release(IMPOSTOR), "--no-check", "--isa=portable", *ONE_CASE]
+    _, (row,) = bench(table(HEADER, STEM), *flags)
+    assert (row["kernel"], row["release_kernel"]) == ("portable", "impostor")
+
+
+def test_a_release_that_is_wrong_gets_no_time(bench):
+    done, (row,) = bench(table(HEADER, STEM), release(IMPOSTOR), *ONE_CASE)
+    assert "without release impostor: output 0 is " in done.stdout
+    assert row["release_us"] == row["gain_over_release"] == ""
+
+
+def test_a_release_that_cannot_be_loaded_fails_the_run(bench):
+    done, _ = bench(CLEAN, release("absent.so"))
+    assert done.returncode == 1
+    assert "cannot load release 1.0" in done.stderr
+
+
+def test_the_order_changes_from_pass_to_pass(bench):
+    flags = [release(IMPOSTOR), "--no-check", "--passes=100", *ONE_CASE]
+    done, _ = bench(table(HEADER, STEM), *flags)
+    left_by_the_one_before = done.stderr.split()[2:]  # Preparing has an order of its own.
+    assert len(set(left_by_the_one_before)) > 1
 
 
 STAND_IN = "--runtimes=" + shlex.join([sys.executable, str(Path(__file__).parent / "stand_in.py")])

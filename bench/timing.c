@@ -4,6 +4,7 @@
 #include "memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* runtimes/timing.py takes its turns by the same rules. */
 static const double batch_seconds = 20e-6; /* Long enough to hide the cost of the clock. */
@@ -67,14 +68,35 @@ static bool is_hopeless(const entry *field, const entry *way, int turns) {
     return way->seconds > (turns < 3 ? 6 : 2) * field_best(field, way->who->role)->seconds;
 }
 
+/* An entry's time depends on the one before it: in a fixed order, one of two copies of the same
+ * library can read a tenth slower. */
+static void shuffle(entry **order, int count) {
+    for (int last = count - 1; last > 0; last--) {
+        const long drawn = random() % (last + 1);
+        entry *moved = order[last];
+        order[last] = order[drawn];
+        order[drawn] = moved;
+    }
+}
+
 void time_field(entry *field, int passes, turn kind) {
     /* First calls were not cold, and their times must not stand. */
     for (entry *way = field; way && kind == TURN_COLD; way = way->next)
         way->seconds = way->seconds_here = INFINITY;
+
+    int count = 0;
+    for (const entry *way = field; way; way = way->next)
+        count++;
+    entry **order = (entry **)memory_take((size_t)count * sizeof *order);
+    entry **end = order;
+    for (entry *way = field; way; way = way->next)
+        *end++ = way;
+
     for (int pass = 0; pass < passes; pass++) {
-        for (entry *way = field; way; way = way->next) {
-            if (!way->wrong && !is_hopeless(field, way, pass))
-                take_turn(way, kind);
+        shuffle(order, count);
+        for (entry **way = order; way < end; way++) {
+            if (!(*way)->wrong && !is_hopeless(field, *way, pass))
+                take_turn(*way, kind);
         }
     }
 }

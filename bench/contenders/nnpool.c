@@ -1,22 +1,24 @@
-#include "contender.h"
+#include "library.h"
 #include "memory.h"
 
 typedef struct planned {
     nnpool_plan plan;
     nnpool_buffers buffers;
+    const library *copy;
 } planned;
 
 static void run(void *state) {
     const planned *call = state;
-    nnpool_run(&call->plan, &call->buffers, NULL);
+    call->copy->run(&call->plan, &call->buffers, NULL);
 }
 
-static bool prepare(const problem *task, int variant, step *call) {
-    (void)variant;
+bool library_prepare(const library *copy, const problem *task, const nnpool_options *options,
+                     step *call) {
     planned *state = memory_take(sizeof *state);
-    if (nnpool_plan_init(&state->plan, &task->desc, task->options, NULL) != NNPOOL_OK)
+    state->copy = copy;
+    if (copy->plan_init(&state->plan, &task->desc, options, NULL) != NNPOOL_OK)
         return false;
-    size_t workspace = nnpool_plan_workspace(&state->plan);
+    size_t workspace = copy->plan_workspace(&state->plan);
     state->buffers = (nnpool_buffers){
         .struct_size = sizeof state->buffers,
         .input = task->input,
@@ -28,9 +30,16 @@ static bool prepare(const problem *task, int variant, step *call) {
         .indices = task->indices,
         .indices_bytes = task->geometry.indices_bytes,
     };
-    *call = (step){.run = run, .state = state, .method = nnpool_plan_kernel(&state->plan)};
+    *call = (step){.run = run, .state = state, .method = copy->plan_kernel(&state->plan)};
     /* The timed calls drop the status, and would make a refusal look very fast. */
-    return nnpool_run(&state->plan, &state->buffers, NULL) == NNPOOL_OK;
+    return copy->run(&state->plan, &state->buffers, NULL) == NNPOOL_OK;
+}
+
+static bool prepare(const problem *task, int variant, step *call) {
+    (void)variant;
+    static const library linked = {nnpool_plan_init, nnpool_plan_kernel, nnpool_plan_workspace,
+                                   nnpool_run};
+    return library_prepare(&linked, task, task->options, call);
 }
 
 const contender nnpool_contender = {"nnpool", ROLE_SUBJECT, 1, prepare};

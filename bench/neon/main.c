@@ -1,5 +1,6 @@
 /* Runs each channels-last case once between the instruction counter's markers, on nnpool and on
  * XNNPACK, and names each run on stderr, after the counter's own line. report.py reads both. */
+#include "count/markers.h"
 #include "judge.h"
 #include "layers.h"
 #include "memory.h"
@@ -7,11 +8,6 @@
 #include <nnpool/text.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-void count_begin(void);
-void count_end(void);
-__attribute__((noinline)) void count_begin(void) { __asm__ volatile("nop"); }
-__attribute__((noinline)) void count_end(void) { __asm__ volatile("nop\nnop"); }
 
 /* The naive reference takes minutes when emulated. It need only judge the outputs that differ from
  * the portable kernel's, which the tests hold to it. */
