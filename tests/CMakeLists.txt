@@ -51,12 +51,17 @@ target_link_libraries(nnpool_test_support PUBLIC nnpool_trials ${CMOCKA_LIBRARY}
 
 foreach(name abi address_space axes buffers compare descriptors every_sum extremes float_modes
              half_floats huge in_place large_windows limits long_drop_in peer_defects planted_bugs
-             plans scales small_planes threads traits)
+             plans scales small_planes stack threads traits)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 target_link_libraries(test_long_drop_in PRIVATE nnpool_cmsis_nn)
+if(CMAKE_C_FLAGS MATCHES -fsanitize)
+  target_compile_definitions(test_stack PRIVATE SANITIZED)
+endif()
+# Binding a symbol at its first call would count the loader's stack as the library's.
+set_tests_properties(stack PROPERTIES ENVIRONMENT LD_BIND_NOW=1)
 # Needs gigabytes, so only `make check-billions` builds and runs it.
 add_executable(test_billions EXCLUDE_FROM_ALL test_billions.c)
 target_link_libraries(test_billions PRIVATE nnpool_test_support)
