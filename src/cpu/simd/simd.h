@@ -43,11 +43,13 @@
  *                                  narrowing rounds to even and keeps a NaN
  *   v_widen, v_widen_sum           one half's lanes of `size`, or those of a + b, twice as wide
  *   v_narrow                       undoes v_widen, with saturation, giving lanes of `size`
- *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order, or back
+ *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order; with at most
+ *                                  two segments, also back
  *   v_sort_segments                puts v_unzip or v_narrow of a memory-order pair in memory order
  *
  * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says. Of the wrappers that change
- * a lane's size, only v_widen and v_narrow take u16.
+ * a lane's size, only v_widen and v_narrow take u16. tests/wrappers/simd.c has each wrapper in
+ * plain C.
  *
  * The header also says what it is compiled for, and how its floats behave:
  *
@@ -70,6 +72,7 @@
 
 enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };
 enum { LANES = VECTOR_BYTES / 4 }; /* Of 32 bits. */
+_Static_assert(SEGMENTS == 1 || SEGMENTS == 2 || SEGMENTS == 4, "the helpers below go to 64 bytes");
 
 #if SIMD_FEW_KINDS
 /* None of the few kinds needs a conversion, so these only let the other kinds' branches compile. */
@@ -103,15 +106,16 @@ ALWAYS_INLINE vec v_zero(void) { return v_splat(0, 4); }
 
 /* All ones in the first `bytes` bytes. */
 ALWAYS_INLINE vec v_first_bytes(ptrdiff_t bytes) {
-    static const int64_t edge[8] = {-1, -1, -1, -1};
-    return v_load((const char *)&edge[4] - lesser(greater(bytes, 0), VECTOR_BYTES));
+    static const int64_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return v_load((const char *)&edge[8] - lesser(greater(bytes, 0), VECTOR_BYTES));
 }
 
 /* The bytes first, first + 1, ... */
 ALWAYS_INLINE vec v_count_from(ptrdiff_t first) {
-    static const uint8_t ascending[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-                                          11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-                                          22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    static const uint8_t ascending[64] = {
+        0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+        22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43,
+        44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63};
     return v_add(v_load(ascending), v_splat((int32_t)first, 1), 1);
 }
 
@@ -142,7 +146,9 @@ ALWAYS_INLINE void copy_both_ends(char *to, const char *from, ptrdiff_t bytes, s
 
 /* Copies 1 to VECTOR_BYTES bytes, without the cost of a call. */
 ALWAYS_INLINE void copy_short(char *to, const char *from, ptrdiff_t bytes) {
-    if (bytes >= 16)
+    if (VECTOR_BYTES > 32 && bytes >= 32)
+        copy_both_ends(to, from, bytes, 32);
+    else if (bytes >= 16)
         copy_both_ends(to, from, bytes, 16);
     else if (bytes >= 8)
         copy_both_ends(to, from, bytes, 8);
