@@ -1,0 +1,25 @@
+# `test_wrappers` builds them all. Only `source` gets the flags, so that any CPU can run main().
+add_custom_target(test_wrappers)
+function(add_wrapper_test name source)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "DEFINITIONS;OPTIONS")
+  add_library(${name}_checks OBJECT ${source})
+  target_include_directories(${name}_checks PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${name}_checks PRIVATE ${arg_DEFINITIONS})
+  target_compile_options(${name}_checks PRIVATE ${arg_OPTIONS})
+  target_link_libraries(${name}_checks PUBLIC nnpool_trials)
+  add_plain_test(wrappers_${name} test_wrappers_${name} SOURCES main.c LIBRARIES ${name}_checks)
+  set_tests_properties(wrappers_${name} PROPERTIES SKIP_RETURN_CODE 77)
+  add_dependencies(test_wrappers test_wrappers_${name})
+endfunction()
+
+add_wrapper_test(masked masked.c)
+
+# Each instruction set of the library, with its own flags.
+get_directory_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/src BUILDSYSTEM_TARGETS)
+foreach(target ${targets})
+  get_target_property(definitions ${target} COMPILE_DEFINITIONS)
+  if(definitions MATCHES "NNPOOL_SIMD_HEADER=[^;]*/([a-z0-9_]+)\\.h")
+    get_target_property(options ${target} COMPILE_OPTIONS)
+    add_wrapper_test(${CMAKE_MATCH_1} simd.c DEFINITIONS ${definitions} OPTIONS ${options})
+  endif()
+endforeach()

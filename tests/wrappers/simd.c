@@ -1,0 +1,363 @@
+/* The contract of src/cpu/simd/simd.h, in plain C. Compiled for each instruction set. */
+#include "base/float_modes.h"
+#include "expect.h"
+
+const int32_t checked_isa = SIMD_ISA;
+
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
+static int64_t mask(bool set) { return set ? -1 : 0; }
+
+static int64_t saturated(int64_t value, int dtype) {
+    return least(most(value, lowest_code(dtype)), highest_code(dtype));
+}
+
+/* ---- Memory ---- */
+
+static void check_loads(void) {
+    uint8_t bytes[MEMORY_BYTES];
+    for (int i = 0; i < MEMORY_BYTES; i++)
+        bytes[i] = (uint8_t)draw_between(0, UINT8_MAX);
+    const char *base = (const char *)bytes;
+    const int at = draw_between(0, 2 * VECTOR_BYTES);
+    EXPECT(1, v_load(base + at), bytes[at + i]);
+    const int end = draw_between(VECTOR_BYTES, 3 * VECTOR_BYTES);
+    if (at < end)
+        EXPECT_WHERE(1, v_load_before(base + at, base + end), at + i < end, bytes[at + i]);
+
+    ptrdiff_t offsets[2 * SEGMENTS];
+    for (int i = 0; i < 2 * SEGMENTS; i++)
+        offsets[i] = draw_between(0, MEMORY_BYTES - SEGMENT_BYTES);
+    for (int spacing = 1; spacing <= 2; spacing++)
+        EXPECT(1, v_load_segments(base, offsets, spacing),
+               bytes[offsets[(ptrdiff_t)(i / SEGMENT_BYTES) * spacing] + (i % SEGMENT_BYTES)]);
+}
+
+/* Byte `i` of a memory in which piece p of `v` starts at p * step, cut to `count` bytes. */
+static int scattered(vec v, int pieces, int step, int count, int i) {
+    const ptrdiff_t piece = i / step;
+    return piece < pieces ? stored((char *)&v + (piece * VECTOR_BYTES / pieces), count, i % step)
+                          : UNTOUCHED;
+}
+
+static void check_stores(void) {
+    enum { HALF = VECTOR_BYTES / 2, STEP = SEGMENT_BYTES + 3, UPPER = VECTOR_BYTES + 5 };
+    const vec v = draw_integers(1);
+    const int at = draw_between(0, VECTOR_BYTES);
+    const int count = draw_between(1, VECTOR_BYTES);
+    const int any_count = draw_between(1, 2 * VECTOR_BYTES);
+    const int short_count = draw_between(1, HALF);
+    EXPECT_STORED(v_store(memory + at, v), stored(&v, VECTOR_BYTES, i - at));
+    EXPECT_STORED(copy_short(memory + at, (const char *)&v, count), stored(&v, count, i - at));
+    EXPECT_STORED(v_store_first(memory + at, v, count), stored(&v, count, i - at));
+    EXPECT_STORED(v_store_at_most(memory + at, v, any_count),
+                  stored(&v, (int)least(any_count, VECTOR_BYTES), i - at));
+    EXPECT_STORED(v_store_halves(memory, memory + UPPER, v), scattered(v, 2, UPPER, HALF, i));
+    EXPECT_STORED(v_store_short_halves(memory, memory + UPPER, v, short_count),
+                  scattered(v, 2, UPPER, short_count, i));
+
+    ptrdiff_t offsets[2 * SEGMENTS];
+    for (ptrdiff_t i = 0; i < 2 * SEGMENTS; i++)
+        offsets[i] = i * STEP;
+    for (int spacing = 1; spacing <= 2; spacing++)
+        EXPECT_STORED(v_store_segments(memory, offsets, spacing, v),
+                      scattered(v, SEGMENTS, spacing * STEP, SEGMENT_BYTES, i));
+}
+
+static void check_indices(void) {
+    const vec offsets = draw_integers(4);
+    const int64_t base = (int64_t)draw_integer(4) * 5;
+    int64_t indices[LANES];
+    for (int i = 0; i < LANES; i++)
+        indices[i] = base + unsigned_lane(offsets, i, 4);
+    EXPECT_STORED(v_store_indices((int64_t *)memory, base, offsets),
+                  stored(indices, sizeof indices, i));
+}
+
+/* ---- Integers ---- */
+
+static void check_constants(void) {
+    const int32_t value = (int32_t)draw_integer(4);
+    const int count = draw_between(-VECTOR_BYTES, 2 * VECTOR_BYTES);
+    const float number = real(draw_floats(), 0);
+    for (int size = 1; size <= 4; size *= 2)
+        EXPECT(size, v_splat(value, size), value);
+    EXPECT_VALUE(NNPOOL_F32, v_splat_f32(number), number);
+    EXPECT(1, v_zero(), 0);
+    EXPECT(1, v_first_bytes(count), mask(i < count));
+    EXPECT(1, v_count_from(count), count + i);
+}
+
+static void check_lanes_of(int size) {
+    const vec a = draw_integers(size);
+    const vec b = draw_integers(size);
+    EXPECT(size, v_and(a, b), unsigned_lane(a, i, size) & unsigned_lane(b, i, size));
+    EXPECT(size, v_or(a, b), unsigned_lane(a, i, size) | unsigned_lane(b, i, size));
+    EXPECT(size, v_xor(a, b), unsigned_lane(a, i, size) ^ unsigned_lane(b, i, size));
+    EXPECT(size, v_add(a, b, size), signed_lane(a, i, size) + signed_lane(b, i, size));
+    if (size == 1)
+        return;
+    EXPECT(size, v_sub(a, b, size), signed_lane(a, i, size) - signed_lane(b, i, size));
+    EXPECT(size, v_greater(a, b, size), mask(signed_lane(a, i, size) > signed_lane(b, i, size)));
+}
+
+static void check_select(void) {
+    const vec a = draw_integers(1);
+    const vec b = draw_integers(1);
+    uint8_t chosen[VECTOR_BYTES];
+    for (int i = 0; i < VECTOR_BYTES; i++)
+        chosen[i] = (uint8_t)mask(draw_between(0, 1));
+    EXPECT(1, v_select(v_load(chosen), a, b), unsigned_lane(chosen[i] ? a : b, i, 1));
+}
+
+static void check_16_bits(void) {
+    const vec a = draw_integers(2);
+    const vec b = draw_integers(2);
+    EXPECT(2, v_add_saturated_s16(a, b),
+           saturated(signed_lane(a, i, 2) + signed_lane(b, i, 2), NNPOOL_S16));
+    const vec limit = v_splat((1 << SIMD_SHORT_BITS) - 1, 2);
+    const vec x = v_and(a, limit);
+    const vec y = v_and(b, limit);
+    EXPECT(2, v_mul_short(x, y),
+           (unsigned_lane(x, i, 2) * unsigned_lane(y, i, 2)) >> SIMD_SHORT_BITS);
+}
+
+static void check_32_bits(void) {
+    const vec a = draw_integers(4);
+    const vec b = draw_integers(4);
+    const int bits = draw_between(0, 31);
+    const int32_t fraction = (int32_t)(draw_integer(4) & INT32_MAX);
+    EXPECT(4, v_mul_32(a, b), signed_lane(a, i, 4) * signed_lane(b, i, 4));
+    EXPECT(4, v_max_s32(a, b), most(signed_lane(a, i, 4), signed_lane(b, i, 4)));
+    EXPECT(4, v_min_s32(a, b), least(signed_lane(a, i, 4), signed_lane(b, i, 4)));
+    EXPECT(4, v_shift_left_32(a, bits), unsigned_lane(a, i, 4) << bits);
+    EXPECT(4, v_shift_right_u32(a, bits), unsigned_lane(a, i, 4) >> bits);
+    EXPECT(4, v_shift_right_s32(a, bits), signed_lane(a, i, 4) >> bits);
+    for (int rounds = 0; rounds < 2; rounds++)
+        EXPECT(4, v_mul_q31(a, v_splat(fraction, 4), rounds),
+               ((signed_lane(a, i, 4) * fraction) + (rounds << 30)) >> 31);
+    EXPECT_VALUE(NNPOOL_F32, v_s32_to_f32(a), (float)signed_lane(a, i, 4));
+}
+
+/* ---- Moving lanes ---- */
+
+/* The lane that goes to lane `i` of a `half` that is widened, segment by segment. */
+static int widened_from(int i, int half, int size) {
+    const int wide_lanes = SEGMENT_BYTES / size / 2;
+    return (((2 * (i / wide_lanes)) + half) * wide_lanes) + (i % wide_lanes);
+}
+
+/* Each segment of a narrowed pair has its first half from a, and its second from b. */
+static vec narrowed_vector(vec a, vec b, int i, int size) {
+    return i * size % SEGMENT_BYTES < SEGMENT_BYTES / 2 ? a : b;
+}
+
+/* The lane of that vector, counted at twice the size. */
+static int narrowed_from(int i, int size) {
+    const int wide_lanes = SEGMENT_BYTES / size / 2;
+    return (i / wide_lanes / 2 * wide_lanes) + (i % wide_lanes);
+}
+
+static void check_moves(int size) {
+    const vec a = draw_integers(size);
+    const vec b = draw_integers(size);
+    const int last = (VECTOR_BYTES / size) - 1;
+    EXPECT(size, v_shift_in(a, b, size),
+           i ? unsigned_lane(b, i - 1, size) : unsigned_lane(a, last, size));
+    EXPECT(size, v_shift_out(a, b, size),
+           i < last ? unsigned_lane(a, i + 1, size) : unsigned_lane(b, 0, size));
+    for (int half = 0; half < 2; half++)
+        EXPECT(size, v_zip(a, b, half, size),
+               unsigned_lane(i % 2 ? b : a, widened_from(i / 2, half, size), size));
+    for (int odd = 0; odd < 2; odd++)
+        EXPECT(size, v_unzip(a, b, odd, size),
+               unsigned_lane(narrowed_vector(a, b, i, size), (2 * narrowed_from(i, size)) + odd,
+                             size));
+}
+
+static void check_orders(void) {
+    const vec a = draw_integers(4);
+    const vec b = draw_integers(4);
+    const vec pair[] = {a, b};
+    const vec indices = v_and(draw_integers(1), v_splat(VECTOR_BYTES - 1, 1));
+    EXPECT(1, v_shuffle(a, v_shuffle_from(indices)),
+           unsigned_lane(a, (int)unsigned_lane(indices, i, 1), 1));
+    EXPECT(4, v_evens_and_odds(a, b),
+           unsigned_lane(narrowed_vector(a, b, i, 4), (2 * narrowed_from(i, 4)) + (i % 4 / 2), 4));
+    /* These two are defined by what they undo. */
+    EXPECT(4, v_sort_segments(v_unzip(a, b, 0, 4)), unsigned_at(pair, 2 * i, 4));
+    const vec low = v_widen(a, 0, 2, NNPOOL_S16);
+    const vec high = v_widen(a, 1, 2, NNPOOL_S16);
+    for (int half = 0; half < 2; half++)
+        EXPECT(4, v_join_segments(low, high, half), signed_lane(a, (half * LANES) + i, 2));
+}
+
+static void check_codes(int dtype) {
+    const int size = dtype_bytes(dtype);
+    const int wide = 2 * size;
+    const vec a = draw_integers(size);
+    const vec b = draw_integers(size);
+    EXPECT(size, v_max(a, b, dtype), most(code(a, i, dtype), code(b, i, dtype)));
+    EXPECT(size, v_min(a, b, dtype), least(code(a, i, dtype), code(b, i, dtype)));
+    EXPECT(wide, v_sum_neighbours(a, size, dtype),
+           code(a, 2 * i, dtype) + code(a, (2 * i) + 1, dtype));
+    if (size == 1)
+        EXPECT(wide, v_odd_bytes(a, dtype), code(a, (2 * i) + 1, dtype));
+    for (int half = 0; half < 2; half++) {
+        EXPECT(wide, v_widen(a, half, size, dtype), code(a, widened_from(i, half, size), dtype));
+        EXPECT(wide, v_widen_sum(a, b, half, size, dtype),
+               code(a, widened_from(i, half, size), dtype) +
+                   code(b, widened_from(i, half, size), dtype));
+        /* Bytes that were widened once are signed, whatever their type. */
+        EXPECT(4, v_widen(a, half, 2, dtype), signed_lane(a, widened_from(i, half, 2), 2));
+    }
+    const vec x = draw_integers(wide);
+    const vec y = draw_integers(wide);
+    EXPECT(size, v_narrow(x, y, size, dtype),
+           saturated(signed_lane(narrowed_vector(x, y, i, size), narrowed_from(i, size), wide),
+                     dtype));
+}
+
+/* ---- Floats ---- */
+
+/* Whether this set must get a number right, and may not take it for zero. */
+static bool is_kept(double x) { return !SIMD_FLUSHES || x == 0 || !(fabs(x) < FLT_MIN); }
+static bool are_kept(vec a, vec b, int i) { return is_kept(real(a, i)) && is_kept(real(b, i)); }
+
+/* A double has enough bits that rounding its result to a float is as good as rounding once. */
+#define EXPECT_ARITHMETIC(call, operator)                                                          \
+    EXPECT_VALUE_WHERE(NNPOOL_F32, call,                                                           \
+                       are_kept(a, b, i) && is_kept((double)real(a, i) operator real(b, i)),       \
+                       (double)real(a, i) operator real(b, i))
+
+static void check_arithmetic(void) {
+    const vec a = draw_floats();
+    const vec b = draw_floats();
+    EXPECT_ARITHMETIC(v_add_f32(a, b), +);
+    EXPECT_ARITHMETIC(v_sub_f32(a, b), -);
+    EXPECT_ARITHMETIC(v_mul_f32(a, b), *);
+    EXPECT_ARITHMETIC(v_div_f32(a, b), /);
+    EXPECT_VALUE_WHERE(NNPOOL_F32, v_sqrt_f32(a), is_kept(real(a, i)), sqrtf(real(a, i)));
+#if SIMD_FLUSHES
+    EXPECT_VALUE(NNPOOL_F32, v_add_gradual(a, b), real(a, i) + real(b, i));
+    EXPECT_VALUE(NNPOOL_F32, v_mul_gradual(a, b), real(a, i) * real(b, i));
+#endif
+    EXPECT_WHERE(4, v_truncate_to_s32(a), fabsf(real(a, i)) < 0x1p31F, (int64_t)real(a, i));
+    EXPECT_WHERE(4, v_round_to_s32(a), real(a, i) < 0x1p31F,
+                 (int64_t)reference_ties_even(fmax(real(a, i), INT32_MIN)));
+    EXPECT_WHERE(4, v_greater_f32(a, b), are_kept(a, b, i), mask(real(a, i) > real(b, i)));
+    EXPECT(4, v_either_nan(a, b), mask(isnan(real(a, i)) || isnan(real(b, i))));
+}
+
+/* Of two zeros, either may win. */
+static float extreme(vec a, vec b, int i, bool largest, float result) {
+    const float x = real(a, i);
+    const float y = real(b, i);
+    if (isnan(x) || isnan(y))
+        return NAN;
+    if (x == y && result == x)
+        return result;
+    return (x > y) == largest ? x : y;
+}
+
+/* A call, so that it stays between the accesses to the control word. */
+static NEVER_INLINE void bare_extreme(vec *into, vec b, bool largest) {
+    *into = largest ? v_max(*into, b, NNPOOL_F32) : v_min(*into, b, NNPOOL_F32);
+    __asm__ volatile("" ::: "memory");
+}
+
+static void check_extremes(vec a, vec b, bool largest) {
+    vec bare = a;
+    write_float_control(read_float_control() & ~(uint32_t)SIMD_DOUBT_FLAGS);
+    bare_extreme(&bare, b, largest);
+    const bool trusted = SIMD_DOUBT_FLAGS != 0 && !(read_float_control() & SIMD_DOUBT_FLAGS);
+    EXPECT_VALUE_WHERE(NNPOOL_F32, bare,
+                       trusted || isnan(real(b, i)) || (!isnan(real(a, i)) && are_kept(a, b, i)),
+                       extreme(a, b, i, largest, real(result, i)));
+    EXPECT_VALUE(NNPOOL_F32, v_extreme_f32(a, b, largest),
+                 extreme(a, b, i, largest, real(result, i)));
+    EXPECT_WHERE(4, v_extreme_f32(a, b, largest), trusted, unsigned_lane(bare, i, 4));
+}
+
+static vec bounded(vec v, vec low, vec high, int i) {
+    if (real(v, i) < real(low, i))
+        return low;
+    return real(v, i) > real(high, i) ? high : v;
+}
+
+static void check_comparisons(void) {
+    const vec a = draw_floats();
+    const vec b = draw_floats();
+    const vec v = draw_floats();
+    for (int largest = 0; largest < 2; largest++) {
+        check_extremes(a, b, largest);
+        /* The flags are for all lanes at once, and some lane of a whole draw would raise one. */
+        check_extremes(v_splat_f32(real(a, 0)), v_splat_f32(real(b, 0)), largest);
+    }
+    EXPECT_WHERE(4, v_bound_f32(v, a, b),
+                 real(a, i) <= real(b, i) && are_kept(a, b, i) && is_kept(real(v, i)),
+                 unsigned_lane(bounded(v, a, b, i), i, 4));
+}
+
+/* ---- Conversions ---- */
+
+static void check_halves(int dtype) {
+    const bool in_memory_order = dtype == NNPOOL_F16;
+    const vec v = draw_integers(2);
+    const vec a = draw_floats();
+    const vec b = draw_floats();
+    for (int half = 0; half < 2; half++)
+        EXPECT_VALUE(
+            NNPOOL_F32, v_halves_to_f32(v, half, dtype),
+            element(v, in_memory_order ? (half * LANES) + i : widened_from(i, half, 2), dtype));
+    EXPECT_VALUE(dtype, v_f32_to_halves(a, b, dtype),
+                 in_memory_order ? real(i < LANES ? a : b, i % LANES)
+                                 : real(narrowed_vector(a, b, i, 2), narrowed_from(i, 2)));
+}
+
+/* Stores back what was loaded, an integer after a nudge that may make a tie. */
+static void check_elements(int dtype) {
+    const vec v = draw_integers(dtype_bytes(dtype));
+    EXPECT_VALUE(NNPOOL_F32, v_load_as_f32(&v, dtype), element(v, i, dtype));
+    float values[LANES];
+    uint32_t elements[LANES];
+    for (int i = 0; i < LANES; i++) {
+        double value = isnan(element(v, i, dtype)) ? 0 : element(v, i, dtype);
+        if (is_integer(dtype) && value < highest_code(dtype))
+            value += draw_between(0, 3) / 4.0;
+        values[i] = (float)value;
+        reference_store(dtype, elements, i, is_integer(dtype) ? reference_ties_even(value) : value);
+    }
+    EXPECT_STORED(v_store_from_f32(memory, v_load(values), dtype),
+                  stored(elements, LANES * dtype_bytes(dtype), i));
+}
+
+void check_wrappers(void) {
+    static const int codes[] = {NNPOOL_S8, NNPOOL_U8, NNPOOL_S16};
+    static const int halves[] = {NNPOOL_F16, NNPOOL_BF16};
+    check_loads();
+    check_stores();
+    check_indices();
+    check_constants();
+    check_select();
+    check_16_bits();
+    check_32_bits();
+    for (int size = 1; size <= 4; size *= 2) {
+        check_lanes_of(size);
+        check_moves(size);
+    }
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        check_codes(codes[i]);
+    check_orders();
+    check_arithmetic();
+    check_comparisons();
+    check_elements(NNPOOL_F32);
+    if (SIMD_FEW_KINDS)
+        return;
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        check_elements(codes[i]);
+    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+        check_elements(halves[i]);
+        check_halves(halves[i]);
+    }
+}
