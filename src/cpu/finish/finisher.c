@@ -30,6 +30,8 @@ static bool divides_exactly(const struct finish *finish, int64_t divisor) {
     const float scale = finish->in.scale;
     if (formula.then != THEN_NOTHING || formula.core == CORE_FIXED)
         return false;
+    if (formula.zero == ZERO_BEFORE && finish->requantises) /* Short sums take it for ZERO_RAW. */
+        return false;
     if (formula.core != CORE_MULTIPLY || (formula.ratio == RATIO_DIVISOR && divisor <= 12))
         return true;
     if (formula.ratio == RATIO_SCALES &&

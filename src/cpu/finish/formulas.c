@@ -23,8 +23,12 @@ ALWAYS_INLINE vec round_floats(vec x, enum tie tie) {
     x = v_min(v_max(x, v_splat_f32(-SATURATED), NNPOOL_F32), v_splat_f32(SATURATED), NNPOOL_F32);
     if (tie == TIE_EVEN)
         return v_round_to_s32(x);
-    const vec almost_half = v_or(v_and(x, v_32(INT32_MIN)), v_splat_f32(0x1.fffffep-2F));
-    return v_truncate_to_s32(v_add_f32(x, almost_half));
+    const vec almost_half = v_splat_f32(0x1.fffffep-2F);
+    if (tie == TIE_AWAY)
+        return v_truncate_to_s32(v_add_f32(x, v_or(v_and(x, v_32(INT32_MIN)), almost_half)));
+    const vec even = v_round_to_s32(x);
+    const vec tie_went_down = v_greater_f32(v_sub_f32(x, v_s32_to_f32(even)), almost_half);
+    return v_sub(even, tie_went_down, 4);
 }
 
 /* x * 2^bits, or something as sure to saturate. */
@@ -70,7 +74,7 @@ ALWAYS_INLINE void first_step(const struct finisher *f, vec *x, int count) {
     case CORE_FLOAT_DIVIDE:
         for (int i = 0; i < count; i++)
             x[i] = round_floats(
-                v_div_f32(v_s32_to_f32(x[i]), v_splat_f32((float)f->constants->divisor)), TIE_EVEN);
+                v_div_f32(v_s32_to_f32(x[i]), v_splat_f32((float)f->constants->divisor)), f->tie);
         break;
     case CORE_FIXED:
         for (int i = 0; i < count; i++)
