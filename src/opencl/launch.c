@@ -286,7 +286,7 @@ static void describe_problem(struct params *to, const struct problem *p) {
     to->fraction = scaler.fixed.fraction;
     to->exponent = scaler.fixed.exponent;
     to->offset_shift = finish->offset_shift;
-    to->folded_offset = finish->formula.zero == ZERO_IN_OFFSET ? scaler.offset : 0;
+    to->zero_offset = finish->formula.zero == ZERO_IN_OFFSET ? scaler.offset : 0;
 }
 
 nnpool_status nnpool_launch_init(struct launch *launch, const struct problem *problem,

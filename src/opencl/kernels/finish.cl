@@ -103,7 +103,7 @@ INLINE long cancel_huge_terms(const struct params *p, long x, struct tally t) {
     enum { HALF = 30, LOW = (1 << HALF) - 1, OFFSET_UNIT = 34 };
     int unit;
     const long multiplier = significand_of(float_ratio(p, t), &unit);
-    const long offset = (p->folded_offset - p->out_zero) >> OFFSET_UNIT;
+    const long offset = (p->zero_offset - p->out_zero) >> OFFSET_UNIT;
     const int lead = OFFSET_UNIT + p->offset_shift - unit;
     const long low = ((x & LOW) * multiplier) + (lead < HALF ? offset << lead : 0);
     const long high = ((x >> HALF) * multiplier) + (lead < HALF ? 0 : offset << (lead - HALF));
@@ -120,7 +120,7 @@ INLINE long scale_sum(const struct params *p, long sum, struct tally t, int chan
         return cancel_huge_terms(p, x, t);
     const int tie = p->tail_start && channel >= p->tail_start ? TIE_AWAY : p->tie;
     const float zero = p->zero == ZERO_BEFORE ? (float)p->out_zero : 0;
-    long code = p->zero == ZERO_AFTER ? p->out_zero : p->folded_offset;
+    long code = p->zero == ZERO_AFTER ? p->out_zero : p->zero_offset;
     if (p->core == CORE_MULTIPLY)
         code += round_real(unfused((float)x * float_ratio(p, t), p) + zero, tie);
     else if (p->core == CORE_FLOAT_DIVIDE)
@@ -258,7 +258,7 @@ INLINE elements finish(const struct params *p, lanes reduced, struct windows w) 
 #if !IN_ORDER && !WIDE
     if (p->core == CORE_DIVIDE && p->then == THEN_NOTHING)
         return CONVERT(ELEMENT, clamp(divide_codes(p, reduced, w), p->low_code, p->high_code));
-    if (!ALONG_ROWS && p->core == CORE_MULTIPLY && p->tie == TIE_EVEN)
+    if (!ALONG_ROWS && p->core == CORE_MULTIPLY && p->tie == TIE_EVEN && p->then == THEN_NOTHING)
         return CONVERT(ELEMENT, clamp(multiply_codes(p, reduced, w), p->low_code, p->high_code));
 #endif
     return finish_each(p, reduced, w);

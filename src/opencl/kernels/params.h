@@ -27,7 +27,7 @@ struct params {
     int64_t batch_in_step, batch_out_step, plane_in_step, plane_out_step;
     int64_t in_elements; /* From the first to the last. */
     int64_t items;       /* Work-items from here on only fill up the last group. */
-    int64_t first_pass_items, folded_offset;
+    int64_t first_pass_items, zero_offset;
     int32_t batch, planes, channels,
         strips;   /* Strips are vectors in a pixel, or in a planar row. */
     int32_t team; /* Work-items that share one global window. */
