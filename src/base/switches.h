@@ -9,13 +9,16 @@
 #include "base/compiler.h"
 #include "nnpool/nnpool.h"
 
-/* One bit for each name in a list. Repeating the list makes it at least twelve names long. */
-#define SET_OF(prefix, ...) SET_OF_REPEATED(prefix, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__)
+/* One bit for each name in a list. Repeating the list makes it at least sixteen names long. */
+enum { LONGEST_SET = 16 };
+#define SET_OF(prefix, ...)                                                                        \
+    SET_OF_REPEATED(prefix, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__)
 #define SET_OF_REPEATED(prefix, ...)                                                               \
-    SET_OF_TWELVE(prefix, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, 0)
-#define SET_OF_TWELVE(p, a, b, c, d, e, f, g, h, i, j, k, l, ...)                                  \
-    (1U << p##a | 1U << p##b | 1U << p##c | 1U << p##d | 1U << p##e | 1U << p##f | 1U << p##g |    \
-     1U << p##h | 1U << p##i | 1U << p##j | 1U << p##k | 1U << p##l)
+    SET_OF_SIXTEEN(prefix, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, 0)
+#define SET_OF_SIXTEEN(x, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...)                     \
+    (1U << x##a | 1U << x##b | 1U << x##c | 1U << x##d | 1U << x##e | 1U << x##f | 1U << x##g |    \
+     1U << x##h | 1U << x##i | 1U << x##j | 1U << x##k | 1U << x##l | 1U << x##m | 1U << x##n |    \
+     1U << x##o | 1U << x##p)
 
 #ifdef NNPOOL_OPS
 #define BUILT_OPS SET_OF(NNPOOL_, NNPOOL_OPS)
@@ -42,19 +45,5 @@
 ALWAYS_INLINE bool has_op(int op) { return BUILT_OPS >> op & 1; }
 ALWAYS_INLINE bool has_dtype(int dtype) { return BUILT_DTYPES >> dtype & 1; }
 ALWAYS_INLINE bool has_dialect(int dialect) { return BUILT_DIALECTS >> dialect & 1; }
-
-/* Every dialect but `tflite` has some formula that computes in floats. */
-ALWAYS_INLINE bool has_float_formulas(void) {
-    return BUILT_DIALECTS != 1U << NNPOOL_DIALECT_TFLITE;
-}
-
-ALWAYS_INLINE bool has_mean_dialect(void) {
-    return has_dialect(NNPOOL_DIALECT_TFLITE_MEAN) ||
-           has_dialect(NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS);
-}
-
-ALWAYS_INLINE bool has_mindspore_dialect(void) {
-    return has_dialect(NNPOOL_DIALECT_MINDSPORE) || has_dialect(NNPOOL_DIALECT_MINDSPORE_PLAIN);
-}
 
 #endif

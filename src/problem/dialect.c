@@ -1,5 +1,6 @@
 #include "problem/dialect.h"
 
+#include "problem/dialect_table.h"
 #include "problem/problem.h"
 
 /* The cases that a runtime tells apart. */
@@ -19,54 +20,11 @@ struct rule {
     struct formula formula;
 };
 
-/* The first rule that applies counts. */
-static const struct rule averages[] = {
-    {NNPOOL_DIALECT_DEFAULT,
-     SAME_SCALE,
-     {CORE_DIVIDE, TIE_EVEN, ZERO_AFTER, RATIO_NONE, THEN_NOTHING}},
-    {NNPOOL_DIALECT_DEFAULT,
-     ALWAYS,
-     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_SCALES, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TFLITE, ALWAYS, {CORE_DIVIDE, TIE_AWAY, ZERO_RAW, RATIO_NONE, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TFLITE_MEAN,
-     ALWAYS,
-     {CORE_FIXED, TIE_AWAY, ZERO_AFTER, RATIO_MEAN, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS,
-     BYTES,
-     {CORE_FIXED, TIE_UP_IN_BLOCKS, ZERO_IN_OFFSET, RATIO_SCALES, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS,
-     ALWAYS,
-     {CORE_FIXED, TIE_AWAY, ZERO_AFTER, RATIO_MEAN, THEN_NOTHING}},
-    {NNPOOL_DIALECT_MINDSPORE, ALWAYS, {CORE_DIVIDE, TIE_UP, ZERO_RAW, RATIO_NONE, THEN_MINDSPORE}},
-    {NNPOOL_DIALECT_MINDSPORE_PLAIN,
-     ALWAYS,
-     {CORE_DIVIDE, TIE_AWAY, ZERO_RAW, RATIO_NONE, THEN_MINDSPORE}},
-    {NNPOOL_DIALECT_ACL, ALWAYS, {CORE_MULTIPLY, TIE_AWAY, ZERO_RAW, RATIO_DIVISOR, THEN_ACL}},
-    {NNPOOL_DIALECT_ONNXRUNTIME,
-     WHOLE_INPUT,
-     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_SCALES, THEN_NOTHING}},
-    {NNPOOL_DIALECT_ONNXRUNTIME,
-     ALWAYS,
-     {CORE_PER_TAP, TIE_EVEN, ZERO_BEFORE, RATIO_NONE, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TORCH,
-     TORCH_INTERLEAVED,
-     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_DIVISOR, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TORCH,
-     TORCH_ADAPTIVE,
-     {CORE_MULTIPLY, TIE_EVEN, ZERO_RAW, RATIO_EACH_AXIS, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TORCH,
-     ALWAYS,
-     {CORE_MULTIPLY, TIE_EVEN, ZERO_BEFORE, RATIO_DIVISOR, THEN_NOTHING}},
-    {NNPOOL_DIALECT_TORCH_QNNPACK,
-     QNNPACK,
-     {CORE_MULTIPLY, TIE_EVEN, ZERO_AFTER, RATIO_SCALES, THEN_NOTHING}},
-    {NNPOOL_DIALECT_ONEDNN,
-     ONEDNN_JIT,
-     {CORE_MULTIPLY, TIE_EVEN, ZERO_RAW, RATIO_DIVISOR, THEN_NOTHING}},
-    {NNPOOL_DIALECT_ONEDNN,
-     ALWAYS,
-     {CORE_FLOAT_DIVIDE, TIE_EVEN, ZERO_RAW, RATIO_NONE, THEN_NOTHING}},
-};
+#define RULE(name, when, core, tie, zero, ratio, then)                                             \
+    {NNPOOL_DIALECT_##name,                                                                        \
+     when,                                                                                         \
+     {CORE_##core, TIE_##tie, ZERO_##zero, RATIO_##ratio, THEN_##then}},
+static const struct rule averages[] = {EACH_AVERAGE(RULE)};
 
 struct dialect {
     bool requantises;
@@ -74,19 +32,10 @@ struct dialect {
     uint8_t otherwise; /* Whose averages apply where its own do not. */
 };
 
-static const struct dialect dialects[] = {
-    [NNPOOL_DIALECT_DEFAULT] = {.requantises = true},
-    [NNPOOL_DIALECT_TFLITE] = {.requantises = false},
-    [NNPOOL_DIALECT_TFLITE_MEAN] = {.requantises = true},
-    [NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS] = {.requantises = true},
-    [NNPOOL_DIALECT_MINDSPORE] = {.requantises = true},
-    [NNPOOL_DIALECT_MINDSPORE_PLAIN] = {.requantises = true},
-    [NNPOOL_DIALECT_ACL] = {.requantises = true},
-    [NNPOOL_DIALECT_ONNXRUNTIME] = {.requantises = true},
-    [NNPOOL_DIALECT_TORCH] = {.indexes_planes = true},
-    [NNPOOL_DIALECT_TORCH_QNNPACK] = {.indexes_planes = true, .otherwise = NNPOOL_DIALECT_TORCH},
-    [NNPOOL_DIALECT_ONEDNN] = {.requantises = false},
-};
+#define DIALECT(name, requantises, indexes_planes, otherwise)                                      \
+    [NNPOOL_DIALECT_##name] = {requantises, indexes_planes, NNPOOL_DIALECT_##otherwise},
+static const struct dialect dialects[] = {EACH_DIALECT(DIALECT)};
+_Static_assert(COUNT_OF(dialects) <= LONGEST_SET, "a build must be able to list every dialect");
 
 bool nnpool_is_dialect(int32_t dialect) { return (uint32_t)dialect < COUNT_OF(dialects); }
 bool nnpool_dialect_requantises(int32_t dialect) { return dialects[dialect].requantises; }

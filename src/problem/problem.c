@@ -205,7 +205,7 @@ static void set_formula(struct problem *p, const nnpool_desc *desc) {
     enum { BLOCK = 16 };
     struct formula *formula = &p->finish.formula;
     *formula = nnpool_formula(desc, p);
-    if (!has_dialect(NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS) || formula->tie != TIE_UP_IN_BLOCKS)
+    if (!has_zero(ZERO_IN_OFFSET) || formula->tie != TIE_UP_IN_BLOCKS)
         return;
     p->finish.offset_shift = nnpool_offset_shift(&p->finish);
     const ptrdiff_t channels = p->planes.count * p->channels;

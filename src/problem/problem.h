@@ -6,6 +6,7 @@
 #include "base/dtype.h"
 #include "base/switches.h"
 #include "problem/axis.h"
+#include "problem/built_steps.h"
 #include "problem/finish.h"
 
 enum { DEPTH, HEIGHT, WIDTH, AXES };
@@ -49,7 +50,7 @@ static inline bool is_extremum(int op) { return op == NNPOOL_MAX || op == NNPOOL
 static inline bool is_unpool(int op) { return has_op(NNPOOL_UNPOOL) && op == NNPOOL_UNPOOL; }
 
 static inline bool has_tail(const struct problem *p) {
-    return has_dialect(NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS) && p->tail_start;
+    return has_zero(ZERO_IN_OFFSET) && p->tail_start;
 }
 
 /* Whether an average is a float32 sum in row-major order. */

@@ -2,7 +2,7 @@
 #include <float.h>
 
 #include "base/half.h"
-#include "base/switches.h"
+#include "problem/built_steps.h"
 #include "problem/finish.h"
 #include "problem/rounding.h"
 
@@ -68,14 +68,14 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
     scaler->bias = ((raw ? tally.divisor : 0) - tally.inside) * finish->in.zero_point;
     scaler->divisor = tally.divisor;
     scaler->offset = formula.zero == ZERO_AFTER ? finish->out.zero_point : 0;
-    if (has_float_formulas() && formula.core == CORE_MULTIPLY)
+    if (has_core(CORE_MULTIPLY) && formula.core == CORE_MULTIPLY)
         scaler->multiplier = float_ratio(finish, tally);
-    if (has_mean_dialect() && formula.core == CORE_FIXED)
+    if (has_core(CORE_FIXED) && formula.core == CORE_FIXED)
         scaler->fixed = formula.ratio == RATIO_MEAN ? mean_ratio(finish, tally.divisor)
                                                     : split(float_ratio(finish, tally));
-    if (has_mean_dialect() && formula.zero == ZERO_IN_OFFSET)
+    if (has_zero(ZERO_IN_OFFSET) && formula.zero == ZERO_IN_OFFSET)
         scaler->offset = nnpool_zero_offset(finish);
-    if (has_mindspore_dialect() && formula.then == THEN_MINDSPORE) {
+    if (has_then(THEN_MINDSPORE) && formula.then == THEN_MINDSPORE) {
         scaler->multiplier = capped(finish->in.scale / finish->out.scale);
         scaler->fixed = split(scaler->multiplier);
     }
@@ -98,13 +98,13 @@ static int64_t multiply_fixed(int64_t x, struct fixed m, enum tie tie) {
 
 static int64_t first_step(const struct scaler *s, const struct finish *finish, int64_t x) {
     const struct formula formula = finish->formula;
-    if (has_float_formulas() && formula.core == CORE_MULTIPLY) {
+    if (has_core(CORE_MULTIPLY) && formula.core == CORE_MULTIPLY) {
         const float zero = formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0;
         return round_real(((float)x * s->multiplier) + zero, formula.tie);
     }
-    if (has_dialect(NNPOOL_DIALECT_ONEDNN) && formula.core == CORE_FLOAT_DIVIDE)
+    if (has_core(CORE_FLOAT_DIVIDE) && formula.core == CORE_FLOAT_DIVIDE)
         return round_real((float)x / (float)s->divisor, formula.tie);
-    if (has_mean_dialect() && formula.core == CORE_FIXED)
+    if (has_core(CORE_FIXED) && formula.core == CORE_FIXED)
         return multiply_fixed(x, s->fixed, formula.tie);
     return round_quotient(x, s->divisor, formula.tie);
 }
@@ -136,15 +136,15 @@ static int32_t clamped(const struct finish *finish, int64_t code) {
 }
 
 int32_t nnpool_scale_sum(const struct scaler *scaler, const struct finish *finish, int64_t sum) {
-    if (has_mean_dialect() && UNLIKELY(finish->offset_shift))
+    if (has_zero(ZERO_IN_OFFSET) && UNLIKELY(finish->offset_shift))
         return clamped(finish, cancel_huge_terms(scaler, finish, sum + scaler->bias));
     const int64_t code = first_step(scaler, finish, sum + scaler->bias) + scaler->offset;
     const int64_t centred = code - finish->in.zero_point;
     const nnpool_quant out = finish->out;
-    if (has_mindspore_dialect() && finish->formula.then == THEN_MINDSPORE)
+    if (has_then(THEN_MINDSPORE) && finish->formula.then == THEN_MINDSPORE)
         return clamped(finish,
                        round_real((double)centred * scaler->multiplier, TIE_AWAY) + out.zero_point);
-    if (has_dialect(NNPOOL_DIALECT_ACL) && finish->formula.then == THEN_ACL)
+    if (has_then(THEN_ACL) && finish->formula.then == THEN_ACL)
         return clamped(finish, round_real(((float)centred * finish->in.scale / out.scale) +
                                               (float)out.zero_point,
                                           TIE_EVEN));
