@@ -140,7 +140,7 @@ ALWAYS_INLINE void pool_by(const struct pooling *w, enum method method, int dtyp
 }
 
 ALWAYS_INLINE bool may_sum_in_order(int dtype) {
-    return is_integer(dtype) ? has_dialect(NNPOOL_DIALECT_ONNXRUNTIME) : dtype == NNPOOL_F32;
+    return is_integer(dtype) ? has_core(CORE_PER_TAP) : dtype == NNPOOL_F32;
 }
 
 ALWAYS_INLINE void pool_as(const struct pooling *w, int dtype) {
