@@ -2,11 +2,12 @@
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
+#include "last_dialect.h"
 #include "random.h"
 #include "reference.h"
 #include "with_cmocka.h"
 
-enum { UNTOUCHED = 0xA5, LAST_DTYPE = NNPOOL_U16, LAST_DIALECT = NNPOOL_DIALECT_ONEDNN };
+enum { UNTOUCHED = 0xA5, LAST_DTYPE = NNPOOL_U16 };
 
 /* A max over a dense 2-D input, with no window yet. */
 nnpool_desc image(int32_t dtype, int32_t layout, int64_t channels, int64_t height, int64_t width);

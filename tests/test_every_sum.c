@@ -133,7 +133,7 @@ static void assert_means_right(job *work, const nnpool_desc *desc, const windows
         assert_plan_gives(work, &plan, all, expected);
 }
 
-enum { QUANTISATIONS = 4, SETTINGS = QUANTISATIONS * (LAST_DIALECT + 1) };
+enum { QUANTISATIONS = 4 };
 
 /* A zero point's parity decides which neighbour of a tie is even, and its size how much precision
  * is left when it is added in float32. */
@@ -159,8 +159,9 @@ static void assert_divisor_right(arrangement how, int32_t dtype, int32_t taps) {
     nnpool_desc desc = arrange(how, dtype, &all);
     job work = job_new(&desc);
     fill_windows(&work, &all);
-    for (int32_t setting = 0; setting < SETTINGS; setting++) {
-        bool every_kernel = taps <= 9 || setting == ((taps * 7) + (dtype * 13)) % SETTINGS;
+    const int32_t settings = QUANTISATIONS * (last_dialect() + 1);
+    for (int32_t setting = 0; setting < settings; setting++) {
+        bool every_kernel = taps <= 9 || setting == ((taps * 7) + (dtype * 13)) % settings;
         nnpool_desc set = with_setting(desc, setting);
         if (every_kernel || !how.sliding)
             assert_means_right(&work, &set, &all, every_kernel);

@@ -52,7 +52,7 @@ static nnpool_desc draw_desc(rng *random) {
         desc.flags |= NNPOOL_INDICES;
     if (reference_is_float(desc.dtype))
         return desc;
-    desc.dialect = between(random, NNPOOL_DIALECT_DEFAULT, LAST_DIALECT);
+    desc.dialect = between(random, NNPOOL_DIALECT_DEFAULT, last_dialect());
     nnpool_quant quant = {1, between(random, 0, INT8_MAX)};
     return quantised(desc, quant, quant);
 }

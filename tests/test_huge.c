@@ -94,7 +94,7 @@ static void sums_of_16_bit_codes_past_32_bits(void **state) {
 static void every_dialect_on_sums_past_32_bits(void **state) {
     (void)state;
     for (int32_t dtype = NNPOOL_S16; dtype <= NNPOOL_U16; dtype++)
-        for (int32_t dialect = 0; dialect <= LAST_DIALECT; dialect++)
+        for (int32_t dialect = 0; dialect <= last_dialect(); dialect++)
             for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
                 nnpool_quant far = {1, (int32_t)reference_highest(dtype)};
                 nnpool_desc desc = quantised(image(dtype, layout, 9, 270, 271), far, far);

@@ -144,7 +144,7 @@ static void assert_vector_kernels_for_each_dialect(nnpool_desc desc) {
     const nnpool_quant input = {0.02F, 3};
     const nnpool_quant output = {0.03F, 9};
     assert_vector_kernels_for_each_op(desc);
-    for (; !reference_is_float(desc.dtype) && desc.dialect <= LAST_DIALECT; desc.dialect++) {
+    for (; !reference_is_float(desc.dtype) && desc.dialect <= last_dialect(); desc.dialect++) {
         assert_vector_kernels_for_each_op(quantised(desc, input, input));
         if (reference_requantises(desc.dialect))
             assert_vector_kernels_for_each_op(quantised(desc, input, output));

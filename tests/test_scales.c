@@ -41,7 +41,7 @@ static void assert_extremes_saturate(nnpool_desc desc, int32_t input_zero, float
 static void extreme_ratios_saturate_in_every_dialect(void **state) {
     (void)state;
     const int32_t dtypes[] = {NNPOOL_S8, NNPOOL_U8, NNPOOL_S16, NNPOOL_U16};
-    for (int32_t dialect = 0; dialect <= LAST_DIALECT; dialect++)
+    for (int32_t dialect = 0; dialect <= last_dialect(); dialect++)
         for (int i = 0; reference_requantises(dialect) && i < COUNT_OF(dtypes); i++)
             for (int32_t op = NNPOOL_MAX; op <= NNPOOL_AVG; op++) {
                 nnpool_desc desc = with_window(image(dtypes[i], NNPOOL_NHWC, CHANNELS, 4, 4), 2, 2);

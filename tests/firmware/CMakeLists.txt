@@ -1,3 +1,5 @@
+include_directories(../runner)
+
 foreach(side before after)
   add_plain_test(fence_${side} test_fence_${side} SOURCES fences.c LIBRARIES nnpool_trials
                  BOARD_ARGUMENTS ${side})

@@ -1,5 +1,7 @@
 /* Measures the stack that nnpool_pool() and nnpool_run() take, over every operator and type.
  * In place is the deepest way to run. */
+#include "last_dialect.h"
+
 #include <nnpool/nnpool.h>
 #include <stdio.h>
 
@@ -48,7 +50,7 @@ int main(void) {
         ((unsigned char *)input)[i] = (unsigned char)(i % 61);
     for (int32_t op = NNPOOL_MAX; op <= NNPOOL_LP; op++)
         for (int32_t dtype = NNPOOL_F32; dtype <= NNPOOL_U16; dtype++)
-            for (int32_t dialect = 0; dialect <= NNPOOL_DIALECT_ONEDNN; dialect++) {
+            for (int32_t dialect = 0; dialect <= last_dialect(); dialect++) {
                 desc = (nnpool_desc){.struct_size = sizeof desc,
                                      .op = op,
                                      .dtype = dtype,

@@ -1,21 +1,26 @@
 /* Everything in a descriptor but its geometry. */
 #include "draw.h"
+#include "last_dialect.h"
 
 #include <math.h>
 
-/* A build may narrow these two lists. What is listed twice is drawn twice as often. */
+/* A build may narrow this list, and give one of dialects. What is listed twice is drawn twice as
+ * often. */
 #ifndef DRAWN_DTYPES
 #define DRAWN_DTYPES                                                                               \
     NNPOOL_F32, NNPOOL_F32, NNPOOL_F32, NNPOOL_S8, NNPOOL_S8, NNPOOL_S8, NNPOOL_U8, NNPOOL_U8,     \
         NNPOOL_U8, NNPOOL_F16, NNPOOL_BF16, NNPOOL_F64, NNPOOL_S16, NNPOOL_S16, NNPOOL_U16
 #endif
-#ifndef DRAWN_DIALECTS
-#define DRAWN_DIALECTS                                                                             \
-    NNPOOL_DIALECT_DEFAULT, NNPOOL_DIALECT_DEFAULT, NNPOOL_DIALECT_TFLITE,                         \
-        NNPOOL_DIALECT_TFLITE_MEAN, NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS, NNPOOL_DIALECT_MINDSPORE, \
-        NNPOOL_DIALECT_MINDSPORE_PLAIN, NNPOOL_DIALECT_ACL, NNPOOL_DIALECT_ONNXRUNTIME,            \
-        NNPOOL_DIALECT_TORCH, NNPOOL_DIALECT_TORCH_QNNPACK, NNPOOL_DIALECT_ONEDNN
+
+static int32_t draw_dialect(rng *random) {
+#ifdef DRAWN_DIALECTS
+    static const int32_t dialects[] = {DRAWN_DIALECTS};
+    return PICK(random, dialects);
+#else
+    const int32_t dialect = between(random, -1, last_dialect());
+    return dialect < 0 ? NNPOOL_DIALECT_DEFAULT : dialect; /* Twice as often as the others. */
 #endif
+}
 
 /* Now and then with a flag or a type that it refuses. */
 static void draw_operator(rng *random, nnpool_desc *desc) {
@@ -140,10 +145,9 @@ static void draw_finish(rng *random, nnpool_desc *desc) {
 
 nnpool_desc draw_shaped_problem(rng *random, void (*draw_shape)(rng *, nnpool_desc *)) {
     static const int32_t dtypes[] = {DRAWN_DTYPES};
-    static const int32_t dialects[] = {DRAWN_DIALECTS};
     nnpool_desc desc = {.struct_size = sizeof desc};
     desc.dtype = PICK(random, dtypes);
-    desc.dialect = PICK(random, dialects);
+    desc.dialect = draw_dialect(random);
     desc.layout = between(random, NNPOOL_NHWC, NNPOOL_NCHW);
     draw_operator(random, &desc);
     draw_shape(random, &desc);
