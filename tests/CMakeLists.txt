@@ -25,6 +25,7 @@ if(NOT TARGET nnpool_reference)
 endif()
 add_subdirectory(runner)
 add_subdirectory(recorded)
+add_subdirectory(formulas)
 add_subdirectory(wrappers)
 add_plain_test(st test_st SOURCES test_st.c LIBRARIES nnpool_st)
 

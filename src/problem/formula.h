@@ -1,7 +1,8 @@
 /* The choices that make up a dialect's formula. This is both C and OpenCL C.
  *
  * S is the sum of the n taps inside the input and N the divisor; si, zi, so and zo are the input's
- * and output's scale and zero point; D = S - n * zi. docs/dialects.md spells each formula out. */
+ * and output's scale and zero point; D = S - n * zi. docs/dialects.md spells each formula out,
+ * and defined_formulas.h says which choices go together. */
 #ifndef NNPOOL_FORMULA_H
 #define NNPOOL_FORMULA_H
 
@@ -11,6 +12,7 @@ enum core {
     CORE_FLOAT_DIVIDE, /* x / N, in float32 */
     CORE_FIXED,        /* x * ratio, in Q31, which rounds twice */
     CORE_PER_TAP,      /* No integer sum at all: each tap is dequantised and added in float32. */
+    CORE_COUNT,
 };
 
 enum tie {
@@ -18,6 +20,7 @@ enum tie {
     TIE_AWAY,
     TIE_UP,
     TIE_UP_IN_BLOCKS, /* Only in the table: see tail.h. */
+    TIE_COUNT,
 };
 
 /* What x is, and where the zero point comes back in. */
@@ -26,6 +29,7 @@ enum zero {
     ZERO_AFTER,     /* x = D, and zo is added after rounding. */
     ZERO_BEFORE,    /* x = D, and zo is added before rounding. */
     ZERO_IN_OFFSET, /* x is raw, and zo - zi * si / so is added after rounding. */
+    ZERO_COUNT,
 };
 
 enum ratio {
@@ -34,9 +38,10 @@ enum ratio {
     RATIO_EACH_AXIS, /* 1 / depth / height / width */
     RATIO_SCALES,    /* si / (so * N) */
     RATIO_MEAN,      /* si / so in Q31, then divided by N as an integer */
+    RATIO_COUNT,
 };
 
 /* A second step, which requantises the rounded average. */
-enum then { THEN_NOTHING, THEN_MINDSPORE, THEN_ACL };
+enum then { THEN_NOTHING, THEN_MINDSPORE, THEN_ACL, THEN_COUNT };
 
 #endif

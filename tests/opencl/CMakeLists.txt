@@ -3,10 +3,11 @@ target_include_directories(nnpool_device_trials PUBLIC . PRIVATE ${PROJECT_SOURC
 target_compile_definitions(nnpool_device_trials PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(nnpool_device_trials PUBLIC nnpool_records OpenCL::OpenCL)
 
-foreach(name runner recorded over_read)
+foreach(name runner recorded formulas over_read)
   add_executable(opencl_${name} ${name}.c)
   target_link_libraries(opencl_${name} PRIVATE nnpool_device_trials)
 endforeach()
+target_link_libraries(opencl_formulas PRIVATE nnpool_formula_trials)
 
 add_executable(test_opencl_host test_host.c)
 target_include_directories(test_opencl_host PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
@@ -21,5 +22,6 @@ endfunction()
 
 add_device_test(opencl_kernels opencl_runner --thorough)
 add_device_test(opencl_recorded opencl_recorded)
+add_device_test(opencl_formulas opencl_formulas)
 add_device_test(opencl_inexact_division opencl_runner --inexact-division --kernel opencl-direct)
 add_device_test(opencl_host test_opencl_host)
