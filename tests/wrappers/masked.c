@@ -85,20 +85,20 @@ static void check_sums(int part, int dtype) {
     const int taps = draw_between(2, draw_between(0, 3) ? 12 : MOST_TAPS_BY_RECIPROCAL);
     const bool alike = draw_between(0, 1); /* Which takes sums to the ends of their range. */
     struct sums sums = no_sums();
-    int32_t totals[MOST_LANES] = {0};
+    int32_t totals[ROOM] = {0};
     pixel tap;
     for (int t = 0; t < taps; t++) {
         if (t == 0 || !alike)
             tap = draw_pixel(dtype);
         sums = add_tap(sums, tap.bytes, part, dtype);
-        for (int i = 0; i < channels_of(part, dtype); i++)
+        for (int i = 0; i < MOST_LANES; i++)
             totals[i] += code(&tap, i, dtype);
     }
     int32_t lanes[MOST_LANES];
     for (int i = 0; i < MOST_LANES; i++)
         lanes[i] = EARLIER_TOTAL;
     add_lanes(lanes, sums, dtype);
-    for (int i = 0; i < channels_of(part, dtype); i++) {
+    for (int i = 0; i < MOST_LANES && i < channels_of(part, dtype); i++) {
         const int32_t added = lanes[lane_of(i, dtype)] - EARLIER_TOTAL;
         expect(added == totals[i], "add_tap, add_lanes and lane_of", __LINE__, i, added, totals[i]);
     }
