@@ -60,7 +60,7 @@ static bool rounds_by_layout(int32_t dialect) {
 
 static void traits_match_behaviour(void **state) {
     (void)state;
-    for (int32_t dialect = 0; dialect <= LAST_DIALECT; dialect++) {
+    for (int32_t dialect = 0; dialect <= last_dialect(); dialect++) {
         const uint32_t seen = (requantises(dialect) ? NNPOOL_TRAIT_REQUANTISES : 0) |
                               (indexes_planes(dialect) ? NNPOOL_TRAIT_INDEXES_PLANES : 0) |
                               (rounds_by_layout(dialect) ? NNPOOL_TRAIT_ROUNDS_BY_LAYOUT : 0);
@@ -80,7 +80,7 @@ static void released_values_stay(void **state) {
 static void other_values_have_no_traits(void **state) {
     (void)state;
     assert_int_equal(nnpool_dialect_traits(-1), 0);
-    assert_int_equal(nnpool_dialect_traits(LAST_DIALECT + 1), 0);
+    assert_int_equal(nnpool_dialect_traits(last_dialect() + 1), 0);
 }
 
 int main(void) {
