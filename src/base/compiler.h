@@ -3,6 +3,7 @@
 #define NNPOOL_COMPILER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Whether src/host/ is part of the build. */
 #ifndef NNPOOL_HOSTED

@@ -36,7 +36,8 @@ ALWAYS_INLINE struct span enter_span(struct block *block, struct place *place, i
     return span;
 }
 
-ALWAYS_INLINE void visit_rows(struct visit *visit, struct place rows, struct span d, struct span h) {
+ALWAYS_INLINE void visit_rows(struct visit *visit, struct place rows, struct span d,
+                              struct span h) {
     struct block *block = &visit->block;
     const struct job *job = block->job;
     if (visit->whole_rows) {

@@ -34,7 +34,7 @@ struct schedule {
     int32_t full_taps;
     struct finish_constants constants;
     /* Whatever else the kernel has worked out, in a struct of its own. */
-    int32_t layout[14];
+    int32_t layout[13];
 };
 
 #define LAYOUT_FITS(type)                                                                          \

@@ -26,12 +26,13 @@ static bool is_allowed(const struct selection *s, const struct kernel *kernel) {
 static ptrdiff_t select_children(const struct selection *s, const struct kernel *kernel,
                                  ptrdiff_t own_workspace) {
     struct problem problem;
-    struct selection child = {.problem = &problem,
-                              .request = {.workspace_limit = s->request.workspace_limit - own_workspace,
-                                          .flags_doubt = s->request.flags_doubt},
-                              .isa = kernel->isa,
-                              .room = 1,
-                              .parent = kernel};
+    struct selection child = {
+        .problem = &problem,
+        .request = {.workspace_limit = s->request.workspace_limit - own_workspace,
+                    .flags_doubt = s->request.flags_doubt},
+        .isa = kernel->isa,
+        .room = 1,
+        .parent = kernel};
     ptrdiff_t most = 0;
     for (int i = 0; i < kernel->children; i++) {
         child.schedules = s->schedules + 1 + i;

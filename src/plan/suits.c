@@ -36,8 +36,9 @@ static bool has_few_outputs(const struct view *v) {
 }
 
 static bool has_small_planes(const struct view *v) {
-    const bool short_rows = v->width->in <= v->t.small_plane_width ||
-                            v->width->in * v->p->pixel_bytes <= eighths(v, v->t.small_plane_eighths);
+    const bool short_rows =
+        v->width->in <= v->t.small_plane_width ||
+        v->width->in * v->p->pixel_bytes <= eighths(v, v->t.small_plane_eighths);
     return short_rows && v->p->planes.count >= v->t.planes_worth_tables && planes_touch(v->p);
 }
 

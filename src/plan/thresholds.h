@@ -18,14 +18,16 @@ struct thresholds {
     /* Longer rows fill vectors without masks, and the tables cost as much as a plane or two. */
     int16_t small_plane_width, small_plane_eighths, planes_worth_tables;
 
-    /* How long a row must be for vectors along it; with two rows to a vector, for a max or a sum. */
+    /* How long a row must be for vectors along it; with two rows to a vector, for a max or a sum.
+     */
     int16_t row_eighths, twin_max_eighths, twin_sum_eighths;
 
     /* A 3x3 window slides only if it has room to. */
     int16_t sliding_columns, sliding_rows;
 
-    /* Transposing pays for this many bytes of planes, whose rows are shorter than: where each tap is
-     * loaded; where a row is one run too; under the general kernel, and there for sums of bytes. */
+    /* Transposing pays for this many bytes of planes, whose rows are shorter than: where each tap
+     * is loaded; where a row is one run too; under the general kernel, and there for sums of bytes.
+     */
     int16_t many_planes_eighths;
     int16_t short_row_eighths, short_run_eighths, short_scan_eighths, short_byte_scan_eighths;
 

@@ -177,8 +177,7 @@ ALWAYS_INLINE vec finish_integers(const struct finisher *f, struct state total, 
 
 ALWAYS_INLINE vec finish_total(const struct finisher *f, struct state total, int kind) {
     if (is_sum(kind))
-        return is_float_sum(kind) ? finish_floats(f, total, kind)
-                                  : finish_integers(f, total, kind);
+        return is_float_sum(kind) ? finish_floats(f, total, kind) : finish_integers(f, total, kind);
     return is_keyed(kind) ? finish_keys(f, total.part[0], kind) : clamp_as(f, total.part[0], kind);
 }
 

@@ -44,7 +44,8 @@ void nnpool_requantise(const struct job *job) {
     struct finish_constants constants;
     nnpool_finish_constants(&constants, p, LONE_TAP, KIND(REDUCE_SUM, p->dtype));
     for (ptrdiff_t index[LOOPS] = {0}; runs; runs--) {
-        requantise_run_for(KIND(REDUCE_SUM, p->dtype))(&(struct codes){&constants, p, first, bytes});
+        requantise_run_for(KIND(REDUCE_SUM, p->dtype))(
+            &(struct codes){&constants, p, first, bytes});
         int i = 0;
         for (; i < LOOPS && ++index[i] == counts[i]; i++) {
             first -= (counts[i] - 1) * steps[i];

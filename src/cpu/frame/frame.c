@@ -55,7 +55,8 @@ int nnpool_kind_for_all(const struct problem *p) {
 /* The kind with the same bits wherever a hasty one is right, and the right ones elsewhere. */
 static int careful_kind(int kind) {
     if (is_sum(kind))
-        return SIMD_FLUSHES && is_float_sum(kind) && !is_wide(kind) ? kind | KIND(GRADUAL, 0) : kind;
+        return SIMD_FLUSHES && is_float_sum(kind) && !is_wide(kind) ? kind | KIND(GRADUAL, 0)
+                                                                    : kind;
     return is_max(kind) ? KIND(REDUCE_MAX, dtype_of(kind)) : kind;
 }
 
@@ -103,7 +104,8 @@ static bool raises_doubts(const struct problem *p, int kind) {
     if (depends_on_order(p))
         return SIMD_FLUSHES && (is_sum(kind) || !is_integer(p->dtype));
     if (is_sum(kind)) /* No sum of f16 is small enough to be flushed. */
-        return SIMD_FLUSHES && !is_wide(kind) && (p->dtype == NNPOOL_F32 || p->dtype == NNPOOL_BF16);
+        return SIMD_FLUSHES && !is_wide(kind) &&
+               (p->dtype == NNPOOL_F32 || p->dtype == NNPOOL_BF16);
     return SIMD_DOUBT_FLAGS && kind == KIND(REDUCE_MAX, NNPOOL_F32);
 }
 

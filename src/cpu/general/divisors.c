@@ -37,7 +37,8 @@ enum division nnpool_division_for(const struct problem *p, int kind) {
 }
 
 /* Each fill runs on to a whole vector. */
-static void fill_entries(const struct tile *t, enum table table, struct range entries, double value) {
+static void fill_entries(const struct tile *t, enum table table, struct range entries,
+                         double value) {
     const bool doubles = t->layout->division == DIVIDE_IN_F64;
     const ptrdiff_t size = doubles ? sizeof(double) : sizeof(float);
     const vec lanes = doubles ? (vec)v_splat_f64(value) : v_splat_f32((float)value);
@@ -81,7 +82,8 @@ static void tabulate_bins(const struct tile *t) {
         const bool carries = fraction >= a->out;
         fraction -= carries ? a->out : 0;
         const ptrdiff_t taps = whole_step + carries + (fraction > 0);
-        offsets[x] = (int32_t)(start * t->pixel_bytes) + (taps > shorter ? t->layout->result_bytes : 0);
+        offsets[x] =
+            (int32_t)(start * t->pixel_bytes) + (taps > shorter ? t->layout->result_bytes : 0);
         start += whole_step + carries;
     }
 }

@@ -1,6 +1,6 @@
 /* Under a large window most outputs have a divisor of their own, too many to prepare a finish for
- * each. But a tally is a row's factor times a column's. So the columns' are tabulated, with an entry
- * for each lane of a row, and the lanes work out the rest. */
+ * each. But a tally is a row's factor times a column's. So the columns' are tabulated, with an
+ * entry for each lane of a row, and the lanes work out the rest. */
 #ifndef NNPOOL_DIVISORS_H
 #define NNPOOL_DIVISORS_H
 

@@ -1,5 +1,5 @@
-/* The width, where narrow pixels lie under long windows that overlap little. A window is reduced as a
- * few wide taps of many pixels each, and the pixels of that result are then folded into one. */
+/* The width, where narrow pixels lie under long windows that overlap little. A window is reduced as
+ * a few wide taps of many pixels each, and the pixels of that result are then folded into one. */
 #include "cpu/general/tile.h"
 
 /* Reduces `count` taps that are `step` bytes apart, in each of some rows. */
@@ -29,13 +29,13 @@ struct rows nnpool_fold_windows(const struct tile *t, struct rows from, ptrdiff_
         const ptrdiff_t wide_taps = taps.count / together;
         const ptrdiff_t in_wide_tap = wide_taps ? together : 0;
         const ptrdiff_t left_over = taps.count % together;
-        struct pass pass = {
-            .source = from.source,
-            .from = from.first + ((taps.first - t->inputs[WIDTH].begin) * from.pixel_step),
-            .to = partials,
-            .rows = {rows, from.row_step, partial_pitch},
-            .pixels = {in_wide_tap, tap_step, pixel},
-            .elements = length(t->channels)};
+        struct pass pass = {.source = from.source,
+                            .from = from.first +
+                                    ((taps.first - t->inputs[WIDTH].begin) * from.pixel_step),
+                            .to = partials,
+                            .rows = {rows, from.row_step, partial_pitch},
+                            .pixels = {in_wide_tap, tap_step, pixel},
+                            .elements = length(t->channels)};
         reduce_taps(pass, wide_taps, in_wide_tap * tap_step);
 
         pass.from += wide_taps * together * tap_step;

@@ -1,6 +1,6 @@
 /* Any window, in time that does not depend on it. Max, min and sums separate by axis, and a divisor
- * is a product over the axes. So a tile is reduced along one axis at a time, the width last, when the
- * data is smallest, and finished once. tile.h shows the steps. */
+ * is a product over the axes. So a tile is reduced along one axis at a time, the width last, when
+ * the data is smallest, and finished once. tile.h shows the steps. */
 #include "cpu/general/tile.h"
 #include "problem/float_chain.h"
 
@@ -27,20 +27,22 @@ static void pool_rows(const struct tile *t, struct rows rows, ptrdiff_t z, struc
     char *out = layout->needs_no_finish ? output_at(t, z, ys.begin) : NULL;
     if (layout->along == ALONG_SCAN) {
         char *to = out ? out : t->job->workspace + layout->results;
-        const ptrdiff_t pitch = out ? a[HEIGHT].out_step : length(t->outputs[WIDTH]) * t->pixel_bytes;
-        nnpool_reduce_axis(&(struct pass){.source = rows.source,
-                                          .axis = &t->width,
-                                          .outputs = t->outputs[WIDTH],
-                                          .band_start = cell_start(t->outputs[WIDTH], layout->tile[WIDTH]),
-                                          .band_length = layout->tile[WIDTH],
-                                          .from = rows.first,
-                                          .to = to,
-                                          .origin = t->inputs[WIDTH].begin,
-                                          .from_step = rows.pixel_step,
-                                          .to_step = out ? a[WIDTH].out_step : t->pixel_bytes,
-                                          .rows = {length(ys), rows.row_step, pitch},
-                                          .pixels = {1, 0, 0},
-                                          .elements = length(t->channels)});
+        const ptrdiff_t pitch =
+            out ? a[HEIGHT].out_step : length(t->outputs[WIDTH]) * t->pixel_bytes;
+        nnpool_reduce_axis(
+            &(struct pass){.source = rows.source,
+                           .axis = &t->width,
+                           .outputs = t->outputs[WIDTH],
+                           .band_start = cell_start(t->outputs[WIDTH], layout->tile[WIDTH]),
+                           .band_length = layout->tile[WIDTH],
+                           .from = rows.first,
+                           .to = to,
+                           .origin = t->inputs[WIDTH].begin,
+                           .from_step = rows.pixel_step,
+                           .to_step = out ? a[WIDTH].out_step : t->pixel_bytes,
+                           .rows = {length(ys), rows.row_step, pitch},
+                           .pixels = {1, 0, 0},
+                           .elements = length(t->channels)});
         rows = (struct rows){&t->lanes, out ? NULL : to, pitch, t->pixel_bytes};
     } else if (layout->along == ALONG_LADDER) {
         rows = nnpool_climb(t, rows.first, length(ys), has_dense_outputs(t) ? out : NULL);
@@ -59,7 +61,8 @@ static struct rows reduce_height(struct tile *t, struct rows slice, ptrdiff_t z,
     const struct general_layout *layout = t->layout;
     const struct axis *a = t->job->problem->axis;
     if (!layout->has_rows) {
-        slice.first += (window_start(&a[HEIGHT], ys.begin) - t->inputs[HEIGHT].begin) * slice.row_step;
+        slice.first +=
+            (window_start(&a[HEIGHT], ys.begin) - t->inputs[HEIGHT].begin) * slice.row_step;
         slice.row_step *= lesser(a[HEIGHT].stride, a[HEIGHT].in);
         return slice;
     }
@@ -72,19 +75,20 @@ static struct rows reduce_height(struct tile *t, struct rows slice, ptrdiff_t z,
     char *to = is_last_pass ? output_at(t, z, ys.begin) : rows;
     if (has_pads)
         to = nnpool_pad_rows(t);
-    nnpool_reduce_axis(&(struct pass){.source = slice.source,
-                                      .axis = &a[HEIGHT],
-                                      .outputs = ys,
-                                      .band_start = cell_start(ys, layout->band),
-                                      .band_length = layout->band,
-                                      .from = slice.first,
-                                      .to = to,
-                                      .origin = t->inputs[HEIGHT].begin,
-                                      .from_step = slice.row_step,
-                                      .to_step = is_last_pass ? a[HEIGHT].out_step : layout->pitch,
-                                      .rows = {1, 0, 0},
-                                      .pixels = {length(t->inputs[WIDTH]), slice.pixel_step, t->pixel_bytes},
-                                      .elements = length(t->channels)});
+    nnpool_reduce_axis(
+        &(struct pass){.source = slice.source,
+                       .axis = &a[HEIGHT],
+                       .outputs = ys,
+                       .band_start = cell_start(ys, layout->band),
+                       .band_length = layout->band,
+                       .from = slice.first,
+                       .to = to,
+                       .origin = t->inputs[HEIGHT].begin,
+                       .from_step = slice.row_step,
+                       .to_step = is_last_pass ? a[HEIGHT].out_step : layout->pitch,
+                       .rows = {1, 0, 0},
+                       .pixels = {length(t->inputs[WIDTH]), slice.pixel_step, t->pixel_bytes},
+                       .elements = length(t->channels)});
     if (has_pads && run_bytes < VECTOR_BYTES)
         nnpool_mend_pads(t, to, length(ys));
     return (struct rows){&t->lanes, is_last_pass ? NULL : rows, layout->pitch, t->pixel_bytes};
@@ -117,18 +121,19 @@ static void pool_tile(struct tile *t) {
     const ptrdiff_t row_bytes = length(t->inputs[WIDTH]) * t->pixel_bytes;
     const ptrdiff_t pitch = slice_pitch(length(t->inputs[HEIGHT]), row_bytes);
     char *slices = t->job->workspace;
-    nnpool_reduce_axis(&(struct pass){.source = &t->tensor,
-                                      .axis = &a[DEPTH],
-                                      .outputs = zs,
-                                      .band_start = cell_start(zs, t->layout->tile[DEPTH]),
-                                      .band_length = t->layout->tile[DEPTH],
-                                      .from = corner,
-                                      .to = slices,
-                                      .from_step = a[DEPTH].in_step,
-                                      .to_step = pitch,
-                                      .rows = {length(t->inputs[HEIGHT]), a[HEIGHT].in_step, row_bytes},
-                                      .pixels = {length(t->inputs[WIDTH]), a[WIDTH].in_step, t->pixel_bytes},
-                                      .elements = length(t->channels)});
+    nnpool_reduce_axis(
+        &(struct pass){.source = &t->tensor,
+                       .axis = &a[DEPTH],
+                       .outputs = zs,
+                       .band_start = cell_start(zs, t->layout->tile[DEPTH]),
+                       .band_length = t->layout->tile[DEPTH],
+                       .from = corner,
+                       .to = slices,
+                       .from_step = a[DEPTH].in_step,
+                       .to_step = pitch,
+                       .rows = {length(t->inputs[HEIGHT]), a[HEIGHT].in_step, row_bytes},
+                       .pixels = {length(t->inputs[WIDTH]), a[WIDTH].in_step, t->pixel_bytes},
+                       .elements = length(t->channels)});
     for (ptrdiff_t z = zs.begin; z < zs.end; z++, slices += pitch)
         pool_slice(t, (struct rows){&t->lanes, slices, row_bytes, t->pixel_bytes}, z);
 }
@@ -152,7 +157,7 @@ static void pool_channels(struct tile *t) {
         EACH_CELL(t->outputs[HEIGHT], cell[HEIGHT], wanted[HEIGHT]) {
             t->inputs[HEIGHT] = inputs_under(&t->job->problem->axis[HEIGHT], t->outputs[HEIGHT]);
             EACH_CELL(t->outputs[DEPTH], cell[DEPTH], wanted[DEPTH])
-                pool_tile(t);
+            pool_tile(t);
         }
     }
 }
@@ -179,12 +184,14 @@ static void pool(const struct job *job) {
     const struct problem *p = job->problem;
     const int kind = job->schedule->kind;
     const struct general_layout *layout = layout_in(job->schedule);
-    struct tile t = {
-        .job = job,
-        .layout = layout,
-        .tensor = {.kind = kind, .scan = job->schedule->loop, .end = job->in + p->in_bytes},
-        .lanes = {.kind = lane_kind(kind), .scan = nnpool_scan_for(lane_kind(kind))},
-        .width = trimmed(&p->axis[WIDTH])};
+    struct tile t = {.job = job,
+                     .layout = layout,
+                     .tensor = {.kind = kind,
+                                .scan = job->schedule->loop,
+                                .load = nnpool_load_for(kind),
+                                .end = job->in + p->in_bytes},
+                     .lanes = {.kind = lane_kind(kind), .scan = nnpool_scan_for(lane_kind(kind))},
+                     .width = trimmed(&p->axis[WIDTH])};
     if (reduction_of(kind) == REDUCE_POWERS)
         nnpool_power_init(&t.tensor.power, p);
     /* Narrow pixels have loops run over gaps, where a stray NaN would cost a second run. */
@@ -210,7 +217,8 @@ static enum along along_for(const struct problem *p, int kind) {
     const float per_tap = width->dilation == 1 && has_dense_rows(p) ? vectors_per_pixel : 1;
     const float folding = (float)width->out * (((float)most_inside(width) * per_tap) + FOLD_COST);
     const struct axis kept = trimmed(width);
-    const float positions = ((float)(kept.out - 1) * (float)kept.stride) + (float)window_extent(&kept);
+    const float positions =
+        ((float)(kept.out - 1) * (float)kept.stride) + (float)window_extent(&kept);
     return folding < positions * vectors_per_pixel * LADDER_COST ? ALONG_FOLD : ALONG_LADDER;
 }
 
@@ -252,13 +260,15 @@ static int kind_for(const struct problem *p) {
         return plain;
     const int wide = KIND(p->op == NNPOOL_AVG ? REDUCE_WIDE_SUM : REDUCE_WIDE_SQUARES, p->dtype);
     if (!is_integer(p->dtype))
-        return p->dtype == NNPOOL_F64 || longest_chain(p, plain) > LONGEST_FLOAT_CHAIN ? wide : plain;
+        return p->dtype == NNPOOL_F64 || longest_chain(p, plain) > LONGEST_FLOAT_CHAIN ? wide
+                                                                                       : plain;
     if (!nnpool_has_vector_form(p))
         return wide;
     const struct tally largest = largest_tally(p);
-    const bool is_short = is_byte_sum(plain) && largest.inside <= PARTIAL_TAPS &&
-                          largest.divisor <= PARTIAL_TAPS;
-    return is_short ? KIND(REDUCE_SHORT_SUM, p->dtype) : plain;
+    const bool is_short =
+        is_byte_sum(plain) && largest.inside <= PARTIAL_TAPS && largest.divisor <= PARTIAL_TAPS;
+    const int short_sum = KIND(REDUCE_SHORT_SUM, p->dtype);
+    return is_short && nnpool_scan_for(short_sum) ? short_sum : plain;
 }
 
 static bool clamps(const struct problem *p) {
@@ -286,13 +296,13 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     const enum along along = along_for(p, kind);
     const bool reads_slices = along == ALONG_SCAN || along == ALONG_FOLD ||
                               (along == ALONG_NOTHING && !only_picks(&p->axis[DEPTH]));
-    *layout = (struct general_layout){
-        .along = (uint8_t)along,
-        .division = (uint8_t)nnpool_division_for(p, kind),
-        .has_rows = !only_picks(&p->axis[HEIGHT]) || !reads_slices,
-        /* A scan writes its outputs backwards. */
-        .needs_no_finish = !is_sum(kind) && lane_type(kind) == p->dtype && p->op != NNPOOL_LP &&
-                           !clamps(p) && !request->in_place};
+    *layout = (struct general_layout){.along = (uint8_t)along,
+                                      .division = (uint8_t)nnpool_division_for(p, kind),
+                                      .has_rows = !only_picks(&p->axis[HEIGHT]) || !reads_slices,
+                                      /* A scan writes its outputs backwards. */
+                                      .needs_no_finish =
+                                          !is_sum(kind) && lane_type(kind) == p->dtype &&
+                                          p->op != NNPOOL_LP && !clamps(p) && !request->in_place};
     return nnpool_lay_out(layout, p, request, kind);
 }
 

@@ -72,10 +72,10 @@ void nnpool_put_indexed(const struct tile *t, struct rows results, ptrdiff_t z, 
     const struct axis *a = p->axis;
     const int64_t plane = ((int64_t)t->image * p->planes.count) + t->plane;
     const int64_t plane_inputs = (int64_t)a[DEPTH].in * a[HEIGHT].in * a[WIDTH].in * p->channels;
-    struct indexed_row row = {
-        .tile = t,
-        .first_index = p->indexes_planes ? 0 : plane * plane_inputs,
-        .indexes_places = has_dense_planes(p) && (!p->indexes_planes || p->channels == 1)};
+    struct indexed_row row = {.tile = t,
+                              .first_index = p->indexes_planes ? 0 : plane * plane_inputs,
+                              .indexes_places =
+                                  has_dense_planes(p) && (!p->indexes_planes || p->channels == 1)};
     for (ptrdiff_t y = ys.begin; y < ys.end; y++, results.first += results.row_step) {
         const int64_t output_row = (((plane * a[DEPTH].out) + z) * a[HEIGHT].out) + y;
         const int64_t pixel = (output_row * a[WIDTH].out) + t->outputs[WIDTH].begin;

@@ -1,8 +1,9 @@
-/* The width, where a pixel is narrower than a vector. Rows lie in the workspace with their pads, and
- * are reduced as one flat array at stride 1. The outputs are then picked from that.
+/* The width, where a pixel is narrower than a vector. Rows lie in the workspace with their pads,
+ * and are reduced as one flat array at stride 1. The outputs are then picked from that.
  *
- * Each rung of a ladder merges four entries of the one below, so that its own stand for 4, 16, 64...
- * taps. A window is a few entries of the top rung, and what is left over from those below:
+ * Each rung of a ladder merges four entries of the one below, so that its own stand for 4,
+ * 16, 64... taps. A window is a few entries of the top rung, and what is left over from those
+ * below:
  *
  *     window of 39   [      16      ][      16      ][ 4 ] 1 1 1
  *
@@ -12,7 +13,7 @@
 
 enum {
     RADIX = 4,
-    MOST_ENTRIES = RADIX + 1,            /* That a window takes from the top rung, */
+    MOST_ENTRIES = RADIX + 1,              /* That a window takes from the top rung, */
     MOST_UNSCANNED = RADIX * MOST_ENTRIES, /* or that one more rung would bring down to so few. */
     MOST_RUNGS = 5,
 };
@@ -35,7 +36,8 @@ ALWAYS_INLINE struct state merge_strip(struct state lanes, const char *from, int
 }
 
 ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
-    const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3], m->from[4]};
+    const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3],
+                                           m->from[4]};
     const struct loop rows = m->rows;
     const ptrdiff_t last = greater(m->bytes - STRIP_BYTES, 0);
     const int count = m->count;

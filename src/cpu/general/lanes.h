@@ -38,9 +38,9 @@ ALWAYS_INLINE int lane_kind(int kind) {
 
 /* ---- Extremes with their places ----
  *
- * A lane is a key for the value and then one for its place, so that the largest lane is the first of
- * equal extremes, or the last NaN. As a double, any value but an f64 leaves room for the place in its
- * lowest bits. An f64 takes a pair of words. */
+ * A lane is a key for the value and then one for its place, so that the largest lane is the first
+ * of equal extremes, or the last NaN. As a double, any value but an f64 leaves room for the place
+ * in its lowest bits. An f64 takes a pair of words. */
 
 enum { PLACE_BITS = 29, LAST_PLACE = (1 << PLACE_BITS) - 1 };
 #define NAN_KEY (INT64_MAX - LAST_PLACE)

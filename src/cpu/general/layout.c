@@ -39,7 +39,8 @@ static int64_t evened(int64_t total, int64_t piece) {
 
 /* A bound on the positions under some adjacent windows, pads included. */
 static int64_t positions_under(const struct axis *a, int64_t outputs) {
-    const int64_t apart = a->uneven ? ((outputs - 1) * a->in / a->out) + 1 : (outputs - 1) * a->stride;
+    const int64_t apart =
+        a->uneven ? ((outputs - 1) * a->in / a->out) + 1 : (outputs - 1) * a->stride;
     return apart + window_extent(a);
 }
 
@@ -123,7 +124,8 @@ static struct buffers buffers_of(const struct draft *d) {
             inputs_for(&a[HEIGHT], d->size[TILE_ROWS]) * inputs_for(&d->width, d->size[COLUMNS]);
         const int64_t slice = least(pixels, MOST_WORKSPACE) * pixel_of(d);
         b.slices = padded_to(least(slice + (2 * VECTOR_BYTES), 2 * (int64_t)MOST_WORKSPACE) *
-                                 d->size[SLICES], CACHE_LINE);
+                                 d->size[SLICES],
+                             CACHE_LINE);
     }
     b.rows = d->fixed->has_rows ? d->size[BAND_ROWS] * least(b.pitch, MOST_WORKSPACE) : 0;
     size_results(&b, d);
@@ -156,7 +158,8 @@ static float cost_of(const struct draft *d) {
     const struct axis *a = d->p->axis;
     const float columns = (float)d->size[COLUMNS];
     const float across = (float)inputs_for(&d->width, d->size[COLUMNS]) / columns;
-    const float down = (float)inputs_for(&a[HEIGHT], d->size[TILE_ROWS]) / (float)d->size[TILE_ROWS];
+    const float down =
+        (float)inputs_for(&a[HEIGHT], d->size[TILE_ROWS]) / (float)d->size[TILE_ROWS];
     float cost = FINISH_COST + (pass_cost(&a[HEIGHT], d->size[BAND_ROWS]) * across);
     if (!only_picks(&a[DEPTH]))
         cost += pass_cost(&a[DEPTH], d->size[SLICES]) * down * across;
@@ -182,18 +185,19 @@ static bool may_cut(const struct draft *d, enum knob knob, const struct request 
         return false;
     if (!request->in_place || knob == SLICES || knob == BAND_ROWS)
         return true;
-    return a[DEPTH].out == 1 && (knob == TILE_ROWS || a[HEIGHT].out == 1) &&
-           (knob != CHANNELS || a[WIDTH].out == 1);
+    return knob != CHANNELS && a[DEPTH].out == 1 && (knob == TILE_ROWS || a[HEIGHT].out == 1);
 }
 
 static struct draft shrunk(struct draft d, enum knob knob) {
     const int64_t lanes = lanes_per_vector(d.kind);
-    d.size[knob] = knob == CHANNELS ? padded_to(d.size[knob] / 2, lanes) : most(d.size[knob] * 2 / 3, 1);
+    d.size[knob] =
+        knob == CHANNELS ? padded_to(d.size[knob] / 2, lanes) : most(d.size[knob] * 2 / 3, 1);
     d.size[BAND_ROWS] = least(d.size[BAND_ROWS], d.size[TILE_ROWS]);
     return d;
 }
 
-/* Takes the step that costs least for what it saves, unless it raises the cost by over `tolerance`. */
+/* Takes the step that costs least for what it saves, unless it raises the cost by over `tolerance`.
+ */
 static bool shrink(struct draft *d, const struct request *request, float tolerance) {
     const int64_t bytes = bytes_of(d);
     const float cost = cost_of(d);
@@ -222,7 +226,8 @@ static void start_draft(struct draft *d, const struct request *request) {
     int64_t *size = d->size;
     size[CHANNELS] = p->channels;
     const bool slides = round_of(width) > 1 || round_of(&p->axis[HEIGHT]) > 1;
-    const int64_t widest = (along == ALONG_SCAN && slides ? WIDEST_SCANNED_PIXEL : BAND_BYTES) / lane;
+    const int64_t widest =
+        (along == ALONG_SCAN && slides ? WIDEST_SCANNED_PIXEL : BAND_BYTES) / lane;
     if (p->channels >= 2 * widest && may_cut(d, CHANNELS, request))
         size[CHANNELS] = padded_to(evened(p->channels, widest), CACHE_LINE / lane);
 
@@ -230,8 +235,10 @@ static void start_draft(struct draft *d, const struct request *request) {
     if (may_cut(d, COLUMNS, request)) {
         const int64_t row_bytes = along == ALONG_LADDER ? STEP_BYTES : BAND_BYTES;
         const int64_t windows = along == ALONG_FOLD ? 1 : WINDOWS_PER_TILE;
-        const int64_t inputs = most(row_bytes / pixel_of(d), windows * least(window_extent(width), width->in));
-        const int64_t columns = width->uneven && width->out > width->in ? inputs : inputs / width->stride;
+        const int64_t inputs =
+            most(row_bytes / pixel_of(d), windows * least(window_extent(width), width->in));
+        const int64_t columns =
+            width->uneven && width->out > width->in ? inputs : inputs / width->stride;
         if (2 * columns <= width->out)
             size[COLUMNS] = evened(width->out, columns);
     }
@@ -260,7 +267,8 @@ ptrdiff_t nnpool_lay_out(struct general_layout *layout, const struct problem *p,
         if (!shrink(&d, request, tolerance))
             break;
     }
-    if (bytes > request->workspace_limit || (request->in_place && d.size[COLUMNS] == MOST_WORKSPACE))
+    if (bytes > request->workspace_limit ||
+        (request->in_place && d.size[COLUMNS] == MOST_WORKSPACE))
         return UNABLE;
     const struct buffers b = buffers_of(&d);
     layout->channels = (int32_t)d.size[CHANNELS];

@@ -29,17 +29,17 @@ ALWAYS_INLINE struct row_terms terms_of(const struct tile *t) {
     const struct finish *finish = &p->finish;
     const struct formula formula = finish->formula;
     const bool scales = formula.ratio == RATIO_SCALES;
-    return (struct row_terms){
-        .counted_table = table_of(t, COUNTED_TAPS),
-        .inside_table = table_of(t, INSIDE_TAPS),
-        .zero_point = finish->in.zero_point,
-        .numerator = scales ? finish->in.scale : 1,
-        .scale = scales ? finish->out.scale : 1,
-        .zero_before = formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0,
-        .is_raw = formula.zero == ZERO_RAW,
-        .multiplies = formula.core == CORE_MULTIPLY,
-        .may_saturate = p->divisor != 0,
-        .tie = (enum tie)formula.tie};
+    return (struct row_terms){.counted_table = table_of(t, COUNTED_TAPS),
+                              .inside_table = table_of(t, INSIDE_TAPS),
+                              .zero_point = finish->in.zero_point,
+                              .numerator = scales ? finish->in.scale : 1,
+                              .scale = scales ? finish->out.scale : 1,
+                              .zero_before =
+                                  formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0,
+                              .is_raw = formula.zero == ZERO_RAW,
+                              .multiplies = formula.core == CORE_MULTIPLY,
+                              .may_saturate = p->divisor != 0,
+                              .tie = (enum tie)formula.tie};
 }
 
 ALWAYS_INLINE f32_lanes floats_at(const char *table, ptrdiff_t entry) {
@@ -78,8 +78,8 @@ ALWAYS_INLINE vec float_codes(const struct row_terms *r, vec sums, ptrdiff_t ent
     return v_round_to_s32(v_div_f32(x, divisors));
 }
 
-/* A product with reciprocals is off by under 2^-32, and a quotient that is no tie lies 2^-29 or more
- * from one. Rounding to a multiple of 2^-30 therefore lands on ties, and only on those. */
+/* A product with reciprocals is off by under 2^-32, and a quotient that is no tie lies 2^-29 or
+ * more from one. Rounding to a multiple of 2^-30 therefore lands on ties, and only on those. */
 ALWAYS_INLINE vec exact_quotients(const struct row_terms *r, f64_lanes sums, ptrdiff_t entry) {
     const double to_grid = 0x1.8p22;
     const double to_whole = 0x1.8p52;
@@ -102,7 +102,8 @@ ALWAYS_INLINE vec exact_codes(const struct row_terms *r, const char *lanes, ptrd
                               int kind) {
     enum { HALF = LANES / 2 };
     const f64_lanes low = load_doubles(lanes, lane_type(kind));
-    const f64_lanes high = load_doubles(lanes + ((ptrdiff_t)HALF * lane_bytes(kind)), lane_type(kind));
+    const f64_lanes high =
+        load_doubles(lanes + ((ptrdiff_t)HALF * lane_bytes(kind)), lane_type(kind));
     return v_f64_to_32(exact_quotients(r, low, entry), exact_quotients(r, high, entry + HALF),
                        NNPOOL_S32);
 }
@@ -123,9 +124,9 @@ ALWAYS_INLINE vec float_means(const struct row_terms *r, const char *lanes, ptrd
         const vec reciprocals = times((vec)floats_at(r->counted_table, entry), (float)r->counted);
         return divide_floats(&(struct divider){.multiplier = reciprocals}, v_load(lanes), kind);
     }
-    const vec means =
-        v_f64_to_32(double_means(r, lanes, entry, division),
-                    double_means(r, lanes + VECTOR_BYTES, entry + (LANES / 2), division), NNPOOL_F32);
+    const vec means = v_f64_to_32(
+        double_means(r, lanes, entry, division),
+        double_means(r, lanes + VECTOR_BYTES, entry + (LANES / 2), division), NNPOOL_F32);
     return v_or(means, v_either_nan(means, means));
 }
 
@@ -150,7 +151,8 @@ ALWAYS_INLINE int finishing_kind(int kind) {
     if (lane_type(kind) == NNPOOL_F32)
         return kind;
     return KIND(reduction_of(kind) == REDUCE_WIDE_SQUARES ? REDUCE_GRADUAL_SQUARES
-                                                          : REDUCE_GRADUAL_SUM, dtype);
+                                                          : REDUCE_GRADUAL_SUM,
+                dtype);
 }
 
 ALWAYS_INLINE vec outputs_at(const struct finisher *f, const struct row_terms *r, const char *lanes,
@@ -213,21 +215,27 @@ ALWAYS_INLINE void put_rows(const struct outputs *work, enum division division, 
 }
 
 ALWAYS_INLINE void put(const struct outputs *w, int kind) {
-    const int dtype = dtype_of(kind);
     const enum division division = w->tile->layout->division;
-    const bool is_only_lanes = dtype > NNPOOL_U16 || kind == KIND(REDUCE_SHORT_SUM, NNPOOL_S16);
-    if (is_only_lanes || is_indexed(kind))
-        return;
-    if (!is_sum(kind) || reduction_of(kind) == REDUCE_POWERS)
+    if (!is_sum(kind))
         put_rows(w, DIVIDE_NOTHING, kind);
-    else if (lane_type(kind) == NNPOOL_F32 || (!is_wide(kind) && division == DIVIDE_IN_F32))
+    else if (lane_type(kind) == NNPOOL_F64) /* A norm has nothing to divide by. */
+        put_rows(w, is_integer(dtype_of(kind)) || division ? DIVIDE_IN_F64 : DIVIDE_NOTHING, kind);
+    else if (lane_type(kind) == NNPOOL_F32 || division == DIVIDE_IN_F32)
         put_rows(w, DIVIDE_IN_F32, kind);
-    else if (lane_type(kind) == NNPOOL_F64 || (lane_type(kind) == NNPOOL_S32 && division == DIVIDE_IN_F64))
+    else if (lane_type(kind) == NNPOOL_S32 && division == DIVIDE_IN_F64)
         put_rows(w, DIVIDE_IN_F64, kind);
     else
         put_rows(w, DIVIDE_BY_SPANS, kind);
 }
-SPECIALISE(put, SCANS)
+SPECIALISE(put, PUTS)
+
+/* Norms are finished as sums in f64 are. */
+static loop_function *put_loop(int kind) {
+    const int dtype = dtype_of(kind);
+    if (reduction_of(kind) == REDUCE_MAGNITUDE || reduction_of(kind) == REDUCE_POWERS)
+        return put_for(KIND(dtype == NNPOOL_F64 ? REDUCE_SUM : REDUCE_WIDE_SUM, dtype));
+    return put_for(kind);
+}
 
 /* ---- Columns ---- */
 
@@ -294,5 +302,5 @@ void nnpool_put_outputs(const struct tile *t, struct rows results, ptrdiff_t z, 
         return;
     }
     const struct outputs w = outputs_of(t, results, z, ys, t->outputs[WIDTH]);
-    put_for(t->tensor.kind)(&w);
+    put_loop(t->tensor.kind)(&w);
 }

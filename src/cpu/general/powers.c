@@ -24,7 +24,9 @@ struct four {
     f64_lanes at[4];
 };
 
-#define EACH(v) UNROLL for (int v = 0; (v) < 4; (v)++) // NOLINT(bugprone-macro-parentheses)
+#define EACH(v)                                                                                    \
+    UNROLL                                                                                         \
+    for (int v = 0; (v) < 4; (v)++) // NOLINT(bugprone-macro-parentheses)
 
 /* The polynomial with the first `terms` of these coefficients. */
 ALWAYS_INLINE struct four series(struct four x, const double *coefficients, int terms) {
@@ -57,9 +59,19 @@ ALWAYS_INLINE struct four log_2(struct four x, int terms) {
 
 /* The whole part of x goes into the exponent, and the rest into Taylor's series. */
 ALWAYS_INLINE struct four exp_2(struct four x, int terms) {
-    static const double inverse_factorials[] = {
-        1,          1,           1.0 / 2,      1.0 / 6,       1.0 / 24,       1.0 / 120, 1.0 / 720,
-        1.0 / 5040, 1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600};
+    static const double inverse_factorials[] = {1,
+                                                1,
+                                                1.0 / 2,
+                                                1.0 / 6,
+                                                1.0 / 24,
+                                                1.0 / 120,
+                                                1.0 / 720,
+                                                1.0 / 5040,
+                                                1.0 / 40320,
+                                                1.0 / 362880,
+                                                1.0 / 3628800,
+                                                1.0 / 39916800,
+                                                1.0 / 479001600};
     struct four whole;
     struct four rest;
     EACH(v) {

@@ -1,8 +1,8 @@
 /* The powers and roots of the Lp norm, in f64 lanes.
  *
- * Sums go one axis at a time, so taps cannot be scaled by their window's largest. A power that would
- * leave the range of f64 is cut to its edge instead. A sum near an edge is then in doubt, and its
- * window is pooled again by the portable kernel. */
+ * Sums go one axis at a time, so taps cannot be scaled by their window's largest. A power that
+ * would leave the range of f64 is cut to its edge instead. A sum near an edge is then in doubt, and
+ * its window is pooled again by the portable kernel. */
 #ifndef NNPOOL_POWERS_H
 #define NNPOOL_POWERS_H
 

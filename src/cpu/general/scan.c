@@ -12,7 +12,8 @@
  * accuracy and a NaN stays in its windows. */
 #include "cpu/general/scan.h"
 
-/* A leg takes `lead` taps for its first output, and `advance` for each other until `rest` run out. */
+/* A leg takes `lead` taps for its first output, and `advance` for each other until `rest` run out.
+ */
 struct leg {
     ptrdiff_t lead, rest;
 };
@@ -35,88 +36,123 @@ struct scan {
     ptrdiff_t real_bytes; /* Of each load, if the rest may lie beyond the tensor. Otherwise 0. */
 };
 
-/* ---- The loop ---- */
+/* ---- Loading ---- */
 
-ALWAYS_INLINE struct state no_taps(int kind) {
-    const vec none = neutral_lanes(kind);
-    return (struct state){{none, none, none, none}};
-}
+/* One tap of four lines. */
+struct tap {
+    const struct source *source;
+    const char *at;
+    ptrdiff_t gap;
+    struct place place; /* In elements: of the first line, and between lines. */
+    struct state *lanes;
+};
 
-ALWAYS_INLINE struct state take_tap(struct state lanes, const struct scan *s, const char *at,
-                                    bool guards, int kind) {
-    struct state tap;
-    UNROLL
-    for (ptrdiff_t v = 0; v < ABREAST; v++) {
-        const char *from = at + (v * s->fours.gap.in);
-        const ptrdiff_t place = is_indexed(kind) ? (size_t)(from - s->source->plane) / size_of(kind) : 0;
-        vec copy = v_zero();
-        if (guards)
-            from = copy_bytes(&copy, from, (size_t)s->real_bytes);
-        tap.part[v] = load_lanes(from, place, kind);
-    }
-    if (reduction_of(kind) == REDUCE_POWERS)
-        tap = powers_of(tap, &s->source->power);
-    UNROLL
-    for (int v = 0; v < ABREAST; v++)
-        lanes.part[v] = merged(lanes.part[v], tap.part[v], kind);
-    return lanes;
-}
-
-ALWAYS_INLINE void put_lanes(char *to, ptrdiff_t gap, struct state lanes) {
+ALWAYS_INLINE struct state lanes_of(struct tap tap, int kind) {
+    struct state lanes;
     UNROLL
     for (ptrdiff_t v = 0; v < ABREAST; v++)
-        v_store(to + (v * gap), lanes.part[v]);
+        lanes.part[v] =
+            load_lanes(tap.at + (v * tap.gap), tap.place.in + (v * tap.place.out), kind);
+    return reduction_of(kind) == REDUCE_POWERS ? powers_of(lanes, &tap.source->power) : lanes;
+}
+
+ALWAYS_INLINE void load(const struct tap *tap, int kind) { *tap->lanes = lanes_of(*tap, kind); }
+SPECIALISE(load, LOADS)
+
+/* Rare kinds are loaded by a call, and so are short lines near the tensor's end, from a copy. */
+static NEVER_INLINE void load_by_call(struct state *lanes, const struct scan *s, const char *at) {
+    const struct source *source = s->source;
+    const int size_bits = __builtin_ctz((unsigned)size_of(source->kind));
+    struct tap tap = {source,
+                      at,
+                      s->fours.gap.in,
+                      {(at - source->plane) >> size_bits, s->fours.gap.in >> size_bits},
+                      lanes};
+    struct state copy;
+    if (UNLIKELY(s->real_bytes)) {
+        copy = (struct state){0};
+        for (ptrdiff_t v = 0; v < ABREAST; v++)
+            copy_bytes(&copy.part[v], at + (v * tap.gap), (size_t)s->real_bytes);
+        tap.at = (const char *)&copy;
+        tap.gap = VECTOR_BYTES;
+    }
+    source->load(&tap);
+}
+
+/* ---- The loop ---- */
+
+ALWAYS_INLINE struct state merge_fours(struct state a, struct state b, int kind) {
+    UNROLL
+    for (int v = 0; v < ABREAST; v++)
+        a.part[v] = merged(a.part[v], b.part[v], kind);
+    return a;
 }
 
 /* The backward leg stores each output's first half. The forward leg merges the second half in. */
-ALWAYS_INLINE void run_leg(const struct scan *s, const char *at, char *to, bool forwards,
-                           bool guards, int kind) {
+ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, const char *pivot,
+                           char *to, bool forwards, int kind) {
     const struct leg leg = forwards ? s->forth : s->back;
     const ptrdiff_t tap_step = forwards ? s->tap_step : -s->tap_step;
     const ptrdiff_t to_step = forwards ? s->to_step : -s->to_step;
-    const ptrdiff_t gap = s->fours.gap.out;
-    struct state lanes = no_taps(kind);
+    const struct place gap = s->fours.gap;
+    const char *at = forwards ? pivot : pivot + tap_step;
+    to += forwards ? 0 : (s->outputs - 1) * s->to_step;
+    const vec none = neutral_lanes(kind);
+    struct state lanes = {{none, none, none, none}};
     ptrdiff_t taps = leg.lead;
     ptrdiff_t rest = leg.rest;
     for (ptrdiff_t left = s->outputs; left; left--, to += to_step) {
-        for (; taps; taps--, at += tap_step)
-            lanes = take_tap(lanes, s, at, guards, kind);
+        for (; taps; taps--, at += tap_step) {
+            struct state tap;
+            if (by_call)
+                load_by_call(&tap, by_call, at);
+            else
+                tap = lanes_of((struct tap){.source = s->source, .at = at, .gap = gap.in}, kind);
+            lanes = merge_fours(lanes, tap, kind);
+        }
         struct state window = lanes;
         UNROLL
         for (ptrdiff_t v = 0; v < ABREAST; v++)
             if (forwards)
-                window.part[v] = merged(lanes.part[v], v_load(to + (v * gap)), kind);
-        put_lanes(to, gap, window);
+                window.part[v] = merged(lanes.part[v], v_load(to + (v * gap.out)), kind);
+        UNROLL
+        for (ptrdiff_t v = 0; v < ABREAST; v++)
+            v_store(to + (v * gap.out), window.part[v]);
         taps = lesser(s->advance, rest);
         rest -= taps;
     }
 }
 
-ALWAYS_INLINE void scan_lines(const struct scan *work, bool guards, int kind) {
+ALWAYS_INLINE void scan_lines(const struct scan *work, bool calls, int kind) {
     const struct scan s = *work;
     const struct loop fours = s.fours.loop;
-    const bool goes_forth = s.forth.lead || s.forth.rest;
+    const int legs = s.forth.lead || s.forth.rest ? 2 : 1;
     for (ptrdiff_t i = 0; i < s.outer.count; i++)
         for (ptrdiff_t j = 0; j < fours.count; j++) {
-            const bool is_last = j + 1 == fours.count;
-            const char *pivot =
-                s.pivot + (i * s.outer.in_step) + (is_last ? s.fours.last.in : j * fours.in_step);
-            char *to =
-                s.to + (i * s.outer.out_step) + (is_last ? s.fours.last.out : j * fours.out_step);
-            run_leg(&s, pivot - s.tap_step, to + ((s.outputs - 1) * s.to_step), false, guards, kind);
-            if (goes_forth)
-                run_leg(&s, pivot, to, true, guards, kind);
+            const struct place four = {lesser(j * fours.in_step, s.fours.last.in),
+                                       lesser(j * fours.out_step, s.fours.last.out)};
+            const char *pivot = s.pivot + (i * s.outer.in_step) + four.in;
+            char *to = s.to + (i * s.outer.out_step) + four.out;
+            for (int leg = 0; calls && leg < legs; leg++)
+                run_leg(&s, work, pivot, to, leg, kind);
+            if (!calls)
+                run_leg(&s, NULL, pivot, to, false, kind);
+            if (!calls && legs == 2)
+                run_leg(&s, NULL, pivot, to, true, kind);
         }
 }
 
 ALWAYS_INLINE void scan(const struct scan *s, int kind) { scan_lines(s, false, kind); }
+ALWAYS_INLINE void scan_by_call(const struct scan *s, int kind) { scan_lines(s, true, kind); }
 SPECIALISE(scan, SCANS)
+SPECIALISE(scan_by_call, LANE_KINDS)
 
-loop_function *nnpool_scan_for(int kind) { return scan_for(kind); }
+loop_function *nnpool_load_for(int kind) { return load_for(kind); }
 
-/* The same for any kind, where lines of less than a vector come near the tensor's end. */
-static __attribute__((cold)) void scan_guarded(const struct scan *s) {
-    scan_lines(s, true, s->source->kind);
+loop_function *nnpool_scan_for(int kind) {
+    if (scan_for(kind))
+        return scan_for(kind);
+    return load_for(kind) ? scan_by_call_for(lane_kind(kind)) : NULL;
 }
 
 /* ---- Cutting a pass into scans ---- */
@@ -147,8 +183,8 @@ static void scan_runs(struct scan *s, const struct loop loops[3], ptrdiff_t elem
     if (elements >= ABREAST * lanes) {
         /* Adjacent vectors go abreast. */
         const ptrdiff_t last = elements - (ABREAST * lanes);
-        s->fours = fours_of((struct loop){greater(divide_up(elements, lanes), ABREAST), lanes * size,
-                                          VECTOR_BYTES});
+        s->fours = fours_of((struct loop){greater(divide_up(elements, lanes), ABREAST),
+                                          lanes * size, VECTOR_BYTES});
         s->fours.last = (struct place){last * size, last * lane};
         s->outer = loops[2];
         for (ptrdiff_t i = 0; i < loops[0].count; i++)
@@ -169,9 +205,10 @@ static void scan_runs(struct scan *s, const struct loop loops[3], ptrdiff_t elem
             const ptrdiff_t first = greater(lesser(next, elements - lanes), 0);
             s->pivot = pivot + (i * loops[0].in_step) + (first * size);
             s->to = to + (i * loops[0].out_step) + (first * lane);
-            if (s->source->end && s->source->end - s->pivot < reach) {
+            s->real_bytes = 0;
+            if (s->source->end && elements < lanes && s->source->end - s->pivot < reach) {
                 s->real_bytes = elements * size;
-                scan_guarded(s);
+                scan_by_call_for(lane_kind(kind))(s);
             } else {
                 s->source->scan(s);
             }
@@ -241,7 +278,8 @@ static void reduce_tap_by_tap(const struct cutter *c) {
 }
 
 /* The group that starts with output `first`, of which only some `members` are wanted. Here taps are
- * numbered from the first of that output's window, so that member m has those from m * advance on. */
+ * numbered from the first of that output's window, so that member m has those from m * advance on.
+ */
 static void scan_group(const struct cutter *c, ptrdiff_t first, struct range members,
                        struct loop alike) {
     const struct axis *a = c->pass->axis;
@@ -284,8 +322,9 @@ static void reduce_by_groups(const struct cutter *c) {
             continue;
         }
         for (ptrdiff_t first = o; first < lesser(o + period, p->outputs.end); first++) {
-            const struct range members = {divide_up(greater(p->outputs.begin - first, 0), period),
-                                          lesser(c->group, divide_up(p->outputs.end - first, period))};
+            const struct range members = {
+                divide_up(greater(p->outputs.begin - first, 0), period),
+                lesser(c->group, divide_up(p->outputs.end - first, period))};
             if (length(members) > 0)
                 scan_group(c, first, members, once);
         }
@@ -302,8 +341,8 @@ void nnpool_reduce_axis(const struct pass *pass) {
             c.rows = once;
         }
     }
-    c.group =
-        lesser(largest_group(pass->axis, c.lattice), divide_up(pass->band_length, c.lattice.period));
+    c.group = lesser(largest_group(pass->axis, c.lattice),
+                     divide_up(pass->band_length, c.lattice.period));
     if (c.group == 1)
         reduce_tap_by_tap(&c);
     else

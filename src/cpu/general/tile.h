@@ -2,7 +2,8 @@
  *
  *     tensor --depth--> slices --height--> rows --width--> results --finish--> tensor
  *
- * A step with nothing to do is left out. All buffers hold lanes, with the pixels of a row adjacent. */
+ * A step with nothing to do is left out. All buffers hold lanes, with the pixels of a row adjacent.
+ */
 #ifndef NNPOOL_TILE_H
 #define NNPOOL_TILE_H
 

@@ -1,6 +1,6 @@
 /* Windows with many taps that overlap little, as in global pooling. Taps are reduced in registers a
- * partial at a time, and partials go into totals in memory. A partial is a few whole pixels, so that
- * the input is read nearly in order.
+ * partial at a time, and partials go into totals in memory. A partial is a few whole pixels, so
+ * that the input is read nearly in order.
  *
  * Narrow pixels are taken several at a time, as one wide tap, and its totals are folded at the end:
  *
@@ -147,7 +147,8 @@ ALWAYS_INLINE void reduce_window(const struct long_windows *w, vec *vectors, str
     const struct run along = w->taps[WIDTH];
     const ptrdiff_t partial_taps = w->layout.partial_taps;
     struct totals totals = {.vectors = vectors,
-                            .reserve = (double *)(vectors + ((strip.vectors + 4) * total_parts(kind))),
+                            .reserve =
+                                (double *)(vectors + ((strip.vectors + 4) * total_parts(kind))),
                             .lanes = strip.vectors * VECTOR_BYTES / size_of(kind)};
     for (ptrdiff_t z = 0; z < w->taps[DEPTH].count; z++)
         for (ptrdiff_t y = 0; y < w->taps[HEIGHT].count; y++) {

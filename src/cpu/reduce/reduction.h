@@ -98,7 +98,9 @@ ALWAYS_INLINE int total_parts(int kind) { return total_lane(kind) / size_of(kind
 
 /* f16 and bf16 are compared as 16-bit integer keys: in the order of their values, and turned so
  * that every NaN wins. */
-ALWAYS_INLINE bool is_keyed(int kind) { return reduction_of(kind) <= REDUCE_MIN && is_half(dtype_of(kind)); }
+ALWAYS_INLINE bool is_keyed(int kind) {
+    return reduction_of(kind) <= REDUCE_MIN && is_half(dtype_of(kind));
+}
 
 ALWAYS_INLINE vec key_turn(int kind) {
     const int nans = (1 << fraction_bits(dtype_of(kind))) - 1;

@@ -5,6 +5,7 @@
 #define SIMD_TEXT "avx2"
 #define SIMD_ISA NNPOOL_ISA_AVX2
 #define SIMD_FEW_KINDS 0
+#define SIMD_EVERY_KIND 1
 #define SIMD_DOUBT_FLAGS 1 /* Invalid: a max met a NaN, and may have dropped it. */
 #define SIMD_FLUSHES 0
 #define SIMD_HAS_ONE_NAN 0

@@ -1,4 +1,5 @@
-/* A `vec` as the compiler's own vectors, whose operators serve where no instruction set needs help. */
+/* A `vec` as the compiler's own vectors, whose operators serve where no instruction set needs help.
+ */
 
 typedef int8_t s8_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t u8_lanes __attribute__((vector_size(VECTOR_BYTES)));

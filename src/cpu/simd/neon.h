@@ -6,6 +6,7 @@
 #define SIMD_TEXT "neon"
 #define SIMD_ISA NNPOOL_ISA_NEON
 #define SIMD_FEW_KINDS 0
+#define SIMD_EVERY_KIND 1
 #define SIMD_HAS_ONE_NAN 1
 #define SIMD_SHORT_BITS 15
 #define VECTOR_BYTES 16

@@ -74,7 +74,8 @@ ALWAYS_INLINE vec narrow_high(uint8x8_t low, vec v, int size, int dtype) {
 }
 
 ALWAYS_INLINE vec two_doubles(vec v, bool from_floats) {
-    return (vec)(from_floats ? (f64_lanes){F32(v)[0], F32(v)[1]} : (f64_lanes){S32(v)[0], S32(v)[1]});
+    return (vec)(from_floats ? (f64_lanes){F32(v)[0], F32(v)[1]}
+                             : (f64_lanes){S32(v)[0], S32(v)[1]});
 }
 
 enum { F16_REBIAS = (127 - 15) << 23, F16_SHIFT = 23 - 10 };

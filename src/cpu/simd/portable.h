@@ -1,11 +1,12 @@
 /* Plain C, for little-endian hosts that no other header fits. The compiler turns its vectors into
- * whatever the CPU has. Only the general kernel is built over it, so it leaves out the wrappers that
- * move lanes for the others. simd.h states what each one does. */
+ * whatever the CPU has. Only the general kernel is built over it, so it leaves out the wrappers
+ * that move lanes for the others. simd.h states what each one does. */
 
 #define SIMD_NAME(name) name##_portable
 #define SIMD_TEXT "portable"
 #define SIMD_ISA NNPOOL_ISA_PORTABLE
-#define SIMD_FEW_KINDS 0
+#define SIMD_FEW_KINDS 1
+#define SIMD_EVERY_KIND 1
 #define SIMD_DOUBT_FLAGS 0
 #define SIMD_FLUSHES 0
 #define SIMD_HAS_ONE_NAN 0
@@ -23,7 +24,8 @@ typedef u32_lanes vec;
 #define U16(v) ((u16_lanes)(v))
 #define S32(v) ((s32_lanes)(v))
 #define F32(v) ((f32_lanes)(v))
-#define EACH_LANE(i, size) for (int i = 0; (i) < VECTOR_BYTES / (size); (i)++) // NOLINT(*macro-paren*)
+#define EACH_LANE(i, size)                                                                         \
+    for (int i = 0; (i) < VECTOR_BYTES / (size); (i)++) // NOLINT(*macro-paren*)
 
 ALWAYS_INLINE vec v_load(const void *from) {
     vec v;
@@ -59,7 +61,9 @@ ALWAYS_INLINE vec v_greater(vec a, vec b, int size) {
     return size == 2 ? (vec)(S16(a) > S16(b)) : (vec)(S32(a) > S32(b));
 }
 
-ALWAYS_INLINE vec v_sub(vec a, vec b, int size) { return size == 2 ? (vec)(U16(a) - U16(b)) : a - b; }
+ALWAYS_INLINE vec v_sub(vec a, vec b, int size) {
+    return size == 2 ? (vec)(U16(a) - U16(b)) : a - b;
+}
 ALWAYS_INLINE vec v_mul_32(vec a, vec b) { return a * b; }
 ALWAYS_INLINE vec v_shift_right_u32(vec v, int bits) { return v >> bits; }
 ALWAYS_INLINE vec v_shift_right_s32(vec v, int bits) { return (vec)(S32(v) >> bits); }
@@ -80,7 +84,7 @@ ALWAYS_INLINE vec v_mul_short(vec a, vec b) {
 
 ALWAYS_INLINE vec v_mul_q31(vec v, vec fraction, bool rounds) {
     EACH_LANE(i, 4)
-        v[i] = (uint32_t)((((int64_t)S32(v)[i] * fraction[0]) + (rounds ? 1 << 30 : 0)) >> 31);
+    v[i] = (uint32_t)((((int64_t)S32(v)[i] * fraction[0]) + (rounds ? 1 << 30 : 0)) >> 31);
     return v;
 }
 
@@ -98,7 +102,7 @@ ALWAYS_INLINE vec v_either_nan(vec a, vec b) {
 ALWAYS_INLINE vec v_sqrt_f32(vec v) {
     f32_lanes lanes = F32(v);
     EACH_LANE(i, 4)
-        lanes[i] = __builtin_sqrtf(lanes[i]);
+    lanes[i] = __builtin_sqrtf(lanes[i]);
     return (vec)lanes;
 }
 
@@ -149,10 +153,10 @@ ALWAYS_INLINE vec lower_halves(vec a, vec b, int size) {
     typedef uint8_t eight_bytes __attribute__((vector_size(8)));
     typedef uint16_t four_words __attribute__((vector_size(8)));
     if (size == 1)
-        return (vec)(u64_lanes){(uint64_t) __builtin_convertvector(U16(a), eight_bytes),
-                                (uint64_t) __builtin_convertvector(U16(b), eight_bytes)};
-    return (vec)(u64_lanes){(uint64_t) __builtin_convertvector(a, four_words),
-                            (uint64_t) __builtin_convertvector(b, four_words)};
+        return (vec)(u64_lanes){(uint64_t)__builtin_convertvector(U16(a), eight_bytes),
+                                (uint64_t)__builtin_convertvector(U16(b), eight_bytes)};
+    return (vec)(u64_lanes){(uint64_t)__builtin_convertvector(a, four_words),
+                            (uint64_t)__builtin_convertvector(b, four_words)};
 }
 
 ALWAYS_INLINE vec saturated(vec v, int size, int dtype) {
@@ -175,14 +179,14 @@ ALWAYS_INLINE vec v_halves_to_f32(vec v, int half, int dtype) {
 static NEVER_INLINE __attribute__((unused)) vec v_f32_to_halves(vec a, vec b, int dtype) {
     u16_lanes halves = {0};
     EACH_LANE(i, 2)
-        halves[i] = half_of_double(F32(i < 4 ? a : b)[i % 4], dtype);
+    halves[i] = half_of_double(F32(i < 4 ? a : b)[i % 4], dtype);
     return (vec)halves;
 }
 
 ALWAYS_INLINE vec v_shuffle(vec v, struct shuffle shuffle) {
     u8_lanes bytes = {0};
     EACH_LANE(i, 1)
-        bytes[i] = U8(v)[U8(shuffle.indices)[i] % VECTOR_BYTES];
+    bytes[i] = U8(v)[U8(shuffle.indices)[i] % VECTOR_BYTES];
     return (vec)bytes;
 }
 

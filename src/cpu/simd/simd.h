@@ -47,17 +47,18 @@
  *                                  two segments, also back
  *   v_sort_segments                puts v_unzip or v_narrow of a memory-order pair in memory order
  *
- * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says. Of the wrappers that change
- * a lane's size, only v_widen and v_narrow take u16. tests/wrappers/simd.c has each wrapper in
- * plain C.
+ * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says. Of the wrappers that
+ * change a lane's size, only v_widen and v_narrow take u16. tests/wrappers/simd.c has each wrapper
+ * in plain C.
  *
  * The header also says what it is compiled for, and how its floats behave:
  *
  *   SIMD_NAME(name), SIMD_TEXT     the set's suffix for a symbol, and prefix for a kernel's name
  *   SIMD_ISA                       its NNPOOL_ISA_ constant
  *   VECTOR_BYTES, SIMD_SHORT_BITS  as used above
- *   SIMD_FEW_KINDS                 whether it gets only the short lists of kinds.h; if so, it
- *                                  leaves out the wrappers that convert f16 and bf16
+ *   SIMD_FEW_KINDS                 whether it goes without the BIG cells of kinds.h
+ *   SIMD_EVERY_KIND                whether it has the FUL ones; if not, it leaves out the wrappers
+ *                                  that convert f16 and bf16
  *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
@@ -81,7 +82,9 @@ ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {
         __builtin_trap();
     v_store(to, v);
 }
+#endif
 
+#if !SIMD_EVERY_KIND
 ALWAYS_INLINE vec v_halves_to_f32(vec v, int half, int dtype) {
     (void)v, (void)half, (void)dtype;
     __builtin_trap();

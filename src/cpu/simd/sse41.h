@@ -4,7 +4,8 @@
 #define SIMD_NAME(name) name##_sse41
 #define SIMD_TEXT "sse41"
 #define SIMD_ISA NNPOOL_ISA_SSE41
-#define SIMD_FEW_KINDS 1   /* It shares a library with AVX2, and few CPUs need it. */
+#define SIMD_FEW_KINDS 1 /* It shares a library with AVX2, and few CPUs need it. */
+#define SIMD_EVERY_KIND 0
 #define SIMD_DOUBT_FLAGS 1 /* Invalid: a max met a NaN, and may have dropped it. */
 #define SIMD_FLUSHES 0
 #define SIMD_HAS_ONE_NAN 0

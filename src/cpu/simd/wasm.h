@@ -5,6 +5,7 @@
 #define SIMD_TEXT "wasm"
 #define SIMD_ISA NNPOOL_ISA_WASM
 #define SIMD_FEW_KINDS 1 /* A module is downloaded and compiled before it runs. */
+#define SIMD_EVERY_KIND 0
 #define SIMD_DOUBT_FLAGS 0
 #define SIMD_FLUSHES 0
 #define SIMD_HAS_ONE_NAN 0

@@ -38,7 +38,8 @@ ALWAYS_INLINE struct pair_columns load_columns(const char *const in[4], int coun
     return columns;
 }
 
-ALWAYS_INLINE struct pair_columns merge_columns(struct pair_columns a, struct pair_columns b, int kind) {
+ALWAYS_INLINE struct pair_columns merge_columns(struct pair_columns a, struct pair_columns b,
+                                                int kind) {
     UNROLL
     for (int i = 0; i < 4; i++)
         a.at[i % 2][i / 2] = merge(a.at[i % 2][i / 2], b.at[i % 2][i / 2], kind);
@@ -51,8 +52,8 @@ ALWAYS_INLINE void point_at(const char *in[4], const struct row_pair *p, ptrdiff
         in[row] = p->in[row] + (offset & p->inside[row]);
 }
 
-ALWAYS_INLINE struct pair_columns columns_at(const struct row_pair *p, ptrdiff_t x, ptrdiff_t at, int count,
-                                        int kind) {
+ALWAYS_INLINE struct pair_columns columns_at(const struct row_pair *p, ptrdiff_t x, ptrdiff_t at,
+                                             int count, int kind) {
     if (x < 0 || x >= p->width->in)
         return empty_columns(kind);
     const char *in[4];
@@ -69,8 +70,8 @@ struct cursor {
 };
 
 ALWAYS_INLINE void store_windows(const struct cursor *c, const struct finisher *upper,
-                                 const struct finisher *lower, struct pair_columns windows, int count,
-                                 int kind) {
+                                 const struct finisher *lower, struct pair_columns windows,
+                                 int count, int kind) {
     UNROLL
     for (ptrdiff_t i = 0; i < (ptrdiff_t)2 * count; i++) {
         const struct finisher *f = i < count ? upper : lower;
@@ -153,8 +154,8 @@ static void aim_row(struct slider *s, struct place slice, ptrdiff_t y, int side)
     pair->out[side] = s->job->out + (slice.out + (y * p->axis[HEIGHT].out_step));
     const struct span height = span_at(p, HEIGHT, y);
     const struct span before = s->heights[side];
-    if (before.inside &&
-        (!is_sum(s->job->schedule->kind) || (height.inside == before.inside && height.counted == before.counted)))
+    if (before.inside && (!is_sum(s->job->schedule->kind) ||
+                          (height.inside == before.inside && height.counted == before.counted)))
         return;
     s->heights[side] = height;
     for (int stretch = LEFT; stretch < STRETCHES; stretch++) {

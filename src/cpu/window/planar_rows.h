@@ -189,16 +189,17 @@ ALWAYS_INLINE struct finisher row_finisher(const struct planar_rows *work, int w
     return f;
 }
 
-ALWAYS_INLINE struct row_shape shape_of(const struct planar_rows *work, int width, int stride, bool square,
-                                    ptrdiff_t edge_bytes) {
-    return (struct row_shape){width,
-                          stride,
-                          square,
-                          work->rows,
-                          {0, work->offsets[1], work->offsets[2]},
-                          work->offsets,
-                          work->block->job->in + work->problem->in_bytes,
-                          {v_first_bytes(edge_bytes), v_first_bytes(edge_bytes - VECTOR_BYTES)}};
+ALWAYS_INLINE struct row_shape shape_of(const struct planar_rows *work, int width, int stride,
+                                        bool square, ptrdiff_t edge_bytes) {
+    return (struct row_shape){
+        width,
+        stride,
+        square,
+        work->rows,
+        {0, work->offsets[1], work->offsets[2]},
+        work->offsets,
+        work->block->job->in + work->problem->in_bytes,
+        {v_first_bytes(edge_bytes), v_first_bytes(edge_bytes - VECTOR_BYTES)}};
 }
 
 /* How many of a plane's rows, from `first` on, can load `reach` bytes within the tensor. */
@@ -216,9 +217,8 @@ ALWAYS_INLINE bool hands_over(const struct planar_rows *work, struct row first, 
     const struct loop rows = work->block->rows;
     if (first.index + done == rows.count)
         return false;
-    *work->next =
-        (struct row){first.in + (done * rows.in_step), first.out + (done * rows.out_step),
-                     first.plane, first.index + done};
+    *work->next = (struct row){first.in + (done * rows.in_step), first.out + (done * rows.out_step),
+                               first.plane, first.index + done};
     return true;
 }
 

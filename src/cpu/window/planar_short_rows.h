@@ -1,5 +1,5 @@
-/* The loop of planar_window.c for rows of bytes that fit one vector, at stride 2. One row's outputs would
- * fill only half a vector, so two rows, the twins, are finished together. */
+/* The loop of planar_window.c for rows of bytes that fit one vector, at stride 2. One row's outputs
+ * would fill only half a vector, so two rows, the twins, are finished together. */
 #ifndef NNPOOL_PLANAR_SHORT_ROWS_H
 #define NNPOOL_PLANAR_SHORT_ROWS_H
 

@@ -7,12 +7,24 @@
 /* Named by width and then stride; twins have stride 2. */
 ALWAYS_INLINE void twins_2(const struct planar_rows *s, int kind) { pool_twins(s, 2, kind); }
 ALWAYS_INLINE void twins_3(const struct planar_rows *s, int kind) { pool_twins(s, 3, kind); }
-ALWAYS_INLINE void square_2_2(const struct planar_rows *s, int kind) { pool_rows(s, 2, 2, true, kind); }
-ALWAYS_INLINE void square_3_2(const struct planar_rows *s, int kind) { pool_rows(s, 3, 2, true, kind); }
-ALWAYS_INLINE void square_3_1(const struct planar_rows *s, int kind) { pool_rows(s, 3, 1, true, kind); }
-ALWAYS_INLINE void any_2_2(const struct planar_rows *s, int kind) { pool_rows(s, 2, 2, false, kind); }
-ALWAYS_INLINE void any_3_2(const struct planar_rows *s, int kind) { pool_rows(s, 3, 2, false, kind); }
-ALWAYS_INLINE void any_3_1(const struct planar_rows *s, int kind) { pool_rows(s, 3, 1, false, kind); }
+ALWAYS_INLINE void square_2_2(const struct planar_rows *s, int kind) {
+    pool_rows(s, 2, 2, true, kind);
+}
+ALWAYS_INLINE void square_3_2(const struct planar_rows *s, int kind) {
+    pool_rows(s, 3, 2, true, kind);
+}
+ALWAYS_INLINE void square_3_1(const struct planar_rows *s, int kind) {
+    pool_rows(s, 3, 1, true, kind);
+}
+ALWAYS_INLINE void any_2_2(const struct planar_rows *s, int kind) {
+    pool_rows(s, 2, 2, false, kind);
+}
+ALWAYS_INLINE void any_3_2(const struct planar_rows *s, int kind) {
+    pool_rows(s, 3, 2, false, kind);
+}
+ALWAYS_INLINE void any_3_1(const struct planar_rows *s, int kind) {
+    pool_rows(s, 3, 1, false, kind);
+}
 SPECIALISE(twins_2, SHORT_ROWS)
 SPECIALISE(twins_3, SHORT_ROWS)
 SPECIALISE(square_2_2, FIXED_TAPS)
@@ -29,8 +41,8 @@ static loop_copies *const square_loops[] = {square_2_2_for, square_3_2_for, squa
 static loop_copies *const twin_loops[] = {twins_2_for, twins_3_for};
 
 struct rows_layout {
-    int32_t window;  /* An enum row_window. */
-    bool has_square; /* Whether the schedule's loop is a square one. */
+    int32_t window;                       /* An enum row_window. */
+    bool has_square;                      /* Whether the schedule's loop is a square one. */
     int32_t skipped, vectors, edge_bytes; /* As in struct planar_rows. */
 };
 LAYOUT_FITS(struct rows_layout);

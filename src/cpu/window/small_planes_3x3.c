@@ -154,7 +154,7 @@ struct pattern {
 };
 
 static void paint(char *table, ptrdiff_t rows, const struct problem *p,
- const struct pattern *pattern, int lane) {
+                  const struct pattern *pattern, int lane) {
     const ptrdiff_t height = p->axis[HEIGHT].in;
     const ptrdiff_t row = p->axis[WIDTH].in * lane;
     for (ptrdiff_t left = rows, y = 0; left; left--, table += row) {

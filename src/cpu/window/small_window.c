@@ -9,7 +9,7 @@ enum { MOST_FIXED_TAPS = 9 };
 
 struct window_layout {
     int32_t offsets[MOST_FIXED_TAPS]; /* Of a full window's taps, if its loop is unrolled. */
-    bool is_fixed, fills_vector;           /* Which loop the schedule has. */
+    bool is_fixed, fills_vector;      /* Which loop the schedule has. */
     bool is_one_block;                /* Of wide pixels that are not joined, under a fixed loop. */
 };
 LAYOUT_FITS(struct window_layout);
@@ -145,14 +145,14 @@ ALWAYS_INLINE struct groups groups_of(const struct sweep *s) {
     const struct loop pixels = b->pixels;
     const bool packs = s->group > 1;
     const char *tensor_end = b->job->in + b->job->problem->in_bytes;
-    return (struct groups){
-        .packing = v_shuffle_from(s->packing),
-        .packs = packs,
-        .loop = {packs ? divide_up(pixels.count, s->group) : pixels.count,
-                 s->group * pixels.in_step, greater(s->group * pixels.out_step, 1)},
-        .bytes = s->group * b->bytes,
-        .row_bytes = ((pixels.count - 1) * pixels.out_step) + b->bytes,
-        .last_safe = tensor_end - VECTOR_BYTES - s->offsets[s->taps - 1]};
+    return (struct groups){.packing = v_shuffle_from(s->packing),
+                           .packs = packs,
+                           .loop = {packs ? divide_up(pixels.count, s->group) : pixels.count,
+                                    s->group * pixels.in_step,
+                                    greater(s->group * pixels.out_step, 1)},
+                           .bytes = s->group * b->bytes,
+                           .row_bytes = ((pixels.count - 1) * pixels.out_step) + b->bytes,
+                           .last_safe = tensor_end - VECTOR_BYTES - s->offsets[s->taps - 1]};
 }
 
 /* Whole vectors may be stored within `room` bytes of `out`. */
@@ -284,7 +284,8 @@ static void pool_block(const struct block *b, void *context) {
         b = &joined;
     }
     const bool fills_vector = b->bytes >= VECTOR_BYTES;
-    const bool as_planned = b->tally.inside == schedule->full_taps && fills_vector == layout->fills_vector;
+    const bool as_planned =
+        b->tally.inside == schedule->full_taps && fills_vector == layout->fills_vector;
     s->block = b;
     if (!fills_vector && !s->group)
         set_packing(s, b->bytes, &b->pixels);
