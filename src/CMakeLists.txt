@@ -19,6 +19,14 @@ set(special_sources
 list(TRANSFORM general_sources PREPEND cpu/)
 list(TRANSFORM special_sources PREPEND cpu/)
 
+string(REPLACE "," ";" left_out "${NNPOOL_WITHOUT_ISAS}")
+string(TOLOWER "${left_out}" left_out)
+foreach(isa ${left_out})
+  if(NOT isa MATCHES "^(avx512|avx2|sse41|neon|wasm|portable)$")
+    message(FATAL_ERROR "NNPOOL_WITHOUT_ISAS: '${isa}' is not avx512, avx2, sse41, neon, wasm or portable")
+  endif()
+endforeach()
+
 set(objects "")
 set(isa_definitions)
 set(for_size $<$<CONFIG:Release>:-Os>)
@@ -43,12 +51,12 @@ function(nnpool_add_objects name)
 endfunction()
 
 function(nnpool_add_instruction_set isa)
+  if(isa IN_LIST left_out OR NOT (NNPOOL_SIMD OR isa STREQUAL portable))
+    return()
+  endif()
   set(sources ${general_sources})
   if(NOT isa STREQUAL portable)
     list(APPEND sources ${special_sources})
-    if(NOT NNPOOL_SIMD)
-      return()
-    endif()
   endif()
   string(TOUPPER ${isa} upper)
   nnpool_add_objects(nnpool_${isa} ${sources})
@@ -56,6 +64,10 @@ function(nnpool_add_instruction_set isa)
   # -O3 would only unroll what the kernels have unrolled already. Nothing unwinds through a kernel.
   target_compile_options(nnpool_${isa} PRIVATE
                          "$<$<CONFIG:Release>:-O2;-fno-asynchronous-unwind-tables>" ${ARGN})
+  # Linters would otherwise go through each kernel once for every set.
+  if(NOT isa MATCHES "^(avx2|neon|wasm)$")
+    set_target_properties(nnpool_${isa} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
   set(objects ${objects} PARENT_SCOPE)
   set(isa_definitions ${isa_definitions} NNPOOL_HAS_${upper}=1 PARENT_SCOPE)
 endfunction()
@@ -63,10 +75,10 @@ endfunction()
 if(NNPOOL_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   # On Windows GCC may spill a 32-byte vector to a stack that it has aligned only to 16.
   set(unaligned_spills $<$<AND:$<PLATFORM_ID:Windows>,$<C_COMPILER_ID:GNU>>:-Wa,-muse-unaligned-vector-move>)
+  nnpool_add_instruction_set(avx512 -mavx512bw -mavx512vl -mavx512dq -mavx512vbmi -mavx512vnni -mbmi2
+                             -mfma -mf16c ${unaligned_spills})
   nnpool_add_instruction_set(avx2 -mavx2 -mfma -mf16c ${unaligned_spills})
   nnpool_add_instruction_set(sse41 -msse4.1 ${for_size})
-  # Linters would otherwise go through each kernel twice.
-  set_target_properties(nnpool_sse41 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 # The compiler knows the Arm profile and float ABI better than the processor's name does.
@@ -93,9 +105,8 @@ endif()
 
 # NEON has every kind already.
 nnpool_check_target(NNPOOL_IS_LITTLE_ENDIAN "__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__")
-if(NNPOOL_IS_LITTLE_ENDIAN AND NOT NNPOOL_FREESTANDING AND NOT (NNPOOL_NEON_IS_ON AND NNPOOL_SIMD))
+if(NNPOOL_IS_LITTLE_ENDIAN AND NOT NNPOOL_FREESTANDING AND NOT (NNPOOL_NEON_IS_ON AND TARGET nnpool_neon))
   nnpool_add_instruction_set(portable ${for_size})
-  set_target_properties(nnpool_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 nnpool_check_target(NNPOOL_IS_CORTEX_M "__ARM_ARCH_PROFILE == 'M'")

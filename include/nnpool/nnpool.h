@@ -254,6 +254,7 @@ enum {
     NNPOOL_ISA_PORTABLE = 1,
     NNPOOL_ISA_SSE41 = 0x110,
     NNPOOL_ISA_AVX2 = 0x120,
+    NNPOOL_ISA_AVX512 = 0x130, /* With BW, VL, DQ, VBMI and VNNI: Ice Lake, Zen 4 and later */
     NNPOOL_ISA_NEON = 0x210,   /* AArch64 and ARMv7 */
     NNPOOL_ISA_DSP = 0x310,    /* Cortex-M4, M7, M33 */
     NNPOOL_ISA_HELIUM = 0x320, /* Cortex-M55, M85 */

@@ -24,10 +24,16 @@ static bool has_f16c(void) {
            (registers[2] & bit_F16C);
 }
 
+static bool has_avx512(void) {
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vbmi") &&
+           __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("bmi2");
+}
+
 static int16_t best_isa(void) {
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c())
-        return NNPOOL_ISA_AVX2;
+        return has_avx512() ? NNPOOL_ISA_AVX512 : NNPOOL_ISA_AVX2;
     return __builtin_cpu_supports("sse4.1") ? NNPOOL_ISA_SSE41 : NNPOOL_ISA_PORTABLE;
 }
 

@@ -17,7 +17,7 @@
 #endif
 #endif
 
-#if NNPOOL_HAS_AVX2 || NNPOOL_HAS_SSE41 || NNPOOL_HAS_NEON || NNPOOL_HAS_WASM || NNPOOL_HAS_PORTABLE
+#if NNPOOL_HAS_AVX512 || NNPOOL_HAS_AVX2 || NNPOOL_HAS_SSE41 || NNPOOL_HAS_NEON || NNPOOL_HAS_WASM || NNPOOL_HAS_PORTABLE
 #define NNPOOL_HAS_VECTORS 1
 #else
 #define NNPOOL_HAS_VECTORS 0
@@ -32,7 +32,9 @@ struct cpu {
 struct cpu nnpool_cpu(void);
 #else
 static inline struct cpu nnpool_cpu(void) {
-#if defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
+#if __AVX512BW__ && __AVX512VL__ && __AVX512DQ__ && __AVX512VBMI__ && __AVX512VNNI__ && __BMI2__
+    return (struct cpu){.isa = NNPOOL_ISA_AVX512};
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
     return (struct cpu){.isa = NNPOOL_ISA_AVX2};
 #elif defined(__SSE4_1__)
     return (struct cpu){.isa = NNPOOL_ISA_SSE41};

@@ -2,6 +2,12 @@
 #include "cpu/detect.h"
 #include "cpu/kernel.h"
 
+#if NNPOOL_HAS_AVX512
+#define IF_AVX512(kernel) kernel
+#else
+#define IF_AVX512(kernel)
+#endif
+
 #if NNPOOL_HAS_AVX2
 #define IF_AVX2(kernel) kernel
 #else
@@ -40,7 +46,7 @@
 
 // clang-format off
 #define IN_EACH_SET(X, family) \
-    IF_AVX2(X(family##_avx2)) IF_SSE41(X(family##_sse41)) \
+    IF_AVX512(X(family##_avx512)) IF_AVX2(X(family##_avx2)) IF_SSE41(X(family##_sse41)) \
     IF_NEON(X(family##_neon)) IF_WASM(X(family##_wasm))
 
 #define ALL_KERNELS(X) \

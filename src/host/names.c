@@ -58,6 +58,7 @@ static const name_row rows[] = {
     {NNPOOL_NAME_ISA, NNPOOL_ISA_PORTABLE, "portable", {NULL}},
     {NNPOOL_NAME_ISA, NNPOOL_ISA_SSE41, "sse41", {"sse4.1"}},
     {NNPOOL_NAME_ISA, NNPOOL_ISA_AVX2, "avx2", {NULL}},
+    {NNPOOL_NAME_ISA, NNPOOL_ISA_AVX512, "avx512", {NULL}},
     {NNPOOL_NAME_ISA, NNPOOL_ISA_NEON, "neon", {NULL}},
     {NNPOOL_NAME_ISA, NNPOOL_ISA_DSP, "dsp", {NULL}},
     {NNPOOL_NAME_ISA, NNPOOL_ISA_HELIUM, "helium", {"mve"}},

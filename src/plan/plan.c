@@ -11,7 +11,7 @@
 
 static bool is_isa(int32_t isa) {
     return isa == NNPOOL_ISA_BEST || isa == NNPOOL_ISA_PORTABLE || isa == NNPOOL_ISA_SSE41 ||
-           isa == NNPOOL_ISA_AVX2 || isa == NNPOOL_ISA_NEON || isa == NNPOOL_ISA_DSP ||
+           isa == NNPOOL_ISA_AVX2 || isa == NNPOOL_ISA_AVX512 || isa == NNPOOL_ISA_NEON || isa == NNPOOL_ISA_DSP ||
            isa == NNPOOL_ISA_HELIUM || isa == NNPOOL_ISA_WASM;
 }
 
@@ -47,11 +47,12 @@ static const struct kernel *kernel_named(const char *name) {
     return *kernel;
 }
 
-/* The lesser of the CPU's instruction set and the caller's. */
+/* The widest instruction set that the build has, the CPU runs and the caller allows. */
 static int32_t usable_isa(int32_t cpu, int32_t cap) {
-    if (cap == NNPOOL_ISA_BEST || isa_includes(cap, cpu))
-        return cpu;
-    return isa_includes(cpu, cap) ? cap : NNPOOL_ISA_PORTABLE;
+    const struct kernel *const *kernel = nnpool_kernels;
+    while (!isa_includes(cpu, (*kernel)->isa) || (cap && !isa_includes(cap, (*kernel)->isa)))
+        kernel++;
+    return (*kernel)->isa;
 }
 
 /* A caller's workspace may have any alignment, so a kernel's needs up to this much more. */

@@ -150,9 +150,8 @@ ALWAYS_INLINE void finish_totals(const struct finishing *work, int kind) {
     const int parts = total_parts(kind);
     const ptrdiff_t bytes = w.count * size_of(kind);
     for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES) {
-        const struct state total =
-            in_segment_order(load_state(w.totals + (at * parts), parts), kind);
-        v_store_at_most(w.out + at, finish_total(&f, total, kind), bytes - at);
+        const vec outputs = finish_total(&f, load_state(w.totals + (at * parts), parts), kind);
+        v_store_at_most(w.out + at, sorted_outputs(outputs, kind), bytes - at);
     }
 }
 SPECIALISE(finish_totals, AVERAGES)

@@ -14,11 +14,8 @@ ALWAYS_INLINE void requantise_run(const struct codes *codes, int kind) {
     ptrdiff_t bytes = codes->bytes;
     for (; bytes >= VECTOR_BYTES; bytes -= VECTOR_BYTES, at += VECTOR_BYTES)
         v_store(at, finish_partial(&f, one_tap(at, kind), kind));
-    if (bytes) {
-        vec tail = v_zero();
-        copy_short((char *)&tail, at, bytes);
-        v_store_first(at, finish_partial(&f, partial_of(tail, kind), kind), bytes);
-    }
+    if (bytes)
+        v_store_first(at, finish_partial(&f, partial_of(v_load_first(at, bytes), kind), kind), bytes);
 }
 SPECIALISE(requantise_run, CODES)
 

@@ -176,11 +176,11 @@ ALWAYS_INLINE vec outputs_at(const struct finisher *f, const struct row_terms *r
         else
             parts.part[i] = sums_at(part, kind);
     }
-    parts = in_segment_order(parts, last_kind);
     if (!is_integer(dtype))
-        return finish_means(f, parts, last_kind);
-    return division == DIVIDE_BY_SPANS ? finish_integers(f, parts, last_kind)
-                                       : pack_codes(f, parts, dtype);
+        return sorted_outputs(finish_means(f, parts, last_kind), last_kind);
+    const vec outputs = division == DIVIDE_BY_SPANS ? finish_integers(f, parts, last_kind)
+                                                    : pack_codes(f, parts, dtype);
+    return sorted_outputs(outputs, last_kind);
 }
 
 ALWAYS_INLINE void put_rows(const struct outputs *work, enum division division, int kind) {

@@ -168,8 +168,8 @@ ALWAYS_INLINE void reduce_window(const struct long_windows *w, vec *vectors, str
 
 /* ---- Outputs ---- */
 
-/* Merges the upper half of a tap's pixels into the lower, until one is left. */
-ALWAYS_INLINE struct state fold_pixels(vec *totals, struct strip strip, ptrdiff_t pixels,
+/* Merges the upper half of a tap's pixels into the lower, until one is left, in memory order. */
+ALWAYS_INLINE void fold_pixels(vec *totals, struct strip strip, ptrdiff_t pixels,
                                        ptrdiff_t pixel_bytes, int kind) {
     const int parts = total_parts(kind);
     const ptrdiff_t pixel = pixel_bytes * parts;
@@ -186,7 +186,6 @@ ALWAYS_INLINE struct state fold_pixels(vec *totals, struct strip strip, ptrdiff_
             v_store(lanes + at, merge_lanes(v_load(lanes + at), other, total_lane(kind), kind));
         }
     }
-    return in_segment_order(load_state(totals, parts), kind);
 }
 
 /* Pools `bytes` of one pixel. */
@@ -197,14 +196,17 @@ ALWAYS_INLINE void pool_strip(const struct long_windows *w, const char *in, char
     /* add_strip() may write three more totals, and folding may read one. */
     vec totals[(TOTALS_BYTES / VECTOR_BYTES) + 16];
     reduce_window(w, totals, strip, in, kind);
-    if (bytes < VECTOR_BYTES)
-        store_state(totals, fold_pixels(totals, strip, w->layout.pixels_per_tap, bytes, kind),
-                    parts);
+    const bool folds = w->layout.pixels_per_tap > 1;
+    if (folds)
+        fold_pixels(totals, strip, w->layout.pixels_per_tap, bytes, kind);
     const struct finisher f = finisher_of(w->constants, w->block->job->problem);
     const struct strip outputs = strip_of(bytes);
-    for (ptrdiff_t v = 0; v < outputs.vectors; v++)
-        v_store_at_most(out + vector_start(outputs, v),
-                        finish_total(&f, load_state(totals + (v * parts), parts), kind), bytes);
+    for (ptrdiff_t v = 0; v < outputs.vectors; v++) {
+        const ptrdiff_t at = vector_start(outputs, v);
+        const char *total = (const char *)totals + ((folds ? at : v * VECTOR_BYTES) * parts);
+        const vec finished = finish_total(&f, load_state(total, parts), kind);
+        v_store_at_most(out + at, folds ? sorted_outputs(finished, kind) : finished, bytes);
+    }
 }
 
 ALWAYS_INLINE void pool_windows(const struct long_windows *w, int kind) {

@@ -7,8 +7,6 @@ enum {
     BATCH = 256, /* Planes between finishes. */
 };
 
-_Static_assert(SEGMENTS <= 2, "reduce_across() and sum_tiny() join two segments at most");
-
 struct stack {
     vec mask; /* The bytes of a plane's last vector that no other vector holds. */
     const char *in, *end;
@@ -83,9 +81,14 @@ ALWAYS_INLINE vec reduce_across(const vec planes[LANES], int kind) {
     UNROLL
     for (ptrdiff_t i = 0; i < SEGMENTS; i++)
         fours[i] = reduce_four(planes + (4 * i), kind);
-    vec all = SEGMENTS == 1 ? fours[0]
-                            : merge_wide(v_join_segments(fours[0], fours[SEGMENTS - 1], 0),
-                                         v_join_segments(fours[0], fours[SEGMENTS - 1], 1), kind);
+    UNROLL
+    for (ptrdiff_t left = SEGMENTS / 2; left; left /= 2) {
+        UNROLL
+        for (ptrdiff_t i = 0; i < left; i++)
+            fours[i] = merge_wide(v_split_segments(fours[2 * i], fours[(2 * i) + 1], 0),
+                                  v_split_segments(fours[2 * i], fours[(2 * i) + 1], 1), kind);
+    }
+    vec all = fours[0];
     UNROLL
     for (int bytes = 2; bytes >= total_lane(kind); bytes /= 2)
         all = merge_wide(all, v_shift_right_u32(all, 8 * bytes), kind);
@@ -117,8 +120,8 @@ ALWAYS_INLINE void reduce_short(vec *planes, const struct stack *s, const char *
 
 /* Sums of planes that fit a segment, so that a vector holds one in each. */
 ALWAYS_INLINE vec sum_tiny(const struct stack *s, const char *in, int kind) {
-    const vec mask = v_join_segments(s->mask, s->mask, 0);
-    const ptrdiff_t offsets[2] = {0, 4 * s->step};
+    const vec mask = v_load_segments((const char *)&s->mask, (const ptrdiff_t[4]){0}, 1);
+    const ptrdiff_t offsets[4] = {0, 4 * s->step, 8 * s->step, 12 * s->step};
     vec planes[4];
     UNROLL
     for (ptrdiff_t i = 0; i < 4; i++, in += s->step) {

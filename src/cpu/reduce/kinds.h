@@ -7,60 +7,65 @@
 #include "cpu/schedule.h"
 
 // clang-format off
-/* A cell says which instruction sets have the loop for the kind: ALL of them; the FULl ones, which
- * take every problem; the BIG ones, which spend code on speed; or NO set. The columns are named below.
+/* A cell says which instruction sets have the loop for the kind. The columns are named below.
+ *
+ *                     ALL  TOP  BIG  WID  FUL  NO
+ *     AVX2, NEON       x    x    x    x    x
+ *     AVX-512          x    x         x            It leaves the rest to AVX2.
+ *     Plain C          x              x    x       It has only the general kernel.
+ *     SSE4.1, Wasm     x                           They leave the rest to plain C.
  *
  *                               a   b   c   d   e   f   g   h   i   j   k   l   m   n   o   p */
 #define KIND_TABLE(X, u) \
-    X(u, MAX, F32,               ALL,BIG,BIG,ALL,ALL,NO, ALL,ALL,ALL,ALL,NO, NO, ALL,ALL,ALL,ALL) \
-    X(u, MAX, S8,                ALL,BIG,BIG,ALL,ALL,BIG,ALL,ALL,BIG,BIG,NO, NO, ALL,ALL,ALL,ALL) \
-    X(u, MAX, U8,                ALL,BIG,BIG,ALL,ALL,BIG,ALL,ALL,BIG,BIG,NO, NO, ALL,ALL,ALL,ALL) \
-    X(u, MAX, S16,               BIG,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, FUL,FUL,FUL,FUL) \
-    X(u, MAX, U16,               BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-    X(u, MAX, F16,               BIG,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, FUL,BIG,NO, FUL) \
-    X(u, MAX, BF16,              BIG,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, FUL,BIG,NO, FUL) \
+    X(u, MAX, F32,               ALL,TOP,TOP,ALL,ALL,NO, ALL,ALL,ALL,ALL,NO, NO, ALL,ALL,ALL,ALL) \
+    X(u, MAX, S8,                ALL,TOP,TOP,ALL,ALL,TOP,ALL,ALL,BIG,BIG,NO, NO, ALL,ALL,ALL,ALL) \
+    X(u, MAX, U8,                ALL,TOP,TOP,ALL,ALL,TOP,ALL,ALL,BIG,BIG,NO, NO, ALL,ALL,ALL,ALL) \
+    X(u, MAX, S16,               TOP,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, WID,WID,WID,WID) \
+    X(u, MAX, U16,               TOP,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, WID,WID,WID,WID) \
+    X(u, MAX, F16,               TOP,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, WID,TOP,NO, WID) \
+    X(u, MAX, BF16,              TOP,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, WID,TOP,NO, WID) \
     X(u, MIN, F32,               BIG,NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, FUL,FUL,FUL,FUL) \
     X(u, MIN, S8,                BIG,NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, FUL,FUL,FUL,FUL) \
     X(u, MIN, U8,                BIG,NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, FUL,FUL,FUL,FUL) \
-    X(u, MIN, S16,               BIG,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, FUL,FUL,FUL,FUL) \
+    X(u, MIN, S16,               NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
     X(u, MIN, U16,               NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-    X(u, MIN, F16,               BIG,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, FUL,NO, NO, FUL) \
-    X(u, MIN, BF16,              BIG,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, FUL,NO, NO, FUL) \
-    X(u, SUM, F32,               ALL,BIG,BIG,ALL,ALL,NO, ALL,ALL,ALL,NO, ALL,NO, ALL,ALL,ALL,ALL) \
-    X(u, SUM, S8,                ALL,BIG,NO, BIG,NO, NO, ALL,ALL,BIG,NO, ALL,ALL,ALL,ALL,NO, ALL) \
-    X(u, SUM, U8,                ALL,BIG,NO, BIG,NO, NO, ALL,ALL,BIG,NO, ALL,ALL,ALL,ALL,NO, ALL) \
-    X(u, SUM, S16,               BIG,NO, NO, NO, NO, NO, BIG,BIG,BIG,NO, BIG,FUL,FUL,BIG,NO, FUL) \
-    X(u, SUM, U16,               BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, FUL,FUL,BIG,NO, FUL) \
-    X(u, SUM, F16,               BIG,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, FUL,BIG,NO, FUL) \
-    X(u, SUM, BF16,              BIG,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, FUL,BIG,NO, FUL) \
-    X(u, SHORT_SUM, S8,          ALL,BIG,BIG,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, BIG) \
-    X(u, SHORT_SUM, U8,          ALL,BIG,BIG,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, BIG) \
+    X(u, MIN, F16,               NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+    X(u, MIN, BF16,              NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+    X(u, SUM, F32,               ALL,TOP,TOP,ALL,ALL,NO, ALL,ALL,ALL,NO, ALL,NO, ALL,ALL,ALL,ALL) \
+    X(u, SUM, S8,                ALL,TOP,NO, TOP,NO, NO, ALL,ALL,TOP,NO, ALL,ALL,ALL,ALL,NO, ALL) \
+    X(u, SUM, U8,                ALL,TOP,NO, TOP,NO, NO, ALL,ALL,TOP,NO, ALL,ALL,ALL,ALL,NO, ALL) \
+    X(u, SUM, S16,               TOP,NO, NO, NO, NO, NO, BIG,BIG,BIG,NO, BIG,WID,WID,TOP,NO, WID) \
+    X(u, SUM, U16,               TOP,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, WID,WID,TOP,NO, WID) \
+    X(u, SUM, F16,               TOP,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, WID,TOP,NO, WID) \
+    X(u, SUM, BF16,              TOP,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, WID,TOP,NO, WID) \
+    X(u, SHORT_SUM, S8,          ALL,TOP,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, TOP,TOP,NO, TOP) \
+    X(u, SHORT_SUM, U8,          ALL,TOP,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, TOP,TOP,NO, TOP) \
     X(u, SQUARES, F32,           BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, FUL,BIG,NO, FUL) \
-    X(u, SQUARES, F16,           BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
-    X(u, SQUARES, BF16,          BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+    X(u, SQUARES, F16,           NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+    X(u, SQUARES, BF16,          NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
     IF_DOUBTS( \
-    X(u, HASTY_MAX, F32,         ALL,BIG,BIG,ALL,ALL,NO, ALL,ALL,NO, NO, NO, NO, ALL,ALL,ALL,ALL)) \
+    X(u, HASTY_MAX, F32,         ALL,TOP,TOP,ALL,ALL,NO, ALL,ALL,NO, NO, NO, NO, ALL,ALL,ALL,ALL)) \
     IF_FLUSHES( \
     X(u, GRADUAL_SUM, F32,       ALL,BIG,BIG,ALL,ALL,NO, ALL,ALL,NO, NO, ALL,NO, ALL,ALL,ALL,ALL) \
     X(u, GRADUAL_SUM, BF16,      BIG,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, FUL,NO, NO, FUL) \
     X(u, GRADUAL_SQUARES, F32,   BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
-    X(u, GRADUAL_SQUARES, BF16,  BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, FUL,NO, NO, FUL)) \
+    X(u, GRADUAL_SQUARES, BF16,  NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL)) \
     /* Only the general kernel has these. */ \
-    GENERAL(X, u, MAX, F64,                                                      FUL,FUL,FUL,FUL) \
+    GENERAL(X, u, MAX, F64,                                                      WID,WID,WID,WID) \
     GENERAL(X, u, MIN, F64,                                                      FUL,FUL,FUL,FUL) \
-    GENERAL(X, u, SUM, F64,                                                      FUL,FUL,FUL,FUL) \
+    GENERAL(X, u, SUM, F64,                                                      WID,WID,WID,WID) \
     GENERAL(X, u, SUM, S32,                                                      NO, ALL,ALL,NO) \
-    GENERAL(X, u, SHORT_SUM, S16,                                                NO, BIG,BIG,NO) \
+    GENERAL(X, u, SHORT_SUM, S16,                                                NO, TOP,TOP,NO) \
     GENERAL(X, u, MAX, S64,                                                      NO, FUL,FUL,NO) \
     GENERAL(X, u, MAX, PAIR,                                                     NO, FUL,FUL,NO) \
     GENERAL(X, u, WIDE_SUM, S8,                                                  FUL,BIG,NO, FUL) \
     GENERAL(X, u, WIDE_SUM, U8,                                                  FUL,BIG,NO, FUL) \
-    GENERAL(X, u, WIDE_SUM, S16,                                                 FUL,BIG,NO, FUL) \
-    GENERAL(X, u, WIDE_SUM, U16,                                                 FUL,BIG,NO, FUL) \
-    GENERAL(X, u, WIDE_SUM, F32,                                                 FUL,BIG,NO, FUL) \
-    GENERAL(X, u, WIDE_SUM, F16,                                                 FUL,NO, NO, FUL) \
-    GENERAL(X, u, WIDE_SUM, BF16,                                                FUL,NO, NO, FUL) \
-    GENERAL(X, u, POWERS, F32,                                                   FUL,BIG,NO, NO) \
+    GENERAL(X, u, WIDE_SUM, S16,                                                 WID,TOP,NO, WID) \
+    GENERAL(X, u, WIDE_SUM, U16,                                                 WID,TOP,NO, WID) \
+    GENERAL(X, u, WIDE_SUM, F32,                                                 WID,TOP,NO, WID) \
+    GENERAL(X, u, WIDE_SUM, F16,                                                 WID,NO, NO, WID) \
+    GENERAL(X, u, WIDE_SUM, BF16,                                                WID,NO, NO, WID) \
+    GENERAL(X, u, POWERS, F32,                                                   WID,TOP,NO, NO) \
     ONLY_LOADED(X, u, POWERS, F16) ONLY_LOADED(X, u, POWERS, BF16) ONLY_LOADED(X, u, POWERS, F64) \
     EACH_FLOAT(LOADED_AND_PUT, X, u, WIDE_SQUARES) EACH_FLOAT(ONLY_LOADED, X, u, MAGNITUDE) \
     EACH_FLOAT(ONLY_LOADED, X, u, INDEXED_MAX) EACH_INTEGER(ONLY_LOADED, X, u, INDEXED_MAX) \
@@ -95,10 +100,20 @@
 
 #define CELL_ALL(...) __VA_ARGS__
 #define CELL_NO(...)
-#if SIMD_FEW_KINDS
-#define CELL_BIG CELL_NO
+#if !SIMD_FEW_KINDS
+#define CELL_TOP CELL_ALL
 #else
+#define CELL_TOP CELL_NO
+#endif
+#if !SIMD_FEW_KINDS && SIMD_EVERY_KIND
 #define CELL_BIG CELL_ALL
+#else
+#define CELL_BIG CELL_NO
+#endif
+#if !SIMD_FEW_KINDS || SIMD_EVERY_KIND
+#define CELL_WID CELL_ALL
+#else
+#define CELL_WID CELL_NO
 #endif
 #if SIMD_EVERY_KIND
 #define CELL_FUL CELL_ALL

@@ -218,28 +218,29 @@ ALWAYS_INLINE void store_state(void *to, struct state state, int parts) {
         v_store((char *)to + (i * VECTOR_BYTES), state.part[i]);
 }
 
-/* A total, from segment order to memory order. */
-ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
-    const int parts = total_parts(kind);
-    if (parts == 1 || SEGMENTS == 1 || dtype_of(kind) == NNPOOL_F16)
-        return state;
-    struct state sorted = state;
-    UNROLL
-    for (int i = 0; i < parts; i++)
-        sorted.part[i] = v_join_segments(state.part[2 * i % parts], state.part[(2 * i % parts) + 1],
-                                         2 * i / parts);
-    return sorted;
+ALWAYS_INLINE bool has_segment_order(int kind) {
+    return total_parts(kind) > 1 && SEGMENTS > 1 && dtype_of(kind) != NNPOOL_F16;
 }
 
-ALWAYS_INLINE struct state in_segment_order(struct state state, int kind) {
-    const int parts = total_parts(kind);
-    if (parts == 1 || SEGMENTS == 1 || dtype_of(kind) == NNPOOL_F16)
-        return state;
-    struct state split = state;
+/* A total, from segment order to memory order. Each round interleaves the segments of its two halves,
+ * and a segment of input must end up with all its parts together. */
+ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
+    const int parts = has_segment_order(kind) ? total_parts(kind) : 1;
     UNROLL
-    for (int i = 0; i < parts; i++)
-        split.part[i] = v_join_segments(state.part[i / 2], state.part[(i + parts) / 2], i % 2);
-    return split;
+    for (int together = 1; together < parts; together *= 2) {
+        const struct state before = state;
+        UNROLL
+        for (int i = 0; i < parts; i++)
+            state.part[i] = v_join_segments(before.part[i / 2], before.part[(i + parts) / 2], i % 2);
+    }
+    return state;
+}
+
+/* Puts outputs right that were finished from a total in memory order. */
+ALWAYS_INLINE vec sorted_outputs(vec outputs, int kind) {
+    if (!has_segment_order(kind))
+        return outputs;
+    return total_parts(kind) == 2 ? v_sort_segments(outputs) : v_sort_quarters(outputs);
 }
 
 #endif

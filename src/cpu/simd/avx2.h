@@ -138,9 +138,7 @@ ALWAYS_INLINE vec v_unzip(vec a, vec b, int odd, int size) {
     if (size == 4)
         return SI(odd ? _mm256_shuffle_ps(PS(a), PS(b), 0xDD)
                       : _mm256_shuffle_ps(PS(a), PS(b), 0x88));
-    const vec evens_first = _mm256_broadcastsi128_si256(
-        size == 1 ? _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15)
-                  : _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    const vec evens_first = _mm256_broadcastsi128_si256(evens_then_odds(size));
     a = _mm256_shuffle_epi8(a, evens_first);
     b = _mm256_shuffle_epi8(b, evens_first);
     return odd ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b);
@@ -183,6 +181,12 @@ ALWAYS_INLINE vec v_join_segments(vec a, vec b, int half) {
 }
 
 ALWAYS_INLINE vec v_sort_segments(vec v) { return _mm256_permute4x64_epi64(v, 0xD8); }
+
+ALWAYS_INLINE vec v_split_segments(vec a, vec b, int odd) { return v_join_segments(a, b, odd); }
+
+ALWAYS_INLINE vec v_sort_quarters(vec v) {
+    return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
 
 ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
     const vec middle = _mm256_permute2x128_si256(before, v, 0x21);
@@ -230,14 +234,7 @@ ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
     if (lane == 8)
         return (vec)_mm256_cvtps_pd(type == NNPOOL_F16 ? _mm_cvtph_ps(low)
                                                        : (__m128)widen_four(low, type));
-    switch (type) {
-    case NNPOOL_S8: return _mm256_cvtepi8_epi32(low);
-    case NNPOOL_U8: return _mm256_cvtepu8_epi32(low);
-    case NNPOOL_S16: return _mm256_cvtepi16_epi32(low);
-    case NNPOOL_U16: return _mm256_cvtepu16_epi32(low);
-    case NNPOOL_F16: return SI(_mm256_cvtph_ps(low));
-    default: return _mm256_slli_epi32(_mm256_cvtepu16_epi32(low), 16);
-    }
+    return widen_eight(low, type);
 }
 
 ALWAYS_INLINE vec v_f64_to_32(vec a, vec b, int type) {

@@ -11,7 +11,9 @@ ALWAYS_INLINE void v_store_segments(char *base, const ptrdiff_t *offsets, int sp
 }
 
 ALWAYS_INLINE vec v_join_segments(vec a, vec b, int half) { return half ? b : a; }
+ALWAYS_INLINE vec v_split_segments(vec a, vec b, int odd) { return odd ? b : a; }
 ALWAYS_INLINE vec v_sort_segments(vec v) { return v; }
+ALWAYS_INLINE vec v_sort_quarters(vec v) { return v; }
 
 struct shuffle {
     vec indices;

@@ -43,9 +43,11 @@
  *                                  narrowing rounds to even and keeps a NaN
  *   v_widen, v_widen_sum           one half's lanes of `size`, or those of a + b, twice as wide
  *   v_narrow                       undoes v_widen, with saturation, giving lanes of `size`
- *   v_join_segments(a, b, half)    turns a widened pair from segment to memory order; with at most
- *                                  two segments, also back
+ *   v_join_segments(a, b, half)    interleaves the segments of two vectors' lower or upper halves,
+ *                                  which turns a widened pair from segment to memory order
+ *   v_split_segments(a, b, odd)    the reverse: their even or odd segments
  *   v_sort_segments                puts v_unzip or v_narrow of a memory-order pair in memory order
+ *   v_sort_quarters                the same for four vectors that were narrowed twice
  *
  * 16-bit lanes that hold widened bytes are signed, whatever `dtype` says. Of the wrappers that
  * change a lane's size, only v_widen and v_narrow take u16. tests/wrappers/simd.c has each wrapper
@@ -56,9 +58,10 @@
  *   SIMD_NAME(name), SIMD_TEXT     the set's suffix for a symbol, and prefix for a kernel's name
  *   SIMD_ISA                       its NNPOOL_ISA_ constant
  *   VECTOR_BYTES, SIMD_SHORT_BITS  as used above
- *   SIMD_FEW_KINDS                 whether it goes without the BIG cells of kinds.h
- *   SIMD_EVERY_KIND                whether it has the FUL ones; if not, it leaves out the wrappers
- *                                  that convert f16 and bf16
+ *   SIMD_FEW_KINDS                 whether it goes without the TOP cells of kinds.h
+ *   SIMD_EVERY_KIND                whether it has the FUL ones; a set with few kinds and without
+ *                                  those leaves out the wrappers that convert f16 and bf16
+ *   SIMD_HAS_MASKS                 if defined, it has its own v_load_first and v_store_first
  *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
@@ -70,6 +73,10 @@
 #include "base/dtype.h"
 
 #include NNPOOL_SIMD_HEADER
+
+#ifndef SIMD_HAS_MASKS
+#define SIMD_HAS_MASKS 0
+#endif
 
 enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };
 enum { LANES = VECTOR_BYTES / 4 }; /* Of 32 bits. */
@@ -84,7 +91,7 @@ ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {
 }
 #endif
 
-#if !SIMD_EVERY_KIND
+#if SIMD_FEW_KINDS && !SIMD_EVERY_KIND
 ALWAYS_INLINE vec v_halves_to_f32(vec v, int half, int dtype) {
     (void)v, (void)half, (void)dtype;
     __builtin_trap();
@@ -133,15 +140,6 @@ static inline vec v_packing(ptrdiff_t bytes, ptrdiff_t step, ptrdiff_t *pieces) 
     return indices;
 }
 
-/* Like v_load, but reads nothing from `end` on, where the result holds other bytes of the buffer.
- * The buffer must be at least a vector long. */
-ALWAYS_INLINE vec v_load_before(const char *from, const char *end) {
-    if (UNLIKELY(end - from < VECTOR_BYTES))
-        return v_shuffle(v_load(end - VECTOR_BYTES),
-                         v_shuffle_from(v_count_from(VECTOR_BYTES - (end - from))));
-    return v_load(from);
-}
-
 ALWAYS_INLINE void copy_both_ends(char *to, const char *from, ptrdiff_t bytes, size_t piece) {
     copy_bytes(to, from, piece);
     copy_bytes(to + bytes - piece, from + bytes - piece, piece);
@@ -163,6 +161,34 @@ ALWAYS_INLINE void copy_short(char *to, const char *from, ptrdiff_t bytes) {
         *to = *from;
 }
 
+#if !SIMD_HAS_MASKS
+/* These touch only the first 1 to VECTOR_BYTES bytes. The others are loaded as zeros. */
+ALWAYS_INLINE vec v_load_first(const char *from, ptrdiff_t bytes) {
+    vec v = v_zero();
+    if (bytes < 1 || bytes > VECTOR_BYTES)
+        __builtin_unreachable();
+    copy_short((char *)&v, from, bytes);
+    return v;
+}
+
+ALWAYS_INLINE void v_store_first(char *to, vec v, ptrdiff_t bytes) {
+    if (bytes < 1 || bytes > VECTOR_BYTES)
+        __builtin_unreachable();
+    copy_short(to, (const char *)&v, bytes);
+}
+#endif
+
+/* Like v_load, but reads nothing from `end` on, where the result may hold anything. The buffer must
+ * be at least a vector long. */
+ALWAYS_INLINE vec v_load_before(const char *from, const char *end) {
+    if (!UNLIKELY(end - from < VECTOR_BYTES))
+        return v_load(from);
+    if (SIMD_HAS_MASKS)
+        return v_load_first(from, greater(end - from, 0));
+    return v_shuffle(v_load(end - VECTOR_BYTES),
+                     v_shuffle_from(v_count_from(VECTOR_BYTES - (end - from))));
+}
+
 ALWAYS_INLINE void v_store_halves(char *lower, char *upper, vec v) {
     if (SEGMENTS == 2) {
         v_store_segments(lower, (const ptrdiff_t[]){0, upper - lower}, 1, v);
@@ -180,12 +206,6 @@ ALWAYS_INLINE void v_store_short_halves(char *lower, char *upper, vec v, ptrdiff
     v_store_halves(halves[0], halves[1], v);
     copy_short(lower, halves[0], bytes);
     copy_short(upper, halves[1], bytes);
-}
-
-ALWAYS_INLINE void v_store_first(char *to, vec v, ptrdiff_t bytes) {
-    if (bytes < 1 || bytes > VECTOR_BYTES)
-        __builtin_unreachable();
-    copy_short(to, (const char *)&v, bytes);
 }
 
 ALWAYS_INLINE void v_store_at_most(char *to, vec v, ptrdiff_t bytes) {

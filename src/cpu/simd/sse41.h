@@ -109,9 +109,7 @@ ALWAYS_INLINE vec v_zip(vec a, vec b, int half, int size) {
 ALWAYS_INLINE vec v_unzip(vec a, vec b, int odd, int size) {
     if (size == 4)
         return SI(odd ? _mm_shuffle_ps(PS(a), PS(b), 0xDD) : _mm_shuffle_ps(PS(a), PS(b), 0x88));
-    const vec evens_first =
-        size == 1 ? _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15)
-                  : _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+    const vec evens_first = evens_then_odds(size);
     a = _mm_shuffle_epi8(a, evens_first);
     b = _mm_shuffle_epi8(b, evens_first);
     return odd ? _mm_unpackhi_epi64(a, b) : _mm_unpacklo_epi64(a, b);

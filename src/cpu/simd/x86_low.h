@@ -22,4 +22,24 @@ ALWAYS_INLINE __m128i widen_four(__m128i low, int type) {
     }
 }
 
+#if VECTOR_BYTES >= 32
+/* Eight integers or halves, as s32 or f32. */
+ALWAYS_INLINE __m256i widen_eight(__m128i low, int type) {
+    switch (type) {
+    case NNPOOL_S8: return _mm256_cvtepi8_epi32(low);
+    case NNPOOL_U8: return _mm256_cvtepu8_epi32(low);
+    case NNPOOL_S16: return _mm256_cvtepi16_epi32(low);
+    case NNPOOL_U16: return _mm256_cvtepu16_epi32(low);
+    case NNPOOL_F16: return (__m256i)_mm256_cvtph_ps(low);
+    default: return _mm256_slli_epi32(_mm256_cvtepu16_epi32(low), 16);
+    }
+}
+#endif
+
+/* The shuffle that sorts a segment's bytes or words so. */
+ALWAYS_INLINE __m128i evens_then_odds(int size) {
+    return size == 1 ? _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15)
+                     : _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+}
+
 ALWAYS_INLINE bool is_whole_number(int type) { return is_integer(type) || type == NNPOOL_S32; }

@@ -7,8 +7,6 @@
 #include "base/element.h"
 #include "cpu/frame/frame.h"
 
-_Static_assert(SEGMENTS <= 2, "v_sort_segments() puts the pairs of two segments in order");
-
 enum { MOST_ROWS = 9 };
 
 struct planar_rows {

@@ -10,8 +10,6 @@ enum { MOST_ROW = 4 * VECTOR_BYTES, MOST_PLANE = 4096 };
  * further on, the masks say the same of the neighbour below and to the right. */
 enum table { HAS_ABOVE, HAS_LEFT, MULTIPLIER, BIAS, TIES, NEGATIVE, TABLES };
 
-_Static_assert(SEGMENTS <= 2, "columns_at() puts two segments in order at most");
-
 struct table_layout {
     int32_t period; /* The bytes after which the tables repeat: whole planes, a vector or more. */
     int32_t rows, bytes; /* Of each table. */
