@@ -3,14 +3,15 @@ set(core_sources
     problem/axis.c problem/dialect.c problem/finish.c problem/indices.c problem/problem.c
     problem/resolve.c problem/scaler.c problem/tensor.c
     cpu/blocks.c cpu/list.c cpu/portable/portable.c cpu/portable/unpool.c
-    plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
+    plan/estimate.c plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
 set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c
     compare/cause.c compare/compare.c compare/mix_ups.c compare/trial.c)
 # Compiled once for each instruction set. Plain C has only the general kernel.
 set(general_sources
     finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c
     general/divisors.c general/fold.c general/general.c general/indexed.c general/ladder.c
-    general/layout.c general/outputs.c general/powers.c general/roots.c general/scan.c)
+    general/layout.c general/outputs.c general/pass.c general/powers.c general/roots.c
+    general/scan.c general/steps.c general/stream.c)
 set(special_sources
     window/channels_3x3.c window/many_planes.c window/planar_window.c window/small_planes_3x3.c
     window/small_window.c

@@ -1,9 +1,5 @@
 #include "cpu/blocks.h"
 
-/* Borders are blocks of their own. Taking the input a band at a time keeps it in the cache
- * between them and the interior. */
-enum { BAND_BYTES = 96 * 1024 };
-
 struct visit {
     struct block block;
     block_visitor *visitor;
@@ -15,7 +11,7 @@ struct visit {
 static ptrdiff_t per_band(const struct job *job, ptrdiff_t count, ptrdiff_t step) {
     if (runs_in_place(job))
         return 1;
-    return count * step <= BAND_BYTES ? count : greater(1, BAND_BYTES / step);
+    return count * step <= BLOCK_BAND_BYTES ? count : greater(1, BLOCK_BAND_BYTES / step);
 }
 
 ALWAYS_INLINE void enter(struct block *block, struct place *place, int axis, ptrdiff_t o,

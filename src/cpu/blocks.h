@@ -46,8 +46,7 @@ static inline bool is_one_block(const struct problem *p) {
     return has_no_borders(p) && p->axis[DEPTH].out == 1 && p->batch.count == 1;
 }
 
-/* That block, for a whole job, without its taps, tally and numbering. The smallest layers would
- * spend longer on a visit than on pooling. */
+/* That block, for a whole job, without its taps, tally and numbering. */
 ALWAYS_INLINE void place_only_block(struct block *b, const struct job *job) {
     const struct problem *p = job->problem;
     const struct axis *height = &p->axis[HEIGHT];

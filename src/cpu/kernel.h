@@ -52,13 +52,14 @@ static inline struct place plane_at(const struct job *job, ptrdiff_t image, ptrd
         (image * p->batch.out_step) + (plane * p->planes.out_step) + first - job->out_origin};
 }
 
-/* The classes of shapes that have kernels, in order of preference. */
 enum family {
+    /* For one class of shapes each, in order of preference. */
     FAMILY_FEW_OUTPUTS,
     FAMILY_PLANAR_GLOBAL,
     FAMILY_SMALL_PLANES_3X3,
     FAMILY_PLANAR_WINDOW,
     FAMILY_CHANNELS_3X3,
+    /* For any window. */
     FAMILY_MANY_PLANES,
     FAMILY_SMALL_WINDOW,
     FAMILY_LONG_REDUCTION,
@@ -81,6 +82,19 @@ enum { UNABLE = -1 };
 
 /* No kernel asks for more, so that a layout's offsets fit 32 bits. */
 enum { MOST_WORKSPACE = 1 << 28 };
+
+/* Only windows of several hundred taps along each axis need more. With what a plan adds, it is
+ * under 4 MiB. */
+enum { USUAL_MOST_WORKSPACE = (4 << 20) - (32 << 10) };
+
+/* Sizes that the selector must know too. */
+enum {
+    /* Borders are blocks of their own. Taking the input a band at a time keeps it in the cache
+     * between them and the interior. */
+    BLOCK_BAND_BYTES = 96 * 1024,
+    TILE_BYTES = 32 * 1024, /* The input that a tile of many_planes aims for. */
+    MOST_LISTED_TAPS = 128, /* In a window of small_window. */
+};
 
 /* The input of a kernel with stages is cut into this many shares. */
 enum { SHARES = 8 };

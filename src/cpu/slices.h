@@ -5,10 +5,6 @@
 
 #include "cpu/kernel.h"
 
-static inline bool has_unit_steps(const struct axis *a) {
-    return !a->uneven && a->stride == 1 && a->dilation == 1;
-}
-
 /* Whether each slice along the depth is a problem of its own. */
 static inline bool is_flat(const struct problem *p) { return p->axis[DEPTH].window == 1; }
 

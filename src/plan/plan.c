@@ -11,8 +11,8 @@
 
 static bool is_isa(int32_t isa) {
     return isa == NNPOOL_ISA_BEST || isa == NNPOOL_ISA_PORTABLE || isa == NNPOOL_ISA_SSE41 ||
-           isa == NNPOOL_ISA_AVX2 || isa == NNPOOL_ISA_AVX512 || isa == NNPOOL_ISA_NEON || isa == NNPOOL_ISA_DSP ||
-           isa == NNPOOL_ISA_HELIUM || isa == NNPOOL_ISA_WASM;
+           isa == NNPOOL_ISA_AVX2 || isa == NNPOOL_ISA_AVX512 || isa == NNPOOL_ISA_NEON ||
+           isa == NNPOOL_ISA_DSP || isa == NNPOOL_ISA_HELIUM || isa == NNPOOL_ISA_WASM;
 }
 
 static nnpool_status read_options(nnpool_options *ours, const nnpool_options *options,
@@ -64,12 +64,16 @@ static ptrdiff_t usable_workspace(size_t limit) {
     return greater((ptrdiff_t)limit - ALIGNING_BYTES, 0);
 }
 
-/* Stand-ins take the schedules after the kernel's and its children's, and no more workspace. */
-static void select_stand_ins(struct plan *plan, struct selection s, ptrdiff_t workspace) {
+/* Stand-ins take the schedules after the kernel's and its children's. Returns the workspace that
+ * serves them too. A plan that needs none gets none for their sake. */
+static ptrdiff_t select_stand_ins(struct plan *plan, struct selection s, ptrdiff_t workspace) {
     const struct problem *p = &plan->problem;
-    uint8_t next = 1 + kernel_of(plan)->children;
+    const struct kernel *kernel = kernel_of(plan);
+    const ptrdiff_t limit =
+        lesser(s.request.workspace_limit, greater(workspace, USUAL_MOST_WORKSPACE));
+    uint8_t next = 1 + kernel->children;
     s.room = 1;
-    s.request.workspace_limit = workspace;
+    s.request.workspace_limit = workspace ? limit : 0;
     plan->in_place = plan->tail = 0;
     if (has_tail(p) && p->channels > 1) {
         struct problem tail;
@@ -78,16 +82,19 @@ static void select_stand_ins(struct plan *plan, struct selection s, ptrdiff_t wo
         plan->tail = next++;
         for_tail.problem = &tail;
         for_tail.schedules += plan->tail;
-        for_tail.request.cuts_rows = !kernel_of(plan)->whole_rows;
-        nnpool_select(&for_tail);
+        for_tail.request.cuts_rows = !kernel->whole_rows;
+        workspace = greater(workspace, nnpool_select(&for_tail));
     }
     /* A kernel with stages has read all of its input before it writes. */
-    if (p->in_place_safe && !kernel_of(plan)->stages) {
+    if (p->in_place_safe && !kernel->stages) {
         plan->in_place = next;
         s.schedules += plan->in_place;
         s.request.in_place = true;
-        nnpool_select(&s);
+        const ptrdiff_t for_same_kernel = nnpool_try_kernel(&s, kernel);
+        workspace =
+            greater(workspace, for_same_kernel == UNABLE ? nnpool_select(&s) : for_same_kernel);
     }
+    return workspace;
 }
 
 static nnpool_status select_kernels(struct plan *plan, const nnpool_options *options,
@@ -103,11 +110,11 @@ static nnpool_status select_kernels(struct plan *plan, const nnpool_options *opt
     const struct kernel *forced = options->kernel ? kernel_named(options->kernel) : NULL;
     if (options->kernel && !forced)
         return INVALID("kernel", "no kernel of this build has that name");
-    const ptrdiff_t workspace =
+    ptrdiff_t workspace =
         forced ? nnpool_try_kernel(&selection, forced) : nnpool_select(&selection);
     if (workspace == UNABLE)
         return UNSUPPORTED("kernel", "does not apply to this problem, CPU or limit");
-    select_stand_ins(plan, selection, workspace);
+    workspace = select_stand_ins(plan, selection, workspace);
 
     plan->workspace = workspace ? (size_t)workspace + ALIGNING_BYTES : 0;
     /* Without a gap, a core's prefetching takes lines from the next part's workspace. A forced

@@ -87,13 +87,15 @@ static bool is_in_place(const struct call *call) {
     return call->buffers.output == call->buffers.input && call->plan->problem.out_bytes;
 }
 
+static char *workspace_at(const struct call *call, size_t offset) {
+    if (!call->plan->workspace)
+        return NULL;
+    char *workspace = (char *)call->buffers.workspace + offset;
+    return workspace + (-(uintptr_t)workspace % CACHE_LINE);
+}
+
 ALWAYS_INLINE struct job whole_job(const struct plan *plan, const nnpool_buffers *buffers,
-                                   size_t workspace_offset) {
-    char *workspace = NULL;
-    if (plan->workspace) {
-        workspace = (char *)buffers->workspace + workspace_offset;
-        workspace += -(uintptr_t)workspace % CACHE_LINE;
-    }
+                                   char *workspace) {
     return (struct job){
         .problem = &plan->problem,
         .schedule = plan->schedules,
@@ -112,7 +114,7 @@ static void run_part(const struct call *call, int32_t part, size_t workspace_off
     const struct plan *plan = call->plan;
     if (!plan->problem.out_bytes)
         return;
-    struct job job = whole_job(plan, &call->buffers, workspace_offset);
+    struct job job = whole_job(plan, &call->buffers, workspace_at(call, workspace_offset));
     job.is_whole = call->parts == 1;
     if (!job.is_whole && !nnpool_take_part(&job.region, plan, part, call->parts))
         return;
@@ -160,7 +162,7 @@ nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
     const struct plan *opened = open_plan(plan);
     if (!opened || !opened->is_plain || !are_plain_buffers(opened, buffers))
         return nnpool_run_part(plan, buffers, 0, 1, error);
-    const struct job job = whole_job(opened, buffers, 0);
+    const struct job job = whole_job(opened, buffers, NULL);
     const uint32_t callers = enter_default_float_modes();
     run_job(&job);
     restore_float_modes(callers);
@@ -174,7 +176,7 @@ static void run_task(void *argument, int32_t index) {
 
 static void run_shares(void *argument, int32_t index) {
     const struct call *call = argument;
-    const struct job job = whole_job(call->plan, &call->buffers, 0);
+    const struct job job = whole_job(call->plan, &call->buffers, workspace_at(call, 0));
     const struct range shares = {SHARES * index / call->parts, SHARES * (index + 1) / call->parts};
     const uint32_t callers = enter_default_float_modes();
     kernel_of(call->plan)->stages->pool_shares(&job, shares);
@@ -183,7 +185,7 @@ static void run_shares(void *argument, int32_t index) {
 
 static void run_stages(struct call *call, nnpool_parallel_for *parallel_for, void *context) {
     parallel_for(context, call->parts, run_shares, call);
-    const struct job job = whole_job(call->plan, &call->buffers, 0);
+    const struct job job = whole_job(call->plan, &call->buffers, workspace_at(call, 0));
     const uint32_t callers = enter_default_float_modes();
     kernel_of(call->plan)->stages->gather(&job);
     restore_float_modes(callers);

@@ -1,8 +1,10 @@
 #include "plan/select.h"
 
 #include "cpu/detect.h"
+#include "plan/estimate.h"
 #include "plan/suits.h"
 #include "plan/thresholds.h"
+#include "problem/rounding.h"
 
 /* Only vector kernels have children, and only they leave a choice. */
 enum { HAS_CHOICE = NNPOOL_HAS_VECTORS };
@@ -58,12 +60,40 @@ ptrdiff_t nnpool_try_kernel(const struct selection *s, const struct kernel *kern
     return children == UNABLE ? UNABLE : own + children;
 }
 
-static bool is_preferred(const struct selection *s, const struct kernel *kernel) {
-    if (kernel->family == FAMILY_PORTABLE || !is_allowed(s, kernel))
+static bool is_for_its_class(const struct selection *s, const struct kernel *kernel) {
+    if (kernel->family >= FAMILY_MANY_PLANES || !is_allowed(s, kernel))
         return false;
-    if (kernel->isa != s->isa && thresholds_for(kernel->isa).is_fallback)
-        return false;
-    return nnpool_suits(kernel, s->problem);
+    const bool is_fallback = kernel->isa != s->isa && thresholds_for(kernel->isa).slowness > 1;
+    return !is_fallback && nnpool_suits(kernel, s->problem);
+}
+
+/* Tries the kernels that take any window, the quickest first. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static ptrdiff_t select_by_estimate(const struct selection *s) {
+    enum { MOST_CANDIDATES = 24 };
+    const struct kernel *candidates[MOST_CANDIDATES];
+    float times[MOST_CANDIDATES];
+    int count = 0;
+    struct counts counts;
+    nnpool_count(&counts, s->problem);
+    for (const struct kernel *const *kernel = nnpool_kernels; *kernel; kernel++) {
+        if ((*kernel)->family < FAMILY_MANY_PLANES || !is_allowed(s, *kernel))
+            continue;
+        candidates[count] = *kernel;
+        times[count] = nnpool_estimate(&counts, *kernel);
+        count += times[count] < INFINITE && count < MOST_CANDIDATES - 1;
+    }
+    ptrdiff_t workspace = UNABLE;
+    while (count && workspace == UNABLE) {
+        int best = 0;
+        for (int i = 1; i < count; i++)
+            best = times[i] < times[best] ? i : best;
+        workspace = nnpool_try_kernel(s, candidates[best]);
+        count--;
+        candidates[best] = candidates[count];
+        times[best] = times[count];
+    }
+    return workspace;
 }
 
 /* The list is by family and then by width, so a family's narrower vectors come before the next
@@ -71,11 +101,9 @@ static bool is_preferred(const struct selection *s, const struct kernel *kernel)
 // NOLINTNEXTLINE(misc-no-recursion)
 ptrdiff_t nnpool_select(const struct selection *s) {
     ptrdiff_t workspace = UNABLE;
-    const struct kernel *const *kernel = nnpool_kernels;
-    for (; HAS_CHOICE && *kernel && workspace == UNABLE; kernel++)
-        if (is_preferred(s, *kernel))
+    for (const struct kernel *const *kernel = nnpool_kernels; *kernel && workspace == UNABLE;
+         kernel++)
+        if (!HAS_CHOICE || is_for_its_class(s, *kernel))
             workspace = nnpool_try_kernel(s, *kernel);
-    for (kernel = nnpool_kernels; *kernel && workspace == UNABLE; kernel++)
-        workspace = nnpool_try_kernel(s, *kernel);
-    return workspace;
+    return HAS_CHOICE && workspace == UNABLE ? select_by_estimate(s) : workspace;
 }

@@ -4,7 +4,8 @@
 
 #include "cpu/kernel.h"
 
-/* Whether the kernel, if it is able to run the problem, is likely to be faster than all after it.
+/* Whether the kernel, if it is able to run the problem, is likely to be the fastest. False for the
+ * families that take any window: see estimate.h.
  */
 bool nnpool_suits(const struct kernel *kernel, const struct problem *problem);
 

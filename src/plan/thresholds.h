@@ -3,13 +3,12 @@
 #ifndef NNPOOL_THRESHOLDS_H
 #define NNPOOL_THRESHOLDS_H
 
-#include <stdbool.h>
-
 #include "nnpool/nnpool.h"
 
 struct thresholds {
-    /* Whether the set is used only where no wider one can be. */
-    bool is_fallback;
+    /* How much longer than estimate.c says its loops take. If they do, its kernels for classes of
+     * shapes are used only where no wider set can be. */
+    float slowness;
 
     /* Below this input, shares would slow one thread. With more outputs, threads divide those. */
     int32_t shared_input_bytes;
@@ -24,23 +23,11 @@ struct thresholds {
 
     /* A 3x3 window slides only if it has room to. */
     int16_t sliding_columns, sliding_rows;
-
-    /* Transposing pays for this many bytes of planes, whose rows are shorter than: where each tap
-     * is loaded; where a row is one run too; under the general kernel, and there for sums of bytes.
-     */
-    int16_t many_planes_eighths;
-    int16_t short_row_eighths, short_run_eighths, short_scan_eighths, short_byte_scan_eighths;
-
-    /* Loading every tap pays up to this many of them, or this many loads for each input. */
-    int16_t few_taps, loads_per_input;
-
-    /* Beyond these taps, partial sums in memory are faster: for one window, for pixels that lie
-     * far apart, and for narrow windows that do. */
-    int16_t one_window_taps, far_pixel_bytes, far_pixel_taps, far_window_taps;
 };
 
 static inline struct thresholds thresholds_for(int32_t isa) {
     struct thresholds t = {
+        .slowness = 1,
         .shared_input_bytes = 2 << 20,
         .few_planes = 3,
         .few_pixel_bytes = 1024,
@@ -52,21 +39,12 @@ static inline struct thresholds thresholds_for(int32_t isa) {
         .twin_sum_eighths = 3,
         .sliding_columns = 6,
         .sliding_rows = 2,
-        .many_planes_eighths = 4,
-        .short_row_eighths = 64,
-        .short_run_eighths = 24,
-        .short_scan_eighths = 24,
-        .short_byte_scan_eighths = 64,
-        .few_taps = 12,
-        .loads_per_input = 8,
-        .one_window_taps = 16,
-        .far_pixel_bytes = 1024,
-        .far_pixel_taps = 32,
-        .far_window_taps = 48,
     };
-    /* It is built for size, with no unrolled loops. */
+    /* These are built for size, with few unrolled loops. */
     if (isa == NNPOOL_ISA_SSE41)
-        t.is_fallback = true;
+        t.slowness = 1.4F;
+    if (isa == NNPOOL_ISA_PORTABLE)
+        t.slowness = 4;
     return t;
 }
 

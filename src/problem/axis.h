@@ -64,6 +64,27 @@ static inline struct taps clipped_taps(const struct axis *a, ptrdiff_t o) {
     return (struct taps){start + (skipped * a->dilation), taps_within(a, a->in - start) - skipped};
 }
 
+/* Steps through adaptive bins without dividing. A bin starts `fraction / out` into its first input.
+ */
+struct bins {
+    ptrdiff_t out, whole_step, fraction_step;
+    ptrdiff_t start, fraction;
+};
+
+static inline struct bins bins_from(const struct axis *a, ptrdiff_t o) {
+    const int64_t scaled = (int64_t)o * a->in;
+    return (struct bins){a->out, a->in / a->out, a->in % a->out, (ptrdiff_t)(scaled / a->out),
+                         (ptrdiff_t)(scaled % a->out)};
+}
+
+static inline struct taps next_bin(struct bins *b) {
+    const ptrdiff_t first = b->start;
+    const bool carries = b->fraction + b->fraction_step >= b->out;
+    b->fraction += b->fraction_step - (carries ? b->out : 0);
+    b->start += b->whole_step + carries;
+    return (struct taps){first, b->start - first + (b->fraction > 0)};
+}
+
 static inline ptrdiff_t padded_taps(const struct axis *a, ptrdiff_t o) {
     return taps_within(a, a->in + a->pad_after - window_start(a, o));
 }
@@ -82,6 +103,10 @@ static inline ptrdiff_t tap_step(const struct axis *a) {
 
 static inline ptrdiff_t window_step(const struct axis *a) {
     return lesser(a->stride, a->in) * a->in_step;
+}
+
+static inline bool has_unit_steps(const struct axis *a) {
+    return !a->uneven && a->stride == 1 && a->dilation == 1;
 }
 
 static inline bool has_borders(const struct axis *a) { return length(a->interior) != a->out; }

@@ -15,7 +15,8 @@ ALWAYS_INLINE void requantise_run(const struct codes *codes, int kind) {
     for (; bytes >= VECTOR_BYTES; bytes -= VECTOR_BYTES, at += VECTOR_BYTES)
         v_store(at, finish_partial(&f, one_tap(at, kind), kind));
     if (bytes)
-        v_store_first(at, finish_partial(&f, partial_of(v_load_first(at, bytes), kind), kind), bytes);
+        v_store_first(at, finish_partial(&f, partial_of(v_load_first(at, bytes), kind), kind),
+                      bytes);
 }
 SPECIALISE(requantise_run, CODES)
 

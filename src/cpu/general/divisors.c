@@ -37,8 +37,8 @@ enum division nnpool_division_for(const struct problem *p, int kind) {
 }
 
 /* Each fill runs on to a whole vector. */
-static void fill_entries(const struct tile *t, enum table table, struct range entries,
-                         double value) {
+ALWAYS_INLINE void fill_entries(const struct tile *t, enum table table, struct range entries,
+                                double value) {
     const bool doubles = t->layout->division == DIVIDE_IN_F64;
     const ptrdiff_t size = doubles ? sizeof(double) : sizeof(float);
     const vec lanes = doubles ? (vec)v_splat_f64(value) : v_splat_f32((float)value);
@@ -47,44 +47,59 @@ static void fill_entries(const struct tile *t, enum table table, struct range en
         v_store(first + at, lanes);
 }
 
-static void tabulate_taps(const struct tile *t) {
+/* Adds the entries of `columns` that are alike. */
+ALWAYS_INLINE void add_columns(const struct tile *t, struct range *entries, ptrdiff_t columns,
+                               double counted_entry, ptrdiff_t inside) {
     const struct problem *p = t->job->problem;
-    const struct range xs = t->outputs[WIDTH];
-    const bool inverts = tabulates_reciprocals(t->layout->division, p->dtype);
-    const bool has_bias = is_integer(p->dtype) && p->finish.in.zero_point;
-    struct range entries = {0, 0};
-    for (ptrdiff_t x = xs.begin; x < xs.end;) {
-        const struct span span = span_at(p, WIDTH, x);
-        const ptrdiff_t alike = lesser(span.outputs, xs.end - x);
-        x += alike;
-        /* A short row is finished as a whole vector. */
-        const ptrdiff_t spare = x == xs.end ? VECTOR_BYTES : 0;
-        entries = (struct range){entries.end, entries.end + (alike * length(t->channels)) + spare};
-        const double counted = p->divisor ? 1 : (double)span.counted;
-        fill_entries(t, COUNTED_TAPS, entries, inverts ? 1 / counted : counted);
-        if (has_bias)
-            fill_entries(t, INSIDE_TAPS, entries, (double)span.inside);
-    }
+    *entries = (struct range){entries->end, entries->end + (columns * length(t->channels))};
+    fill_entries(t, COUNTED_TAPS, *entries, counted_entry);
+    if (p->finish.in.zero_point)
+        fill_entries(t, INSIDE_TAPS, *entries, (double)inside);
 }
 
-/* Bin x runs from floor(x * in / out) to ceil((x + 1) * in / out). Those are stepped through, since
- * dividing would cost more than pooling. */
-static void tabulate_bins(const struct tile *t) {
-    const struct axis *a = &t->width;
+static double counted_entry(const struct tile *t, ptrdiff_t counted) {
+    const struct problem *p = t->job->problem;
+    if (p->divisor)
+        return 1;
+    return tabulates_reciprocals(t->layout->division, p->dtype) ? 1 / (double)counted
+                                                                : (double)counted;
+}
+
+static void tabulate_taps(const struct tile *t) {
     const struct range xs = t->outputs[WIDTH];
-    const ptrdiff_t shorter = greater(a->window - 1, 1);
-    const ptrdiff_t whole_step = a->in / a->out;
-    const ptrdiff_t fraction_step = a->in % a->out;
+    struct range entries = {0, 0};
+    if (t->width.uneven) {
+        const ptrdiff_t longest = t->width.window;
+        const double by_shortfall[2] = {counted_entry(t, longest),
+                                        counted_entry(t, greater(longest - 1, 1))};
+        struct bins bins = bins_from(&t->width, xs.begin);
+        for (ptrdiff_t x = xs.begin; x < xs.end; x++) {
+            const ptrdiff_t taps = next_bin(&bins).count;
+            add_columns(t, &entries, 1, by_shortfall[longest - taps], taps);
+        }
+    }
+    for (ptrdiff_t x = xs.begin; !t->width.uneven && x < xs.end;) {
+        const struct span span = span_at(t->job->problem, WIDTH, x);
+        const ptrdiff_t alike = lesser(span.outputs, xs.end - x);
+        add_columns(t, &entries, alike, counted_entry(t, span.counted), span.inside);
+        x += alike;
+    }
+    /* A short row is finished as a whole vector. */
+    add_columns(t, &entries,
+                divide_up(VECTOR_BYTES, length(t->channels)) * (entries.end < VECTOR_BYTES), 1, 1);
+}
+
+/* Where each bin is among the ladder's results: see pick_bins(). */
+static void tabulate_bins(const struct tile *t) {
+    const ptrdiff_t shorter = greater(t->width.window - 1, 1);
+    const ptrdiff_t pixel = t->pixel_bytes;
+    const int32_t to_longer = t->layout->result_bytes;
     int32_t *offsets = (int32_t *)table_of(t, BIN_OFFSETS);
-    ptrdiff_t fraction = (ptrdiff_t)((int64_t)xs.begin * a->in % a->out);
-    for (ptrdiff_t x = 0, start = 0; x < length(xs); x++) {
-        fraction += fraction_step;
-        const bool carries = fraction >= a->out;
-        fraction -= carries ? a->out : 0;
-        const ptrdiff_t taps = whole_step + carries + (fraction > 0);
-        offsets[x] =
-            (int32_t)(start * t->pixel_bytes) + (taps > shorter ? t->layout->result_bytes : 0);
-        start += whole_step + carries;
+    struct bins bins = bins_from(&t->width, t->outputs[WIDTH].begin);
+    bins.start = 0;
+    for (ptrdiff_t left = length(t->outputs[WIDTH]); left; left--) {
+        const struct taps bin = next_bin(&bins);
+        *offsets++ = (int32_t)(bin.first * pixel) + (bin.count > shorter ? to_longer : 0);
     }
 }
 

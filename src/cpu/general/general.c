@@ -2,7 +2,6 @@
  * is a product over the axes. So a tile is reduced along one axis at a time, the width last, when
  * the data is smallest, and finished once. tile.h shows the steps. */
 #include "cpu/general/tile.h"
-#include "problem/float_chain.h"
 
 /* The part of `wanted` that lies in the same cell of a grid as `from`. */
 static struct range cell_from(ptrdiff_t from, ptrdiff_t cell, struct range wanted) {
@@ -71,8 +70,7 @@ static struct rows reduce_height(struct tile *t, struct rows slice, ptrdiff_t z,
     const ptrdiff_t run_bytes = (runs_on ? length(t->inputs[WIDTH]) : 1) * t->pixel_bytes;
     const bool is_last_pass = layout->needs_no_finish && layout->along == ALONG_NOTHING &&
                               has_dense_outputs(t) && run_bytes >= VECTOR_BYTES;
-    char *rows = t->job->workspace + layout->rows;
-    char *to = is_last_pass ? output_at(t, z, ys.begin) : rows;
+    char *to = is_last_pass ? output_at(t, z, ys.begin) : t->job->workspace + layout->rows;
     if (has_pads)
         to = nnpool_pad_rows(t);
     nnpool_reduce_axis(
@@ -91,7 +89,7 @@ static struct rows reduce_height(struct tile *t, struct rows slice, ptrdiff_t z,
                        .elements = length(t->channels)});
     if (has_pads && run_bytes < VECTOR_BYTES)
         nnpool_mend_pads(t, to, length(ys));
-    return (struct rows){&t->lanes, is_last_pass ? NULL : rows, layout->pitch, t->pixel_bytes};
+    return (struct rows){&t->lanes, is_last_pass ? NULL : to, layout->pitch, t->pixel_bytes};
 }
 
 static void pool_slice(struct tile *t, struct rows slice, ptrdiff_t z) {
@@ -142,7 +140,7 @@ static void pool_tile(struct tile *t) {
 
 static void enter_columns(struct tile *t) {
     struct range xs = t->outputs[WIDTH];
-    if (t->layout->along == ALONG_LADDER && nnpool_ladder_shape(&t->width, t->pixel_bytes).scans)
+    if (t->ladder.scans)
         xs.begin = cell_start(xs, t->layout->tile[WIDTH]);
     t->grid_x = xs.begin;
     t->inputs[WIDTH] = inputs_under(&t->width, xs);
@@ -180,7 +178,7 @@ static void pool_plane(struct tile *t) {
     }
 }
 
-static void pool(const struct job *job) {
+static void pool_planes(const struct job *job) {
     const struct problem *p = job->problem;
     const int kind = job->schedule->kind;
     const struct general_layout *layout = layout_in(job->schedule);
@@ -194,6 +192,8 @@ static void pool(const struct job *job) {
                      .width = trimmed(&p->axis[WIDTH])};
     if (reduction_of(kind) == REDUCE_POWERS)
         nnpool_power_init(&t.tensor.power, p);
+    if (layout->along == ALONG_LADDER)
+        nnpool_start_ladder(&t);
     /* Narrow pixels have loops run over gaps, where a stray NaN would cost a second run. */
     if (layout->along != ALONG_SCAN)
         nnpool_fill_neutral(job->workspace + layout->rows, job->workspace + layout->tables, kind);
@@ -202,108 +202,52 @@ static void pool(const struct job *job) {
             pool_plane(&t);
 }
 
-/* ---- Planning ---- */
-
-static enum along along_for(const struct problem *p, int kind) {
-    /* A fold costs this many vectors for each window, and a ladder that many for each input. */
-    enum { FOLD_COST = 400, LADDER_COST = 12 };
-    const struct axis *width = &p->axis[WIDTH];
-    const int64_t pixel = (int64_t)p->channels * lane_bytes(kind);
-    if (only_picks(width) && width->stride == 1)
-        return ALONG_NOTHING;
-    if (pixel >= VECTOR_BYTES)
-        return ALONG_SCAN;
-    const float vectors_per_pixel = (float)pixel / VECTOR_BYTES;
-    const float per_tap = width->dilation == 1 && has_dense_rows(p) ? vectors_per_pixel : 1;
-    const float folding = (float)width->out * (((float)most_inside(width) * per_tap) + FOLD_COST);
-    const struct axis kept = trimmed(width);
-    const float positions =
-        ((float)(kept.out - 1) * (float)kept.stride) + (float)window_extent(&kept);
-    return folding < positions * vectors_per_pixel * LADDER_COST ? ALONG_FOLD : ALONG_LADDER;
+/* Planes of a single row are pooled as the rows of one plane, and so share the work on their
+ * columns. */
+static void as_rows(struct problem *rows, const struct problem *p) {
+    const struct loop planes = p->planes;
+    *rows = *p;
+    rows->planes = (struct loop){1, 0, 0};
+    rows->axis[HEIGHT] = (struct axis){.in = planes.count,
+                                       .out = planes.count,
+                                       .window = 1,
+                                       .stride = 1,
+                                       .dilation = 1,
+                                       .interior = {0, planes.count},
+                                       .in_step = planes.in_step,
+                                       .out_step = planes.out_step};
 }
 
-/* The most additions between a tap and a float sum. */
-static int64_t longest_chain(const struct problem *p, int kind) {
-    enum { LADDER_CHAIN = 36 };
-    const struct axis width = trimmed(&p->axis[WIDTH]);
-    const ptrdiff_t pixel = lesser(p->channels, VECTOR_BYTES) * lane_bytes(kind);
-    int64_t along = most_inside(&width);
-    if (along_for(p, kind) == ALONG_LADDER) {
-        const struct ladder_shape shape = nnpool_ladder_shape(&width, pixel);
-        along = lesser(width.window, LADDER_CHAIN + shape.entries);
-    } else if (along_for(p, kind) == ALONG_FOLD) {
-        along = (along / folded_pixels(pixel)) + (2 * (int64_t)folded_pixels(pixel));
+static void pool(const struct job *job) {
+    const struct general_layout *layout = layout_in(job->schedule);
+    if (!layout->planes_are_rows) {
+        pool_planes(job);
+        return;
     }
-    return along + most_inside(&p->axis[HEIGHT]) + most_inside(&p->axis[DEPTH]) + AXES;
+    struct problem problem;
+    struct job rows = *job;
+    as_rows(&problem, job->problem);
+    rows.problem = &problem;
+    rows.region.axis[HEIGHT] = job->region.planes;
+    rows.region.planes = (struct range){0, 1};
+    pool_planes(&rows);
 }
 
-/* Places must fit their lanes, and be in the order of the pixels. */
-static bool can_place(const struct problem *p) {
-    int64_t reach = p->pixel_bytes;
-    for (int i = WIDTH; i >= DEPTH; i--) {
-        const struct axis *a = &p->axis[i];
-        if (a->in > 1 && a->in_step < reach)
-            return false;
-        reach += (a->in - 1) * a->in_step;
-    }
-    return !p->is_tile && (p->dtype == NNPOOL_F64 || reach / dtype_bytes(p->dtype) <= LAST_PLACE);
-}
-
-/* The cheapest kind that is exact, or within the bound. */
-static int kind_for(const struct problem *p) {
-    const int plain = plain_kind(p);
-    if (p->indices_bytes)
-        return KIND(p->op == NNPOOL_MAX ? REDUCE_INDEXED_MAX : REDUCE_INDEXED_MIN, p->dtype);
-    if (p->op == NNPOOL_LP && p->p != 2)
-        return KIND(p->p == INFINITE ? REDUCE_MAGNITUDE : REDUCE_POWERS, p->dtype);
-    if (is_extremum(p->op) || plain == KIND(REDUCE_SUM, NNPOOL_F64))
-        return plain;
-    const int wide = KIND(p->op == NNPOOL_AVG ? REDUCE_WIDE_SUM : REDUCE_WIDE_SQUARES, p->dtype);
-    if (!is_integer(p->dtype))
-        return p->dtype == NNPOOL_F64 || longest_chain(p, plain) > LONGEST_FLOAT_CHAIN ? wide
-                                                                                       : plain;
-    if (!nnpool_has_vector_form(p))
-        return wide;
-    const struct tally largest = largest_tally(p);
-    const bool is_short =
-        is_byte_sum(plain) && largest.inside <= PARTIAL_TAPS && largest.divisor <= PARTIAL_TAPS;
-    const int short_sum = KIND(REDUCE_SHORT_SUM, p->dtype);
-    return is_short && nnpool_scan_for(short_sum) ? short_sum : plain;
-}
-
-static bool clamps(const struct problem *p) {
-    const struct finish *f = &p->finish;
-    if (!is_integer(p->dtype))
-        return f->low > -INFINITE || f->high < INFINITE;
-    return !f->requantises &&
-           (f->low_code > lowest_code(p->dtype) || f->high_code < highest_code(p->dtype));
-}
+static bool is_lone(const struct axis *a) { return a->in == 1 && a->out == 1 && a->window == 1; }
 
 static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
                       const struct request *request) {
-    /* An f64 holds the sum of this many integers exactly. */
-    const int64_t most_exact_taps = (int64_t)1 << 36;
-    if (sums_in_order(p) || (p->indices_bytes && !can_place(p)) || most_taps(p) > most_exact_taps)
-        return UNABLE;
-    const int kind = kind_for(p);
-    if (!nnpool_schedule_loop(schedule, p, request, nnpool_scan_for, kind))
-        return UNABLE;
-    /* Tables do the dividing, so only the bounds and the offset are wanted. */
-    if (is_sum(kind) && is_integer(p->dtype))
-        nnpool_finish_constants(&schedule->constants, p, LONE_TAP, plain_kind(p));
-
-    struct general_layout *layout = layout_to_fill(schedule);
-    const enum along along = along_for(p, kind);
-    const bool reads_slices = along == ALONG_SCAN || along == ALONG_FOLD ||
-                              (along == ALONG_NOTHING && !only_picks(&p->axis[DEPTH]));
-    *layout = (struct general_layout){.along = (uint8_t)along,
-                                      .division = (uint8_t)nnpool_division_for(p, kind),
-                                      .has_rows = !only_picks(&p->axis[HEIGHT]) || !reads_slices,
-                                      /* A scan writes its outputs backwards. */
-                                      .needs_no_finish =
-                                          !is_sum(kind) && lane_type(kind) == p->dtype &&
-                                          p->op != NNPOOL_LP && !clamps(p) && !request->in_place};
-    return nnpool_lay_out(layout, p, request, kind);
+    const struct axis *a = p->axis;
+    const bool has_one_row = is_lone(&a[DEPTH]) && is_lone(&a[HEIGHT]);
+    /* Places count within a plane, and rows in place could not be cut. */
+    const bool planes_are_rows =
+        has_one_row && p->planes.count > 1 && !p->indices_bytes && !request->in_place;
+    struct problem rows;
+    if (planes_are_rows)
+        as_rows(&rows, p);
+    const ptrdiff_t workspace = nnpool_choose_steps(schedule, planes_are_rows ? &rows : p, request);
+    ((struct general_layout *)layout_to_fill(schedule))->planes_are_rows = planes_are_rows;
+    return workspace;
 }
 
 VECTOR_KERNEL(general, .family = FAMILY_GENERAL, .in_place = true);

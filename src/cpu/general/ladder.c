@@ -58,6 +58,14 @@ ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
 }
 SPECIALISE(merge_arrays, LANE_KINDS)
 
+static void start_merging(struct merging *m, char *to, ptrdiff_t bytes) {
+    fill_bytes(m->from, 0, MOST_ENTRIES * sizeof m->from[0]);
+    m->count = 0;
+    m->to = to;
+    m->bytes = bytes;
+    m->rows = (struct loop){1, 0, 0};
+}
+
 /* Adaptive bins have the window's length, or one less. The ladder makes the shorter. */
 static ptrdiff_t climbed_window(const struct axis *width) {
     return width->uneven ? greater(width->window - 1, 1) : width->window;
@@ -74,6 +82,14 @@ struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixe
     }
     shape.entries = window / shape.span;
     return shape;
+}
+
+void nnpool_start_ladder(struct tile *t) {
+    const ptrdiff_t pixel = t->job->problem->channels * lane_bytes(t->lanes.kind);
+    t->ladder = nnpool_ladder_shape(&t->width, pixel);
+    if (t->width.stride > 1 && !t->width.uneven)
+        t->packing =
+            v_packing(pixel, lesser(t->width.stride, VECTOR_BYTES) * pixel, &t->picked_pixels);
 }
 
 /* ---- Pads ---- */
@@ -94,6 +110,10 @@ static bool has_pads(const struct tile *t) {
 /* A scan's groups start with the ladder's rows, so those must not depend on the region. */
 static ptrdiff_t first_position(const struct tile *t) { return window_start(&t->width, t->grid_x); }
 
+static ptrdiff_t pad_bytes(const struct tile *t) {
+    return (t->inputs[WIDTH].begin - first_position(t)) * t->pixel_bytes;
+}
+
 char *nnpool_pad_rows(struct tile *t) {
     const struct range xs = t->outputs[WIDTH];
     char *rows = t->job->workspace + t->layout->rows;
@@ -101,7 +121,7 @@ char *nnpool_pad_rows(struct tile *t) {
     if (is_new && (has_pads(t) || first_position(t) < 0))
         nnpool_fill_neutral(rows, t->job->workspace + t->layout->results, t->lanes.kind);
     t->padded = xs;
-    return rows + ((t->inputs[WIDTH].begin - first_position(t)) * t->pixel_bytes);
+    return rows + round_up(pad_bytes(t), VECTOR_BYTES);
 }
 
 /* A pass over runs of less than a vector writes on into the pad after each row. */
@@ -146,22 +166,21 @@ static void scan_rung(const struct tile *t, char *to, const char *rung, ptrdiff_
  * within its first `bytes`. */
 static void build_ladder(const struct tile *t, struct merging *window, const char *rung,
                          ptrdiff_t bytes) {
-    const struct ladder_shape shape = nnpool_ladder_shape(&t->width, t->pixel_bytes);
+    const struct ladder_shape shape = t->ladder;
     const bool sums = is_sum(t->lanes.kind);
     const ptrdiff_t taps = climbed_window(&t->width);
     const ptrdiff_t tap = taps > 1 ? t->width.dilation * t->pixel_bytes : 0;
     ptrdiff_t uncovered = taps;
     ptrdiff_t span = 1;
     for (int i = 0; i < shape.rungs; i++, span *= RADIX) {
-        for (; sums && uncovered % (span * RADIX); uncovered -= span)
+        for (; sums && uncovered & ((span * RADIX) - 1); uncovered -= span)
             window->from[window->count++] = rung + ((uncovered - span) * tap);
         /* A max or min needs only the top rung. */
-        struct merging up = {.count = RADIX,
-                             .to = result_buffer(t, 1 + (sums ? i : i % 2)),
-                             .bytes = bytes + ((taps - (span * RADIX)) * tap),
-                             .rows = {1, 0, 0}};
+        struct merging up;
+        start_merging(&up, result_buffer(t, 1 + (sums ? i : i % 2)),
+                      bytes + ((taps - (span * RADIX)) * tap));
         for (ptrdiff_t k = 0; k < RADIX; k++)
-            up.from[k] = rung + (k * span * tap);
+            up.from[up.count++] = rung + (k * span * tap);
         merge_arrays_for(t->lanes.kind)(&up);
         rung = up.to;
     }
@@ -184,8 +203,8 @@ static void pick_strided(const struct tile *t, struct rows from, char *to, ptrdi
     const ptrdiff_t pixel = t->pixel_bytes;
     const ptrdiff_t step = lesser(t->width.stride, t->layout->pitch) * pixel;
     const ptrdiff_t bytes = length(t->outputs[WIDTH]) * pixel;
-    ptrdiff_t group = 1;
-    const struct shuffle packing = v_shuffle_from(v_packing(pixel, step, &group));
+    const ptrdiff_t group = t->picked_pixels;
+    const struct shuffle packing = v_shuffle_from(t->packing);
     for (ptrdiff_t y = 0; y < rows; y++, to += to_pitch) {
         const char *in = from.first + (y * from.row_step);
         for (ptrdiff_t at = 0; group == 1 && at < bytes; at += pixel, in += step)
@@ -209,7 +228,8 @@ static void pick_bins(const struct tile *t, struct rows from, char *to, ptrdiff_
     }
 }
 
-struct rows nnpool_climb(const struct tile *t, const char *padded, ptrdiff_t rows, char *out) {
+struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t rows, char *out) {
+    const char *padded = input - pad_bytes(t);
     const struct axis *width = &t->width;
     const struct range xs = t->outputs[WIDTH];
     const ptrdiff_t pitch = t->layout->pitch;
@@ -219,7 +239,8 @@ struct rows nnpool_climb(const struct tile *t, const char *padded, ptrdiff_t row
     const ptrdiff_t all_bytes = ((rows - 1) * pitch) + row_bytes;
     loop_function *merge_loop = merge_arrays_for(t->lanes.kind);
 
-    struct merging window = {.to = result_buffer(t, 0), .bytes = all_bytes, .rows = {1, 0, 0}};
+    struct merging window;
+    start_merging(&window, result_buffer(t, 0), all_bytes);
     build_ladder(t, &window, padded, skipped + all_bytes);
     for (int i = 0; i < window.count; i++)
         window.from[i] += skipped;

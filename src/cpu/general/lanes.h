@@ -147,8 +147,7 @@ ALWAYS_INLINE vec merged(vec a, vec b, int any_kind) {
     case NNPOOL_F64:
         if (is_sum(kind))
             return (vec)(x + y);
-        /* All ones is a NaN too. */
-        return v_or(v_select((vec)(is_max(kind) ? x > y : x < y), a, b), are_nan(x));
+        return v_extreme_f64(a, b, is_max(kind));
     default: return merge_lanes(a, b, size_of(kind), kind);
     }
 }

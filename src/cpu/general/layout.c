@@ -7,8 +7,6 @@ enum {
     STEP_BYTES = 4096,
     BAND_BYTES = 16 * 1024,
     CACHED_BYTES = 384 * 1024,
-    /* Only windows of several hundred taps along each axis need more. */
-    USUAL_MOST_BYTES = (4 << 20) - (32 << 10),
     WIDEST_SCANNED_PIXEL = 512,
     /* A tile's windows should span this many of one window, or much of its input is shared. */
     WINDOWS_PER_TILE = 6,
@@ -130,7 +128,7 @@ static struct buffers buffers_of(const struct draft *d) {
     b.rows = d->fixed->has_rows ? d->size[BAND_ROWS] * least(b.pitch, MOST_WORKSPACE) : 0;
     size_results(&b, d);
     const int64_t entry = d->fixed->division == DIVIDE_IN_F64 ? sizeof(double) : sizeof(float);
-    const int64_t entries = (d->size[COLUMNS] * d->size[CHANNELS]) + (2 * VECTOR_BYTES);
+    const int64_t entries = (d->size[COLUMNS] * d->size[CHANNELS]) + (3 * VECTOR_BYTES);
     b.table = padded_to(entries * entry, CACHE_LINE);
     b.tables = has_bins(d->fixed, &d->width) + has_tables(d->fixed->division) +
                (has_tables(d->fixed->division) && d->p->finish.in.zero_point);
@@ -261,7 +259,7 @@ ptrdiff_t nnpool_lay_out(struct general_layout *layout, const struct problem *p,
     int64_t bytes = bytes_of(&d);
     for (; bytes > lesser(CACHED_BYTES, request->workspace_limit); bytes = bytes_of(&d)) {
         /* The share of more time that it is worth to save all of the bytes. */
-        float tolerance = bytes > USUAL_MOST_BYTES ? 1.5F : 0.25F;
+        float tolerance = bytes > USUAL_MOST_WORKSPACE ? 1.5F : 0.25F;
         if (bytes > request->workspace_limit)
             tolerance = INFINITE;
         if (!shrink(&d, request, tolerance))

@@ -10,31 +10,7 @@
  *
  * A group of one is a plain loop over the taps. Nothing is ever subtracted, so floats keep their
  * accuracy and a NaN stays in its windows. */
-#include "cpu/general/scan.h"
-
-/* A leg takes `lead` taps for its first output, and `advance` for each other until `rest` run out.
- */
-struct leg {
-    ptrdiff_t lead, rest;
-};
-
-/* The lines that a scan runs on, in fours. The last four may overlap those before them. */
-struct fours {
-    struct loop loop;
-    struct place gap;  /* Between the lines of a four. */
-    struct place last; /* Where the last four start. */
-};
-
-struct scan {
-    const struct source *source;
-    const char *pivot;
-    char *to;
-    ptrdiff_t tap_step, to_step, outputs, advance;
-    struct leg back, forth;
-    struct loop outer;
-    struct fours fours;
-    ptrdiff_t real_bytes; /* Of each load, if the rest may lie beyond the tensor. Otherwise 0. */
-};
+#include "cpu/general/lines.h"
 
 /* ---- Loading ---- */
 
@@ -124,14 +100,18 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
 }
 
 ALWAYS_INLINE void scan_lines(const struct scan *work, bool calls, int kind) {
-    const struct scan s = *work;
-    const struct loop fours = s.fours.loop;
+    struct scan s = *work;
     const int legs = s.forth.lead || s.forth.rest ? 2 : 1;
-    for (ptrdiff_t i = 0; i < s.outer.count; i++)
-        for (ptrdiff_t j = 0; j < fours.count; j++) {
-            const struct place four = {lesser(j * fours.in_step, s.fours.last.in),
-                                       lesser(j * fours.out_step, s.fours.last.out)};
-            const char *pivot = s.pivot + (i * s.outer.in_step) + four.in;
+    for (ptrdiff_t i = 0; i < s.outer.count; i++) {
+        const char *first = s.pivot + (i * s.outer.in_step);
+        if (s.bins.out) {
+            const struct taps bin = next_bin(&s.bins);
+            first += (bin.first + bin.count) * s.tap_step;
+            s.back.lead = bin.count;
+        }
+        for (ptrdiff_t j = 0; j < s.fours.loop.count; j++) {
+            const struct place four = four_at(&s.fours, j);
+            const char *pivot = first + four.in;
             char *to = s.to + (i * s.outer.out_step) + four.out;
             for (int leg = 0; calls && leg < legs; leg++)
                 run_leg(&s, work, pivot, to, leg, kind);
@@ -140,6 +120,7 @@ ALWAYS_INLINE void scan_lines(const struct scan *work, bool calls, int kind) {
             if (!calls && legs == 2)
                 run_leg(&s, NULL, pivot, to, true, kind);
         }
+    }
 }
 
 ALWAYS_INLINE void scan(const struct scan *s, int kind) { scan_lines(s, false, kind); }
@@ -155,196 +136,4 @@ loop_function *nnpool_scan_for(int kind) {
     return load_for(kind) ? scan_by_call_for(lane_kind(kind)) : NULL;
 }
 
-/* ---- Cutting a pass into scans ---- */
-
-static const struct loop once = {1, 0, 0};
-
-/* Fewer than four lines go one at a time, each abreast of itself. */
-static struct fours fours_of(struct loop lines) {
-    const ptrdiff_t together = lines.count < ABREAST ? 1 : ABREAST;
-    const ptrdiff_t last = lines.count - together;
-    return (struct fours){
-        {divide_up(lines.count, together), together * lines.in_step, together * lines.out_step},
-        together == 1 ? (struct place){0, 0} : (struct place){lines.in_step, lines.out_step},
-        {last * lines.in_step, last * lines.out_step}};
-}
-
-static ptrdiff_t reach_of(struct loop loop) { return (loop.count - 1) * loop.in_step; }
-
-/* Scans each line of `elements` that three loops give, outermost first. */
-static void scan_runs(struct scan *s, const struct loop loops[3], ptrdiff_t elements) {
-    const int kind = s->source->kind;
-    const ptrdiff_t lanes = lanes_per_vector(kind);
-    const ptrdiff_t size = size_of(kind);
-    const ptrdiff_t lane = lane_bytes(kind);
-    const char *const pivot = s->pivot;
-    char *const to = s->to;
-    s->real_bytes = 0;
-    if (elements >= ABREAST * lanes) {
-        /* Adjacent vectors go abreast. */
-        const ptrdiff_t last = elements - (ABREAST * lanes);
-        s->fours = fours_of((struct loop){greater(divide_up(elements, lanes), ABREAST),
-                                          lanes * size, VECTOR_BYTES});
-        s->fours.last = (struct place){last * size, last * lane};
-        s->outer = loops[2];
-        for (ptrdiff_t i = 0; i < loops[0].count; i++)
-            for (ptrdiff_t j = 0; j < loops[1].count; j++) {
-                s->pivot = pivot + (i * loops[0].in_step) + (j * loops[1].in_step);
-                s->to = to + (i * loops[0].out_step) + (j * loops[1].out_step);
-                s->source->scan(s);
-            }
-        return;
-    }
-    /* The innermost loop goes abreast, for one vector of its lines at a time. */
-    s->fours = fours_of(loops[2]);
-    s->outer = loops[1];
-    const ptrdiff_t last_tap = (s->forth.lead + s->forth.rest - 1) * s->tap_step;
-    const ptrdiff_t reach = last_tap + reach_of(loops[1]) + reach_of(loops[2]) + (lanes * size);
-    for (ptrdiff_t i = 0; i < loops[0].count; i++)
-        for (ptrdiff_t next = 0; next < elements; next += lanes) {
-            const ptrdiff_t first = greater(lesser(next, elements - lanes), 0);
-            s->pivot = pivot + (i * loops[0].in_step) + (first * size);
-            s->to = to + (i * loops[0].out_step) + (first * lane);
-            s->real_bytes = 0;
-            if (s->source->end && elements < lanes && s->source->end - s->pivot < reach) {
-                s->real_bytes = elements * size;
-                scan_by_call_for(lane_kind(kind))(s);
-            } else {
-                s->source->scan(s);
-            }
-        }
-}
-
-/* A pass, with its loops joined where they run on. */
-struct cutter {
-    const struct pass *pass;
-    struct loop rows, pixels;
-    ptrdiff_t elements;
-    struct lattice lattice;
-    ptrdiff_t group;
-};
-
-static bool runs_on(struct loop loop, ptrdiff_t elements, int kind) {
-    return loop.count == 1 || (loop.in_step == elements * size_of(kind) &&
-                               loop.out_step == elements * lane_bytes(kind));
-}
-
-/* Scans a group, and `alike` others that differ from it only by where they lie. */
-static void scan_groups(const struct cutter *c, struct scan *s, struct loop alike) {
-    /* Loops of one turn go outside, and the others in memory order. */
-    struct loop loops[3] = {once, once, once};
-    int slot = 2;
-    const bool alike_is_inner = c->pixels.count == 1 && alike.out_step < c->rows.out_step &&
-                                (alike.count >= ABREAST || c->rows.count < ABREAST);
-    const struct loop inside_out[3] = {c->pixels, alike_is_inner ? alike : c->rows,
-                                       alike_is_inner ? c->rows : alike};
-    for (int i = 0; i < 3; i++)
-        if (inside_out[i].count > 1)
-            loops[slot--] = inside_out[i];
-    scan_runs(s, loops, c->elements);
-}
-
-static struct scan start_scan(const struct cutter *c, ptrdiff_t pivot, ptrdiff_t first_output) {
-    const struct pass *p = c->pass;
-    return (struct scan){
-        .source = p->source,
-        .pivot = p->from + ((pivot - p->origin) * p->from_step),
-        .to = p->to + ((first_output - p->outputs.begin) * p->to_step),
-        .tap_step = lesser(p->axis->dilation, p->axis->in) * p->from_step,
-        .outputs = 1,
-        .advance = c->lattice.advance,
-    };
-}
-
-/* `count` things that lie `outputs` apart. */
-static struct loop every(const struct pass *p, ptrdiff_t outputs, ptrdiff_t count) {
-    if (count == 1)
-        return once;
-    return (struct loop){count, outputs * p->axis->stride * p->from_step, outputs * p->to_step};
-}
-
-static void reduce_tap_by_tap(const struct cutter *c) {
-    const struct pass *p = c->pass;
-    const struct axis *a = p->axis;
-    for (ptrdiff_t o = p->outputs.begin, alike = 1; o < p->outputs.end; o += alike) {
-        const bool is_interior = o >= a->interior.begin && o < a->interior.end;
-        const struct taps taps = clipped_taps(a, o);
-        alike = is_interior ? lesser(a->interior.end, p->outputs.end) - o : 1;
-        struct scan s = start_scan(c, taps.first + ((taps.count - 1) * a->dilation), o);
-        s.pivot += s.tap_step;
-        s.back.lead = taps.count;
-        scan_groups(c, &s, every(p, 1, alike));
-    }
-}
-
-/* The group that starts with output `first`, of which only some `members` are wanted. Here taps are
- * numbered from the first of that output's window, so that member m has those from m * advance on.
- */
-static void scan_group(const struct cutter *c, ptrdiff_t first, struct range members,
-                       struct loop alike) {
-    const struct axis *a = c->pass->axis;
-    const ptrdiff_t start = window_start(a, first);
-    const ptrdiff_t first_inside = taps_within(a, -start);
-    const ptrdiff_t end_inside =
-        a->dilation == 1 ? a->in - start : divide_up(a->in - start, a->dilation);
-    const ptrdiff_t pivot = lesser(a->window, end_inside);
-    const ptrdiff_t earliest = members.begin * c->lattice.advance;
-    const ptrdiff_t latest = (members.end - 1) * c->lattice.advance;
-
-    struct scan s = start_scan(c, start + ((pivot - 1) * a->dilation),
-                               first + (members.begin * c->lattice.period));
-    s.pivot += s.tap_step;
-    s.outputs = length(members);
-    s.to_step = s.outputs > 1 ? c->lattice.period * c->pass->to_step : 0;
-    s.back.lead = pivot - greater(latest, first_inside);
-    s.back.rest = pivot - greater(earliest, first_inside) - s.back.lead;
-    s.forth.lead = lesser(earliest, end_inside - pivot);
-    s.forth.rest = lesser(latest, end_inside - pivot) - s.forth.lead;
-    scan_groups(c, &s, alike);
-}
-
-/* A round is as many outputs as one group of each phase of the lattice holds. */
-static void reduce_by_groups(const struct cutter *c) {
-    const struct pass *p = c->pass;
-    const ptrdiff_t period = c->lattice.period;
-    const ptrdiff_t round = c->group * period;
-    const struct range plain = {greater(p->outputs.begin, p->axis->interior.begin),
-                                lesser(p->outputs.end, p->axis->interior.end)};
-    ptrdiff_t o = p->outputs.begin;
-    if (o > p->band_start)
-        o -= (o - p->band_start) % round;
-    for (ptrdiff_t rounds = 1; o < p->outputs.end; o += rounds * round) {
-        const struct range all = {0, c->group};
-        rounds = 1;
-        if (o >= plain.begin && plain.end - o >= round) {
-            rounds = period == 1 ? (plain.end - o) / round : 1;
-            scan_group(c, o, all, period == 1 ? every(p, round, rounds) : every(p, 1, period));
-            continue;
-        }
-        for (ptrdiff_t first = o; first < lesser(o + period, p->outputs.end); first++) {
-            const struct range members = {
-                divide_up(greater(p->outputs.begin - first, 0), period),
-                lesser(c->group, divide_up(p->outputs.end - first, period))};
-            if (length(members) > 0)
-                scan_group(c, first, members, once);
-        }
-    }
-}
-
-void nnpool_reduce_axis(const struct pass *pass) {
-    struct cutter c = {pass, pass->rows, pass->pixels, pass->elements, lattice_of(pass->axis), 1};
-    if (runs_on(c.pixels, c.elements, pass->source->kind)) {
-        c.elements *= c.pixels.count;
-        c.pixels = once;
-        if (runs_on(c.rows, c.elements, pass->source->kind)) {
-            c.elements *= c.rows.count;
-            c.rows = once;
-        }
-    }
-    c.group = lesser(largest_group(pass->axis, c.lattice),
-                     divide_up(pass->band_length, c.lattice.period));
-    if (c.group == 1)
-        reduce_tap_by_tap(&c);
-    else
-        reduce_by_groups(&c);
-}
+loop_function *nnpool_scan_by_call_for(int kind) { return scan_by_call_for(kind); }

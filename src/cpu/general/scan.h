@@ -46,7 +46,10 @@ static inline struct lattice lattice_of(const struct axis *a) {
 /* The most windows that a scan takes together, or 1 where loading every tap costs no more. */
 static inline ptrdiff_t largest_group(const struct axis *a, struct lattice lattice) {
     const bool overlaps = !a->uneven && (most_inside(a) - 3) / 2 >= lattice.advance;
-    return overlaps ? divide_up(lesser(a->window, a->in), lattice.advance) : 1;
+    if (!overlaps)
+        return 1;
+    const ptrdiff_t taps = lesser(a->window, a->in);
+    return lattice.advance == 1 ? taps : divide_up(taps, lattice.advance);
 }
 
 #define nnpool_scan_for SIMD_NAME(nnpool_scan_for)

@@ -21,8 +21,9 @@ enum along {
 enum division { DIVIDE_NOTHING, DIVIDE_IN_F32, DIVIDE_IN_F64, DIVIDE_BY_SPANS };
 
 struct general_layout {
-    uint8_t along, division;
+    uint8_t along : 4, division : 4;
     bool has_rows;
+    bool planes_are_rows; /* See as_rows(). */
     bool needs_no_finish; /* The last pass may then write straight to the output. */
     int32_t channels;     /* In a tile. */
     int32_t tile[AXES];   /* Its outputs. The depth is reduced for all of them at once, */
@@ -41,7 +42,17 @@ struct rows {
     ptrdiff_t row_step, pixel_step;
 };
 
+struct ladder_shape {
+    int rungs;
+    ptrdiff_t span;    /* The taps in an entry of the top rung. */
+    ptrdiff_t entries; /* How many of those a window holds. */
+    bool scans;        /* Whether they are so many that a scan reduces them. */
+};
+
 struct tile {
+    vec packing; /* The ladder picks this many outputs from a vector with this shuffle. */
+    ptrdiff_t picked_pixels;
+    struct ladder_shape ladder;
     const struct job *job;
     const struct general_layout *layout;
     struct source tensor, lanes;
@@ -88,8 +99,10 @@ static inline bool has_dense_outputs(const struct tile *t) {
     return p->axis[WIDTH].out_step == length(t->channels) * dtype_bytes(p->dtype);
 }
 
+#define nnpool_choose_steps SIMD_NAME(nnpool_choose_steps)
 #define nnpool_lay_out SIMD_NAME(nnpool_lay_out)
 #define nnpool_ladder_shape SIMD_NAME(nnpool_ladder_shape)
+#define nnpool_start_ladder SIMD_NAME(nnpool_start_ladder)
 #define nnpool_fill_neutral SIMD_NAME(nnpool_fill_neutral)
 #define nnpool_pad_rows SIMD_NAME(nnpool_pad_rows)
 #define nnpool_mend_pads SIMD_NAME(nnpool_mend_pads)
@@ -101,24 +114,23 @@ static inline bool has_dense_outputs(const struct tile *t) {
 #define nnpool_put_indexed SIMD_NAME(nnpool_put_indexed)
 #define nnpool_take_roots SIMD_NAME(nnpool_take_roots)
 
+/* steps.c: plans all but `planes_are_rows`. Returns the workspace, or UNABLE. */
+ptrdiff_t nnpool_choose_steps(struct schedule *schedule, const struct problem *p,
+                              const struct request *request);
+
 /* layout.c: sizes the tile and the buffers. Returns the workspace, or UNABLE. */
 ptrdiff_t nnpool_lay_out(struct general_layout *layout, const struct problem *p,
                          const struct request *request, int kind);
 
 /* ladder.c */
-struct ladder_shape {
-    int rungs;
-    ptrdiff_t span;    /* The taps in an entry of the top rung. */
-    ptrdiff_t entries; /* How many of those a window holds. */
-    bool scans;        /* Whether they are so many that a scan reduces them. */
-};
+void nnpool_start_ladder(struct tile *t);
 struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixel_bytes);
 void nnpool_fill_neutral(char *from, const char *to, int kind);
 /* Returns where the first row's input goes. */
 char *nnpool_pad_rows(struct tile *t);
 void nnpool_mend_pads(const struct tile *t, char *first, ptrdiff_t rows);
 /* Returns results, or none if it was given an `out` and has written them there. */
-struct rows nnpool_climb(const struct tile *t, const char *padded, ptrdiff_t rows, char *out);
+struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t rows, char *out);
 
 /* fold.c */
 struct rows nnpool_fold_windows(const struct tile *t, struct rows from, ptrdiff_t rows);

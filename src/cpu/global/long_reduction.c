@@ -170,7 +170,7 @@ ALWAYS_INLINE void reduce_window(const struct long_windows *w, vec *vectors, str
 
 /* Merges the upper half of a tap's pixels into the lower, until one is left, in memory order. */
 ALWAYS_INLINE void fold_pixels(vec *totals, struct strip strip, ptrdiff_t pixels,
-                                       ptrdiff_t pixel_bytes, int kind) {
+                               ptrdiff_t pixel_bytes, int kind) {
     const int parts = total_parts(kind);
     const ptrdiff_t pixel = pixel_bytes * parts;
     char *lanes = (char *)totals;

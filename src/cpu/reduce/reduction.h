@@ -222,8 +222,8 @@ ALWAYS_INLINE bool has_segment_order(int kind) {
     return total_parts(kind) > 1 && SEGMENTS > 1 && dtype_of(kind) != NNPOOL_F16;
 }
 
-/* A total, from segment order to memory order. Each round interleaves the segments of its two halves,
- * and a segment of input must end up with all its parts together. */
+/* A total, from segment order to memory order. Each round interleaves the segments of its two
+ * halves, and a segment of input must end up with all its parts together. */
 ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
     const int parts = has_segment_order(kind) ? total_parts(kind) : 1;
     UNROLL
@@ -231,7 +231,8 @@ ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
         const struct state before = state;
         UNROLL
         for (int i = 0; i < parts; i++)
-            state.part[i] = v_join_segments(before.part[i / 2], before.part[(i + parts) / 2], i % 2);
+            state.part[i] =
+                v_join_segments(before.part[i / 2], before.part[(i + parts) / 2], i % 2);
     }
     return state;
 }

@@ -11,6 +11,7 @@
 #define SIMD_HAS_ONE_NAN 0
 #define SIMD_ONE_NAN_MODE 0
 #define SIMD_SHORT_BITS 16
+#define SIMD_REGISTERS 16
 #define VECTOR_BYTES 32
 
 typedef __m256i vec;
@@ -235,6 +236,13 @@ ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
         return (vec)_mm256_cvtps_pd(type == NNPOOL_F16 ? _mm_cvtph_ps(low)
                                                        : (__m128)widen_four(low, type));
     return widen_eight(low, type);
+}
+
+ALWAYS_INLINE vec v_extreme_f64(vec a, vec b, bool largest) {
+    const __m256d x = (__m256d)a;
+    const __m256d y = (__m256d)b;
+    const __m256d bare = largest ? _mm256_max_pd(x, y) : _mm256_min_pd(x, y);
+    return (vec)_mm256_or_pd(bare, _mm256_cmp_pd(x, y, _CMP_UNORD_Q));
 }
 
 ALWAYS_INLINE vec v_f64_to_32(vec a, vec b, int type) {

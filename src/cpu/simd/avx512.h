@@ -12,6 +12,7 @@
 #define SIMD_ONE_NAN_MODE 0
 #define SIMD_SHORT_BITS 16
 #define SIMD_HAS_MASKS 1
+#define SIMD_REGISTERS 32
 #define VECTOR_BYTES 64
 
 typedef __m512i vec;
@@ -45,8 +46,10 @@ ALWAYS_INLINE vec v_load_segments(const char *base, const ptrdiff_t *offsets, in
 ALWAYS_INLINE void v_store_segments(char *base, const ptrdiff_t *offsets, int spacing, vec v) {
     _mm_storeu_si128((void *)(base + offsets[0]), _mm512_castsi512_si128(v));
     _mm_storeu_si128((void *)(base + offsets[spacing]), _mm512_extracti32x4_epi32(v, 1));
-    _mm_storeu_si128((void *)(base + offsets[(ptrdiff_t)2 * spacing]), _mm512_extracti32x4_epi32(v, 2));
-    _mm_storeu_si128((void *)(base + offsets[(ptrdiff_t)3 * spacing]), _mm512_extracti32x4_epi32(v, 3));
+    _mm_storeu_si128((void *)(base + offsets[(ptrdiff_t)2 * spacing]),
+                     _mm512_extracti32x4_epi32(v, 2));
+    _mm_storeu_si128((void *)(base + offsets[(ptrdiff_t)3 * spacing]),
+                     _mm512_extracti32x4_epi32(v, 3));
 }
 
 ALWAYS_INLINE vec v_splat(int32_t value, int size) {
@@ -60,7 +63,9 @@ ALWAYS_INLINE vec v_splat_f32(float value) { return SI(_mm512_set1_ps(value)); }
 ALWAYS_INLINE vec v_and(vec a, vec b) { return _mm512_and_si512(a, b); }
 ALWAYS_INLINE vec v_or(vec a, vec b) { return _mm512_or_si512(a, b); }
 ALWAYS_INLINE vec v_xor(vec a, vec b) { return _mm512_xor_si512(a, b); }
-ALWAYS_INLINE vec v_select(vec mask, vec a, vec b) { return _mm512_ternarylogic_epi32(a, b, mask, 0xE4); }
+ALWAYS_INLINE vec v_select(vec mask, vec a, vec b) {
+    return _mm512_ternarylogic_epi32(a, b, mask, 0xE4);
+}
 
 ALWAYS_INLINE vec v_add(vec a, vec b, int size) {
     if (size == 1)
@@ -148,14 +153,17 @@ ALWAYS_INLINE vec v_zip(vec a, vec b, int half, int size) {
 
 ALWAYS_INLINE vec v_unzip(vec a, vec b, int odd, int size) {
     if (size == 4)
-        return SI(odd ? _mm512_shuffle_ps(PS(a), PS(b), 0xDD) : _mm512_shuffle_ps(PS(a), PS(b), 0x88));
+        return SI(odd ? _mm512_shuffle_ps(PS(a), PS(b), 0xDD)
+                      : _mm512_shuffle_ps(PS(a), PS(b), 0x88));
     const vec evens_first = _mm512_broadcast_i32x4(evens_then_odds(size));
     a = _mm512_shuffle_epi8(a, evens_first);
     b = _mm512_shuffle_epi8(b, evens_first);
     return odd ? _mm512_unpackhi_epi64(a, b) : _mm512_unpacklo_epi64(a, b);
 }
 
-ALWAYS_INLINE vec v_evens_and_odds(vec a, vec b) { return SI(_mm512_shuffle_ps(PS(a), PS(b), 0xD8)); }
+ALWAYS_INLINE vec v_evens_and_odds(vec a, vec b) {
+    return SI(_mm512_shuffle_ps(PS(a), PS(b), 0xD8));
+}
 
 ALWAYS_INLINE vec v_sum_neighbours(vec v, int size, int dtype) {
     const vec ones = v_splat(1, size);
@@ -249,7 +257,8 @@ ALWAYS_INLINE vec v_f32_to_halves(vec a, vec b, int dtype) {
 ALWAYS_INLINE vec widen_to_f64(const void *from, int type) {
     if (type_bytes(type) == 4) {
         const __m256i eight = _mm256_loadu_si256(from);
-        return (vec)(type == NNPOOL_F32 ? _mm512_cvtps_pd((__m256)eight) : _mm512_cvtepi32_pd(eight));
+        return (vec)(type == NNPOOL_F32 ? _mm512_cvtps_pd((__m256)eight)
+                                        : _mm512_cvtepi32_pd(eight));
     }
     const __m256i eight = widen_eight(load_low(from, 8 * type_bytes(type)), type);
     return (vec)(is_integer(type) ? _mm512_cvtepi32_pd(eight) : _mm512_cvtps_pd((__m256)eight));
@@ -272,9 +281,18 @@ ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
     }
 }
 
+ALWAYS_INLINE vec v_extreme_f64(vec a, vec b, bool largest) {
+    const __m512d x = (__m512d)a;
+    const __m512d y = (__m512d)b;
+    const __mmask8 is_number = _mm512_cmp_pd_mask(x, x, _CMP_ORD_Q);
+    return (vec)(largest ? _mm512_mask_max_pd(x, is_number, x, y)
+                         : _mm512_mask_min_pd(x, is_number, x, y));
+}
+
 ALWAYS_INLINE vec v_f64_to_32(vec a, vec b, int type) {
     if (type == NNPOOL_F32)
-        return join_halves((__m256i)_mm512_cvtpd_ps((__m512d)a), (__m256i)_mm512_cvtpd_ps((__m512d)b));
+        return join_halves((__m256i)_mm512_cvtpd_ps((__m512d)a),
+                           (__m256i)_mm512_cvtpd_ps((__m512d)b));
     return join_halves(_mm512_cvttpd_epi32((__m512d)a), _mm512_cvttpd_epi32((__m512d)b));
 }
 
@@ -287,7 +305,8 @@ ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {
     if (dtype_bytes(dtype) == 1)
         _mm_storeu_si128(to, _mm512_cvtepi32_epi8(codes));
     else
-        _mm256_storeu_si256(to, dtype == NNPOOL_F16 ? rounded_f16(v) : _mm512_cvtepi32_epi16(codes));
+        _mm256_storeu_si256(to,
+                            dtype == NNPOOL_F16 ? rounded_f16(v) : _mm512_cvtepi32_epi16(codes));
 }
 
 ALWAYS_INLINE void v_store_indices(int64_t *to, int64_t base, vec offsets) {

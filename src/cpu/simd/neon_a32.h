@@ -2,6 +2,7 @@
  * default NaN. It cannot divide or round to an integer, and f16 conversion is optional. */
 
 #define SIMD_DOUBT_FLAGS 0x88 /* FPSCR.IDC and UFC: an input or a result was flushed. */
+#define SIMD_REGISTERS 16
 #define SIMD_FLUSHES 1
 #define SIMD_ONE_NAN_MODE 0
 

@@ -1,6 +1,7 @@
 /* The part of neon.h that is particular to AArch64. */
 
 #define SIMD_DOUBT_FLAGS 0
+#define SIMD_REGISTERS 32
 #define SIMD_FLUSHES 0
 #define SIMD_ONE_NAN_MODE (1U << 25) /* FPCR.DN */
 

@@ -12,6 +12,7 @@
 #define SIMD_HAS_ONE_NAN 0
 #define SIMD_ONE_NAN_MODE 0
 #define SIMD_SHORT_BITS 16
+#define SIMD_REGISTERS 16
 #define VECTOR_BYTES 16
 
 #include "cpu/simd/lane_types.h"

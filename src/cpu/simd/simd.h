@@ -29,6 +29,7 @@
  *   v_max, v_min                   a NaN in b always comes through; where there are
  *                                  SIMD_DOUBT_FLAGS, floats are exact unless one rises
  *   v_extreme_f32(a, b, largest)   always exact, and with the same bits where those are
+ *   v_extreme_f64                  the same, giving any NaN
  *   v_bound_f32(v, low, high)      keeps the very bits of a NaN or a zero that is not out of bounds
  *   v_sum_neighbours, v_odd_bytes  lanes 2i + (2i + 1), or just 2i + 1, at twice the width
  *   v_shift_in(before, v)          v moved up a lane, with the last of `before` first
@@ -57,6 +58,7 @@
  *
  *   SIMD_NAME(name), SIMD_TEXT     the set's suffix for a symbol, and prefix for a kernel's name
  *   SIMD_ISA                       its NNPOOL_ISA_ constant
+ *   SIMD_REGISTERS                 how many vectors the registers hold
  *   VECTOR_BYTES, SIMD_SHORT_BITS  as used above
  *   SIMD_FEW_KINDS                 whether it goes without the TOP cells of kinds.h
  *   SIMD_EVERY_KIND                whether it has the FUL ones; a set with few kinds and without
@@ -109,6 +111,15 @@ ALWAYS_INLINE vec v_load_as_f32(const void *from, int dtype) {
     const vec lanes = v_load_widened(from, dtype, 4);
     return is_integer(dtype) ? v_s32_to_f32(lanes) : lanes;
 }
+
+#if VECTOR_BYTES == 16
+ALWAYS_INLINE vec v_extreme_f64(vec a, vec b, bool largest) {
+    const f64_lanes x = (f64_lanes)a;
+    const f64_lanes y = (f64_lanes)b;
+    const s64_lanes is_nan = (s64_lanes)(x != x); // NOLINT(misc-redundant-expression)
+    return v_select((vec)((s64_lanes)(largest ? x > y : x < y) | is_nan), a, b);
+}
+#endif
 
 ALWAYS_INLINE f64_lanes v_splat_f64(double value) { return value - (f64_lanes){0}; }
 

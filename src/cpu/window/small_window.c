@@ -4,22 +4,39 @@
  * vector spans several windows, and a shuffle packs their outputs together. */
 #include "cpu/frame/frame.h"
 
-/* Windows of 4 and of 9 taps have unrolled loops. */
-enum { MOST_FIXED_TAPS = 9 };
+_Static_assert((int)MOST_LISTED_TAPS <= PARTIAL_TAPS, "a window is one partial");
+
+/* Windows of 4 and of 9 taps have unrolled loops, which see them as 2x2 or 3x3. */
+struct square {
+    int32_t across, down;
+};
+
+/* A block's wide pixels, in numbers small enough for a plan to keep. */
+struct grid {
+    int32_t bytes;
+    struct {
+        int32_t count, in_step, out_step;
+    } pixels, rows;
+};
 
 struct window_layout {
-    int32_t offsets[MOST_FIXED_TAPS]; /* Of a full window's taps, if its loop is unrolled. */
-    bool is_fixed, fills_vector;      /* Which loop the schedule has. */
-    bool is_one_block;                /* Of wide pixels that are not joined, under a fixed loop. */
+    struct square square;
+    struct grid grid;            /* Of the whole problem, if it is one. */
+    bool is_fixed, fills_vector; /* Which loop the schedule has. */
+    bool is_one_grid, is_one_block;
 };
 LAYOUT_FITS(struct window_layout);
 
 /* What a loop is given. */
 struct sweep {
-    const struct block *block;
+    const struct job *job;
     const struct finish_constants *constants;
-    const int32_t *fixed_offsets;
-    /* The rest is only for loops that are narrow, or not fixed. */
+    /* For the fixed loops on wide pixels. */
+    const struct grid *grid;
+    const char *in;
+    char *out;
+    /* For the others. */
+    const struct block *block;
     const ptrdiff_t *offsets;
     int taps;
     ptrdiff_t group; /* How many windows a vector of narrow pixels holds. */
@@ -30,32 +47,38 @@ struct sweep {
 struct window {
     struct finisher f;
     const ptrdiff_t *offsets;
-    ptrdiff_t fixed_offsets[MOST_FIXED_TAPS];
+    ptrdiff_t across, down;
     int taps;
 };
 
 /* `fixed_taps` is the window's taps if that is a constant, otherwise 0. */
 ALWAYS_INLINE struct window window_of(const struct sweep *s, int fixed_taps) {
-    struct window w = {.f = finisher_of(s->constants, s->block->job->problem), .taps = fixed_taps};
+    struct window w = {.f = finisher_of(s->constants, s->job->problem), .taps = fixed_taps};
     if (fixed_taps) {
+        const struct window_layout *layout = layout_in(s->job->schedule);
         w.f.has_ties = fixed_taps % 2 == 0;
+        w.across = layout->square.across;
+        w.down = layout->square.down;
     } else {
         w.offsets = s->offsets;
         w.taps = s->taps;
     }
-    UNROLL
-    for (int i = 1; i < fixed_taps; i++)
-        w.fixed_offsets[i] = s->fixed_offsets[i];
     return w;
 }
 
+ALWAYS_INLINE ptrdiff_t fixed_offset(const struct window *w, int tap, int taps) {
+    const int side = taps == 4 ? 2 : 3;
+    return (tap / side * w->down) + (tap % side * w->across);
+}
+
 ALWAYS_INLINE vec pool_fixed(const struct window *w, const char *in, int taps, int kind) {
-    const ptrdiff_t *offsets = w->fixed_offsets;
     OPAQUE(in);
-    struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + offsets[1], kind);
+    struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + w->across, kind);
     UNROLL
     for (int i = 2 - (taps % 2); i < taps; i += 2)
-        state = merge(state, two_taps(in + offsets[i], in + offsets[i + 1], kind), kind);
+        state = merge(
+            state, two_taps(in + fixed_offset(w, i, taps), in + fixed_offset(w, i + 1, taps), kind),
+            kind);
     return finish_partial(&w->f, state, kind);
 }
 
@@ -85,48 +108,65 @@ ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int fixed_
 
 /* ---- Pixels of a vector or more ---- */
 
-/* The last vector may overlap the one before it. */
-ALWAYS_INLINE void pool_pixel(const struct window *w, const char *in, char *out, ptrdiff_t bytes,
-                              int fixed_taps, int kind) {
-    enum { ABREAST = 4, STRIP = ABREAST * VECTOR_BYTES };
-    const char *const last_in = in + bytes - VECTOR_BYTES;
-    if (fixed_taps) {
-        char *const last_out = out + bytes - VECTOR_BYTES;
-        for (; in < last_in; in += VECTOR_BYTES, out += VECTOR_BYTES)
-            v_store(out, pool_fixed(w, in, fixed_taps, kind));
-        v_store(last_out, pool_fixed(w, last_in, fixed_taps, kind));
-        return;
-    }
-    for (; !is_rare(kind) && last_in - in >= STRIP - VECTOR_BYTES; in += STRIP, out += STRIP) {
-        struct state states[ABREAST];
-        reduce_any(states, ABREAST, w, in, kind);
-        UNROLL
-        for (ptrdiff_t v = 0; v < ABREAST; v++)
-            v_store(out + (v * VECTOR_BYTES), finish_partial(&w->f, states[v], kind));
-    }
-    for (; in < last_in + VECTOR_BYTES; in += VECTOR_BYTES, out += VECTOR_BYTES) {
-        const ptrdiff_t overlap = greater(in - last_in, 0);
-        v_store(out - overlap, pool_vector(w, in - overlap, 0, kind));
-    }
+/* A pixel's last vector may overlap the one before it. In place, it must be read before that one is
+ * stored. */
+ALWAYS_INLINE void sweep_grid(const struct sweep *s, int taps, int kind) {
+    const struct window w = window_of(s, taps);
+    const struct grid *grid = s->grid;
+    const ptrdiff_t last = grid->bytes - VECTOR_BYTES;
+    const ptrdiff_t in_step = grid->pixels.in_step;
+    const ptrdiff_t out_step = grid->pixels.out_step;
+    ptrdiff_t y = 0;
+    do {
+        const char *in = s->in + (y * grid->rows.in_step);
+        char *out = s->out + (y * grid->rows.out_step);
+        int32_t left = grid->pixels.count;
+        do {
+            const vec final = pool_fixed(&w, in + last, taps, kind);
+            for (ptrdiff_t at = 0; at < last; at += VECTOR_BYTES)
+                v_store(out + at, pool_fixed(&w, in + at, taps, kind));
+            v_store(out + last, final);
+            in += in_step;
+            out += out_step;
+        } while (--left);
+    } while (++y < grid->rows.count);
 }
 
-ALWAYS_INLINE void sweep_wide(const struct sweep *s, int fixed_taps, int kind) {
+ALWAYS_INLINE void pool_any_pixel(const struct window *w, const char *in, char *out,
+                                  ptrdiff_t bytes, int kind) {
+    enum { ABREAST = 4, STRIP = ABREAST * VECTOR_BYTES };
+    const bool unrolls = !is_rare(kind) && size_of(kind) != 2;
+    ptrdiff_t at = 0;
+    for (; unrolls && (bytes - at == STRIP || bytes - at >= STRIP + VECTOR_BYTES); at += STRIP) {
+        struct state states[ABREAST];
+        reduce_any(states, ABREAST, w, in + at, kind);
+        UNROLL
+        for (ptrdiff_t v = 0; v < ABREAST; v++)
+            v_store(out + at + (v * VECTOR_BYTES), finish_partial(&w->f, states[v], kind));
+    }
+    vec outputs = v_zero();
+    char *to = NULL;
+    for (; at < bytes; at += VECTOR_BYTES) {
+        const ptrdiff_t first = lesser(at, bytes - VECTOR_BYTES);
+        const vec next = pool_vector(w, in + first, 0, kind);
+        if (to)
+            v_store(to, outputs);
+        outputs = next;
+        to = out + first;
+    }
+    if (to)
+        v_store(to, outputs);
+}
+
+ALWAYS_INLINE void sweep_wide(const struct sweep *s, int kind) {
     const struct block *b = s->block;
-    const struct window w = window_of(s, fixed_taps);
+    const struct window w = window_of(s, 0);
     const struct loop pixels = b->pixels;
     const ptrdiff_t bytes = b->bytes;
-    struct row row = first_row(b);
-    do {
-        const char *in = row.in;
-        char *out = row.out;
-        ptrdiff_t left = pixels.count;
-        do {
-            pool_pixel(&w, in, out, bytes, fixed_taps, kind);
-            in += pixels.in_step;
-            out += pixels.out_step;
-        } while (--left);
-        next_row(b, &row);
-    } while (row.in);
+    for (struct row row = first_row(b); row.in; next_row(b, &row))
+        for (ptrdiff_t x = 0; x < pixels.count; x++)
+            pool_any_pixel(&w, row.in + (x * pixels.in_step), row.out + (x * pixels.out_step),
+                           bytes, kind);
 }
 
 /* ---- Narrower pixels ---- */
@@ -140,7 +180,7 @@ struct groups {
     const char *last_safe; /* The last place from which all taps load within the tensor. */
 };
 
-ALWAYS_INLINE struct groups groups_of(const struct sweep *s) {
+ALWAYS_INLINE struct groups groups_of(const struct sweep *s, ptrdiff_t last_tap) {
     const struct block *b = s->block;
     const struct loop pixels = b->pixels;
     const bool packs = s->group > 1;
@@ -152,7 +192,7 @@ ALWAYS_INLINE struct groups groups_of(const struct sweep *s) {
                                     greater(s->group * pixels.out_step, 1)},
                            .bytes = s->group * b->bytes,
                            .row_bytes = ((pixels.count - 1) * pixels.out_step) + b->bytes,
-                           .last_safe = tensor_end - VECTOR_BYTES - s->offsets[s->taps - 1]};
+                           .last_safe = tensor_end - VECTOR_BYTES - last_tap};
 }
 
 /* Whole vectors may be stored within `room` bytes of `out`. */
@@ -190,15 +230,21 @@ ALWAYS_INLINE void pool_narrow_row(const struct sweep *s, const struct window *w
 ALWAYS_INLINE void sweep_narrow(const struct sweep *s, int fixed_taps, int kind) {
     const struct block *b = s->block;
     const struct window w = window_of(s, fixed_taps);
-    const struct groups g = groups_of(s);
+    const struct groups g = groups_of(s, fixed_taps ? fixed_offset(&w, fixed_taps - 1, fixed_taps)
+                                                    : w.offsets[w.taps - 1]);
     const struct loop rows = b->rows;
     const bool overruns = b->pixels.out_step == b->bytes;
+    const bool in_place = runs_in_place(s->job);
     for (struct row first = first_row(b); first.in; next_plane(b, &first)) {
         const char *limit = overrun_limit(b, first, g.row_bytes);
         for (ptrdiff_t y = 0; y < rows.count; y++) {
+            const char *in = first.in + (y * rows.in_step);
             char *out = first.out + (y * rows.out_step);
-            pool_narrow_row(s, &w, &g, first.in + (y * rows.in_step), out,
-                            overruns ? greater(limit - out, g.row_bytes) : 0, fixed_taps, kind);
+            ptrdiff_t room = overruns ? greater(limit - out, g.row_bytes) : 0;
+            /* In place, what lies ahead of the outputs may still be input. */
+            if (UNLIKELY(in_place))
+                room = in - out >= VECTOR_BYTES ? lesser(room, g.row_bytes) : 0;
+            pool_narrow_row(s, &w, &g, in, out, room, fixed_taps, kind);
         }
     }
 }
@@ -211,9 +257,9 @@ static void set_packing(struct sweep *s, ptrdiff_t bytes, const struct loop *pix
 
 /* ---- Which loop ---- */
 
-ALWAYS_INLINE void wide(const struct sweep *s, int kind) { sweep_wide(s, 0, kind); }
-ALWAYS_INLINE void wide_4(const struct sweep *s, int kind) { sweep_wide(s, 4, kind); }
-ALWAYS_INLINE void wide_9(const struct sweep *s, int kind) { sweep_wide(s, 9, kind); }
+ALWAYS_INLINE void wide(const struct sweep *s, int kind) { sweep_wide(s, kind); }
+ALWAYS_INLINE void wide_4(const struct sweep *s, int kind) { sweep_grid(s, 4, kind); }
+ALWAYS_INLINE void wide_9(const struct sweep *s, int kind) { sweep_grid(s, 9, kind); }
 ALWAYS_INLINE void narrow(const struct sweep *s, int kind) { sweep_narrow(s, 0, kind); }
 ALWAYS_INLINE void narrow_4(const struct sweep *s, int kind) { sweep_narrow(s, 4, kind); }
 ALWAYS_INLINE void narrow_9(const struct sweep *s, int kind) { sweep_narrow(s, 9, kind); }
@@ -242,7 +288,7 @@ static loop_copies *fixed_loop(int64_t taps, int64_t divisor, bool fills_vector,
 
 struct sweeper {
     struct sweep sweep;
-    ptrdiff_t offsets[PARTIAL_TAPS];
+    ptrdiff_t offsets[MOST_LISTED_TAPS];
     /* Those of the latest border block, which the next is often like. */
     struct tally border_tally;
     struct finish_constants border_constants;
@@ -271,39 +317,84 @@ static int prepare_finish(struct sweeper *s, const struct block *b) {
     return s->border_kind;
 }
 
+/* False if its numbers are too large. Joined pixels leave room for the planes. */
+static bool grid_of(struct grid *grid, struct loop *planes, const struct block *b) {
+    struct loop loops[3] = {b->pixels, b->rows, b->planes};
+    const bool joins = joins_pixels(b->pixels, b->bytes);
+    const ptrdiff_t bytes = b->bytes * (joins ? b->pixels.count : 1);
+    const struct loop pixels = loops[joins];
+    const struct loop rows = loops[joins + 1];
+    *planes = joins ? (struct loop){1, 0, 0} : b->planes;
+    *grid =
+        (struct grid){(int32_t)bytes,
+                      {(int32_t)pixels.count, (int32_t)pixels.in_step, (int32_t)pixels.out_step},
+                      {(int32_t)rows.count, (int32_t)rows.in_step, (int32_t)rows.out_step}};
+    return (bytes | pixels.count | pixels.in_step | pixels.out_step | rows.count | rows.in_step |
+            rows.out_step) <= INT32_MAX;
+}
+
+static bool pool_as_grids(struct sweep *s, const struct block *b) {
+    struct grid grid;
+    struct loop planes;
+    if (!grid_of(&grid, &planes, b))
+        return false;
+    s->grid = &grid;
+    for (ptrdiff_t i = 0; i < planes.count; i++) {
+        s->in = b->in + (i * planes.in_step);
+        s->out = b->out + (i * planes.out_step);
+        s->job->schedule->loop(s);
+    }
+    s->grid = NULL;
+    return true;
+}
+
 static void pool_block(const struct block *b, void *context) {
     struct sweeper *sweeper = context;
     struct sweep *s = &sweeper->sweep;
     const struct schedule *schedule = b->job->schedule;
     const struct window_layout *layout = layout_in(schedule);
+    const bool joins = joins_pixels(b->pixels, b->bytes);
+    const bool fills_vector = joins || b->bytes >= VECTOR_BYTES;
+    const bool is_fixed = layout->is_fixed && b->tally.inside == schedule->full_taps &&
+                          fills_vector == layout->fills_vector;
+    const int kind = prepare_finish(sweeper, b);
+    if (is_fixed && fills_vector && pool_as_grids(s, b))
+        return;
     struct block joined;
-    if (joins_pixels(b->pixels, b->bytes)) {
+    s->block = b;
+    if (joins) {
         joined = *b;
         joined.bytes *= b->pixels.count;
         joined.pixels.count = 1;
-        b = &joined;
+        s->block = &joined;
     }
-    const bool fills_vector = b->bytes >= VECTOR_BYTES;
-    const bool as_planned =
-        b->tally.inside == schedule->full_taps && fills_vector == layout->fills_vector;
-    s->block = b;
     if (!fills_vector && !s->group)
         set_packing(s, b->bytes, &b->pixels);
-    if (!as_planned || !fills_vector || !layout->is_fixed)
-        s->taps = list_taps(sweeper->offsets, b->taps);
-    const int kind = prepare_finish(sweeper, b);
-    if (as_planned)
+    if (is_fixed && !fills_vector) {
         schedule->loop(s);
-    else
+    } else {
+        s->taps = list_taps(sweeper->offsets, b->taps);
         (fills_vector ? wide_for : narrow_for)(kind)(s);
+    }
+    s->block = NULL;
 }
 
 static NEVER_INLINE void pool_blocks(const struct job *job) {
     const struct window_layout *layout = layout_in(job->schedule);
     struct sweeper sweeper;
-    sweeper.sweep.fixed_offsets = layout->offsets;
-    sweeper.sweep.offsets = sweeper.offsets;
-    sweeper.sweep.group = 0;
+    struct sweep *s = &sweeper.sweep;
+    s->job = job;
+    if (layout->is_one_block && job->is_whole) {
+        struct block block;
+        place_only_block(&block, job);
+        s->block = &block;
+        s->constants = &job->schedule->constants;
+        set_packing(s, block.bytes, &block.pixels);
+        job->schedule->loop(s);
+        return;
+    }
+    s->offsets = sweeper.offsets;
+    s->group = 0;
     sweeper.border_tally.inside = 0;
     nnpool_visit_blocks(job, pool_block, &sweeper);
 }
@@ -311,26 +402,35 @@ static NEVER_INLINE void pool_blocks(const struct job *job) {
 static void pool(const struct job *job) {
     const struct schedule *schedule = job->schedule;
     const struct window_layout *layout = layout_in(schedule);
-    if (!layout->is_one_block || !job->is_whole) {
+    if (!layout->is_one_grid || !job->is_whole) {
         pool_blocks(job);
         return;
     }
-    struct block block;
     struct sweep sweep;
-    place_only_block(&block, job);
-    sweep.block = &block;
+    sweep.job = job;
     sweep.constants = &schedule->constants;
-    sweep.fixed_offsets = layout->offsets;
+    sweep.grid = &layout->grid;
+    sweep.in = job->in;
+    sweep.out = job->out;
     schedule->loop(&sweep);
 }
 
-static void list_fixed_offsets(struct window_layout *layout, const struct problem *p) {
+/* The smallest layers would spend longer on a visit than on pooling, so the plan places their
+ * block. */
+static void lay_out_fixed(struct window_layout *layout, const struct problem *p) {
     struct run taps[AXES];
-    ptrdiff_t offsets[MOST_FIXED_TAPS];
+    ptrdiff_t offsets[9];
     full_window(taps, p);
-    const int count = list_taps(offsets, taps);
-    for (int i = 0; i < count; i++)
-        layout->offsets[i] = (int32_t)offsets[i];
+    const int side = list_taps(offsets, taps) == 4 ? 2 : 3;
+    layout->square = (struct square){(int32_t)offsets[1], (int32_t)offsets[side]};
+    if (!is_one_block(p))
+        return;
+    struct block block;
+    struct loop planes;
+    place_only_block(&block, &(struct job){.problem = p});
+    layout->is_one_block = !layout->fills_vector;
+    layout->is_one_grid =
+        layout->fills_vector && grid_of(&layout->grid, &planes, &block) && planes.count == 1;
 }
 
 static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
@@ -343,7 +443,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
         has_full_windows &= most_inside(a) == a->window;
     }
     const struct tally largest = largest_tally(p);
-    if (largest.inside > PARTIAL_TAPS || last_tap + VECTOR_BYTES > p->in_bytes ||
+    if (largest.inside > MOST_LISTED_TAPS || last_tap + VECTOR_BYTES > p->in_bytes ||
         !nnpool_has_vector_form(p))
         return UNABLE;
 
@@ -351,7 +451,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     const struct loop interior = {length(width->interior), window_step(width), width->out_step};
     const bool joins = joins_pixels(interior, p->pixel_bytes);
     struct window_layout *layout = layout_to_fill(schedule);
-    layout->fills_vector = joins || p->pixel_bytes >= VECTOR_BYTES;
+    *layout = (struct window_layout){.fills_vector = joins || p->pixel_bytes >= VECTOR_BYTES};
 
     int kind = plain_kind(p);
     if (is_byte_sum(kind) && has_full_windows)
@@ -360,12 +460,11 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     if (has_full_windows && last_tap <= INT32_MAX)
         copies = fixed_loop(largest.inside, largest.divisor, layout->fills_vector, kind);
     layout->is_fixed = copies != NULL;
-    layout->is_one_block = layout->is_fixed && layout->fills_vector && !joins && is_one_block(p);
     if (layout->is_fixed)
-        list_fixed_offsets(layout, p);
+        lay_out_fixed(layout, p);
     else
         copies = layout->fills_vector ? wide_for : narrow_for;
     return nnpool_schedule_loop(schedule, p, request, copies, kind) ? 0 : UNABLE;
 }
 
-VECTOR_KERNEL(small_window, .family = FAMILY_SMALL_WINDOW);
+VECTOR_KERNEL(small_window, .family = FAMILY_SMALL_WINDOW, .in_place = true);

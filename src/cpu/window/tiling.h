@@ -4,8 +4,7 @@
 
 #include "cpu/frame/frame.h"
 
-/* The input that a tile aims for, and the widest pixel that it has. */
-enum { TILE_BYTES = 32 * 1024, MOST_TILE_PIXEL = 256 };
+enum { MOST_TILE_PIXEL = 256 };
 
 struct tile_layout {
     int32_t inputs[AXES], outputs[AXES];

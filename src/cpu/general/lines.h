@@ -1,0 +1,49 @@
+/* What the scanning loops are given: the same windows on many lines, each a vector wide. */
+#ifndef NNPOOL_LINES_H
+#define NNPOOL_LINES_H
+
+#include "cpu/general/scan.h"
+
+/* A leg takes `lead` taps for its first output, and `advance` for each other until `rest` run out.
+ */
+struct leg {
+    ptrdiff_t lead, rest;
+};
+
+/* Lines are taken in fours. The last four may overlap those before them. */
+struct fours {
+    struct loop loop;
+    struct place gap;  /* Between the lines of a four. */
+    struct place last; /* Where the last four start. */
+};
+
+struct scan {
+    const struct source *source;
+    loop_function *loop;
+    const char *pivot; /* The first tap forwards, and one step past the first backwards. */
+    char *to;
+    ptrdiff_t tap_step, to_step, outputs, advance;
+    struct leg back, forth;
+    struct loop outer;
+    struct fours fours;
+    /* If `out` is set, each turn of the outer loop is the next of these, and its taps lead back. */
+    struct bins bins;
+    ptrdiff_t window, pads; /* For a stream: how many of its first window's taps are padding. */
+    ptrdiff_t real_bytes;   /* Of each load, if the rest may lie beyond the tensor. Otherwise 0. */
+};
+
+static inline struct place four_at(const struct fours *fours, ptrdiff_t index) {
+    return (struct place){lesser(index * fours->loop.in_step, fours->last.in),
+                          lesser(index * fours->loop.out_step, fours->last.out)};
+}
+
+#define nnpool_scan_by_call_for SIMD_NAME(nnpool_scan_by_call_for)
+#define nnpool_stream_for SIMD_NAME(nnpool_stream_for)
+
+/* The scan that can copy short lines, for a kind of lanes. */
+loop_copies nnpool_scan_by_call_for;
+
+/* stream.c's loop for a window at stride 1, or NULL. */
+loop_function *nnpool_stream_for(int kind, ptrdiff_t window);
+
+#endif

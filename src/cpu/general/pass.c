@@ -1,0 +1,234 @@
+/* Cuts a pass into scans: its outputs into groups, and what lies across it into lines. */
+#include "cpu/general/lines.h"
+
+static const struct loop once = {1, 0, 0};
+
+/* Fewer than four lines go one at a time, each abreast of itself. */
+static struct fours fours_of(struct loop lines) {
+    const ptrdiff_t together = lines.count < ABREAST ? 1 : ABREAST;
+    const ptrdiff_t last = lines.count - together;
+    return (struct fours){
+        {divide_up(lines.count, together), together * lines.in_step, together * lines.out_step},
+        together == 1 ? (struct place){0, 0} : (struct place){lines.in_step, lines.out_step},
+        {last * lines.in_step, last * lines.out_step}};
+}
+
+static ptrdiff_t reach_of(struct loop loop) { return (loop.count - 1) * loop.in_step; }
+
+/* Scans each run of `elements` that three loops give, outermost first. No more than `taps` are read
+ * from the pivot on. */
+static void scan_runs(struct scan *s, const struct loop loops[3], ptrdiff_t elements,
+                      ptrdiff_t taps) {
+    const int kind = s->source->kind;
+    const ptrdiff_t lanes = lanes_per_vector(kind);
+    const ptrdiff_t size = size_of(kind);
+    const ptrdiff_t lane = lane_bytes(kind);
+    const char *const pivot = s->pivot;
+    char *const to = s->to;
+    s->real_bytes = 0;
+    if (elements >= ABREAST * lanes) {
+        /* Adjacent vectors go abreast. */
+        const ptrdiff_t last = elements - (ABREAST * lanes);
+        s->fours = fours_of((struct loop){greater(divide_up(elements, lanes), ABREAST),
+                                          lanes * size, VECTOR_BYTES});
+        s->fours.last = (struct place){last * size, last * lane};
+        s->outer = loops[2];
+        for (ptrdiff_t i = 0; i < loops[0].count; i++)
+            for (ptrdiff_t j = 0; j < loops[1].count; j++) {
+                s->pivot = pivot + (i * loops[0].in_step) + (j * loops[1].in_step);
+                s->to = to + (i * loops[0].out_step) + (j * loops[1].out_step);
+                s->loop(s);
+            }
+        return;
+    }
+    /* The innermost loop goes abreast, for one vector of its lines at a time. */
+    s->fours = fours_of(loops[2]);
+    s->outer = loops[1];
+    const ptrdiff_t last_tap = (taps - 1) * s->tap_step;
+    const ptrdiff_t reach = last_tap + reach_of(loops[1]) + reach_of(loops[2]) + (lanes * size);
+    for (ptrdiff_t i = 0; i < loops[0].count; i++)
+        for (ptrdiff_t next = 0; next < elements; next += lanes) {
+            const ptrdiff_t first = greater(lesser(next, elements - lanes), 0);
+            s->pivot = pivot + (i * loops[0].in_step) + (first * size);
+            s->to = to + (i * loops[0].out_step) + (first * lane);
+            s->real_bytes = 0;
+            if (s->source->end && elements < lanes && s->source->end - s->pivot < reach) {
+                s->real_bytes = elements * size;
+                nnpool_scan_by_call_for(lane_kind(kind))(s);
+            } else {
+                s->loop(s);
+            }
+        }
+}
+
+/* A pass, with its loops joined where they run on. */
+struct cutter {
+    const struct pass *pass;
+    struct loop rows, pixels;
+    ptrdiff_t elements;
+    struct lattice lattice;
+    ptrdiff_t group;
+};
+
+static bool runs_on(struct loop loop, ptrdiff_t elements, int kind) {
+    return loop.count == 1 || (loop.in_step == elements * size_of(kind) &&
+                               loop.out_step == elements * lane_bytes(kind));
+}
+
+/* Scans a group, and `alike` others that differ from it only by where they lie. */
+static void scan_groups(const struct cutter *c, struct scan *s, struct loop alike) {
+    /* Loops of one turn go outside, and the others in memory order. */
+    struct loop loops[3] = {once, once, once};
+    int slot = 2;
+    const bool alike_is_inner = c->pixels.count == 1 && alike.out_step < c->rows.out_step &&
+                                (alike.count >= ABREAST || c->rows.count < ABREAST);
+    const struct loop inside_out[3] = {c->pixels, alike_is_inner ? alike : c->rows,
+                                       alike_is_inner ? c->rows : alike};
+    for (int i = 0; i < 3; i++)
+        if (inside_out[i].count > 1)
+            loops[slot--] = inside_out[i];
+    scan_runs(s, loops, c->elements, s->forth.lead + s->forth.rest);
+}
+
+static struct scan start_scan(const struct cutter *c, ptrdiff_t pivot, ptrdiff_t first_output) {
+    const struct pass *p = c->pass;
+    return (struct scan){
+        .source = p->source,
+        .loop = p->source->scan,
+        .pivot = p->from + ((pivot - p->origin) * p->from_step),
+        .to = p->to + ((first_output - p->outputs.begin) * p->to_step),
+        .tap_step = lesser(p->axis->dilation, p->axis->in) * p->from_step,
+        .outputs = 1,
+        .advance = c->lattice.advance,
+    };
+}
+
+/* `count` things that lie `outputs` apart. */
+static struct loop every(const struct pass *p, ptrdiff_t outputs, ptrdiff_t count) {
+    if (count == 1)
+        return once;
+    return (struct loop){count, outputs * p->axis->stride * p->from_step, outputs * p->to_step};
+}
+
+static void reduce_tap_by_tap(const struct cutter *c) {
+    const struct pass *p = c->pass;
+    const struct axis *a = p->axis;
+    for (ptrdiff_t o = p->outputs.begin, alike = 1; o < p->outputs.end; o += alike) {
+        const bool is_interior = o >= a->interior.begin && o < a->interior.end;
+        const struct taps taps = clipped_taps(a, o);
+        alike = is_interior ? lesser(a->interior.end, p->outputs.end) - o : 1;
+        struct scan s = start_scan(c, taps.first + ((taps.count - 1) * a->dilation), o);
+        s.pivot += s.tap_step;
+        s.back.lead = taps.count;
+        scan_groups(c, &s, every(p, 1, alike));
+    }
+}
+
+/* Bins must be the loop's own outer one. */
+static void reduce_bins(const struct cutter *c) {
+    const struct pass *p = c->pass;
+    const struct loop bins = {length(p->outputs), 0, p->to_step};
+    const struct loop inner = c->pixels.count > 1 ? c->pixels : c->rows;
+    const struct loop outer = c->pixels.count > 1 ? c->rows : once;
+    const bool fills_strips = c->elements >= ABREAST * lanes_per_vector(p->source->kind);
+    const struct loop loops[3] = {outer, fills_strips ? inner : bins, fills_strips ? bins : inner};
+    const struct range inputs = inputs_under(p->axis, p->outputs);
+    struct scan s = start_scan(c, inputs.begin, p->outputs.begin);
+    s.bins = bins_from(p->axis, p->outputs.begin);
+    s.bins.start = 0;
+    scan_runs(&s, loops, c->elements, length(inputs));
+}
+
+static void reduce_by_stream(const struct cutter *c, loop_function *stream) {
+    const struct pass *p = c->pass;
+    const struct range inputs = inputs_under(p->axis, p->outputs);
+    struct scan s = start_scan(c, inputs.begin, p->outputs.begin);
+    s.loop = stream;
+    s.outputs = length(p->outputs);
+    s.to_step = p->to_step;
+    s.window = p->axis->window;
+    s.pads = inputs.begin - window_start(p->axis, p->outputs.begin);
+    s.forth.rest = length(inputs);
+    scan_groups(c, &s, once);
+}
+
+/* The group that starts with output `first`, of which only some `members` are wanted. Here taps are
+ * numbered from the first of that output's window, so that member m has those from m * advance on.
+ */
+static void scan_group(const struct cutter *c, ptrdiff_t first, struct range members,
+                       struct loop alike) {
+    const struct axis *a = c->pass->axis;
+    const ptrdiff_t start = window_start(a, first);
+    const ptrdiff_t first_inside = taps_within(a, -start);
+    const ptrdiff_t end_inside =
+        a->dilation == 1 ? a->in - start : divide_up(a->in - start, a->dilation);
+    const ptrdiff_t pivot = lesser(a->window, end_inside);
+    const ptrdiff_t earliest = members.begin * c->lattice.advance;
+    const ptrdiff_t latest = (members.end - 1) * c->lattice.advance;
+
+    struct scan s = start_scan(c, start + ((pivot - 1) * a->dilation),
+                               first + (members.begin * c->lattice.period));
+    s.pivot += s.tap_step;
+    s.outputs = length(members);
+    s.to_step = s.outputs > 1 ? c->lattice.period * c->pass->to_step : 0;
+    s.back.lead = pivot - greater(latest, first_inside);
+    s.back.rest = pivot - greater(earliest, first_inside) - s.back.lead;
+    s.forth.lead = lesser(earliest, end_inside - pivot);
+    s.forth.rest = lesser(latest, end_inside - pivot) - s.forth.lead;
+    scan_groups(c, &s, alike);
+}
+
+/* A round is as many outputs as one group of each phase of the lattice holds. */
+static void reduce_by_groups(const struct cutter *c) {
+    const struct pass *p = c->pass;
+    const ptrdiff_t period = c->lattice.period;
+    const ptrdiff_t round = c->group * period;
+    const struct range plain = {greater(p->outputs.begin, p->axis->interior.begin),
+                                lesser(p->outputs.end, p->axis->interior.end)};
+    ptrdiff_t o = p->outputs.begin;
+    if (o > p->band_start)
+        o -= (o - p->band_start) % round;
+    for (ptrdiff_t rounds = 1; o < p->outputs.end; o += rounds * round) {
+        const struct range all = {0, c->group};
+        rounds = 1;
+        if (o >= plain.begin && plain.end - o >= round) {
+            rounds = period == 1 ? (plain.end - o) / round : 1;
+            scan_group(c, o, all, period == 1 ? every(p, round, rounds) : every(p, 1, period));
+            continue;
+        }
+        for (ptrdiff_t first = o; first < lesser(o + period, p->outputs.end); first++) {
+            const struct range members = {
+                divide_up(greater(p->outputs.begin - first, 0), period),
+                lesser(c->group, divide_up(p->outputs.end - first, period))};
+            if (length(members) > 0)
+                scan_group(c, first, members, once);
+        }
+    }
+}
+
+void nnpool_reduce_axis(const struct pass *pass) {
+    const int kind = pass->source->kind;
+    struct cutter c = {pass, pass->rows, pass->pixels, pass->elements, lattice_of(pass->axis), 1};
+    if (runs_on(c.pixels, c.elements, kind)) {
+        c.elements *= c.pixels.count;
+        c.pixels = once;
+        if (runs_on(c.rows, c.elements, kind)) {
+            c.elements *= c.rows.count;
+            c.rows = once;
+        }
+    }
+    c.group = lesser(largest_group(pass->axis, c.lattice),
+                     c.lattice.period == 1 ? pass->band_length
+                                           : divide_up(pass->band_length, c.lattice.period));
+    const bool can_stream = has_unit_steps(pass->axis) && c.elements >= lanes_per_vector(kind) &&
+                            2 * pass->band_length >= pass->axis->window;
+    loop_function *stream = can_stream ? nnpool_stream_for(kind, pass->axis->window) : NULL;
+    if (stream)
+        reduce_by_stream(&c, stream);
+    else if (pass->axis->uneven)
+        reduce_bins(&c);
+    else if (c.group == 1)
+        reduce_tap_by_tap(&c);
+    else
+        reduce_by_groups(&c);
+}
