@@ -1,8 +1,8 @@
 # The benchmarks, and the checks on them. docs/benchmark.md gives the methods.
 
-CHECKS += check-bench check-overhead
+CHECKS += check-bench check-overhead check-proportion
 .PHONY: bench bench-release bench-chart bench-scaling bench-overhead bench-neon bench-mcu bench-opencl \
-	bench-torch check-bench check-overhead
+	bench-torch bench-sweep bench-jobs bench-proportion check-bench check-overhead check-proportion
 
 # ---- Times on this CPU ----
 
@@ -53,8 +53,29 @@ bench-scaling: ## Time nnpool against itself: cliffs, large windows, threads; ST
 	$(call build,$(BUILD)) --target nnpool_scaling
 	$(BUILD)/bench/scaling/nnpool_scaling $(BENCH_FLAGS) $(STUDY) "$(or $(LAYERS),bench/layers.tsv)"
 
+SEED ?= 1
+bench-sweep: python ## Time random problems beside a copy; SEED=1 and COUNT=500 choose them
+	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python bench/sweep.py --seed $(SEED) --count $(or $(COUNT),500)
+
+JOB_PEERS := $(abspath $(PEERS))/numpy-jobs
+# $(call run_jobs,ENVIRONMENT,TABLE)
+run_jobs = GLIBC_TUNABLES=$(QUICK_MALLOC) PYTHONPATH=bench:$(BUILD)/python OMP_NUM_THREADS=1 \
+	NNPOOL_LIBRARY=$(BUILD)/libnnpool.so $1/bin/python -m jobs $2 $(BENCH_FLAGS)
+
+bench-jobs: python $(JOB_PEERS)/complete $(RUNTIMES)/complete ## Time filters and block reduction beside OpenCV, SciPy and others; BENCH_FLAGS='--only u8,lp' for some
+	@$(call run_jobs,$(JOB_PEERS),filters)
+	@$(call run_jobs,$(JOB_PEERS),pairs)
+	@$(call run_jobs,$(RUNTIMES),pytorch)
+
+$(JOB_PEERS)/complete: bench/jobs/requirements.txt
+	@scripts/need.sh python3-venv
+	python3 -m venv $(JOB_PEERS)
+	$(JOB_PEERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
 check-bench: check-gcc $(VENV)/installed ## The benchmark's own tests, which judge no timing
-	NNPOOL_BENCH=$(abspath $(GCC_TREE))/bench/nnpool_bench $(VENV)/bin/pytest -q bench
+	NNPOOL_BENCH=$(abspath $(GCC_TREE))/bench/nnpool_bench PYTHONPATH=$(abspath $(GCC_TREE))/python \
+		NNPOOL_LIBRARY=$(abspath $(GCC_TREE))/libnnpool.so $(VENV)/bin/pytest -q bench
 
 # ---- Instructions, counted under QEMU ----
 
@@ -74,6 +95,11 @@ qemu-x86_64 -cpu max -plugin $(COUNTER) $1/bench/overhead/nnpool_overhead 2> $1/
 @awk -v limit=$2 -f bench/overhead/report.awk $1/overhead.log
 endef
 
+PROPORTION_PROBLEMS := 100
+# $(call count_proportion,TREE,FLAGS)
+count_proportion = python3 bench/proportion/judge.py --count $(PROPORTION_PROBLEMS) $2 -- \
+	qemu-x86_64 -cpu max -plugin $(COUNTER) $1/bench/proportion/nnpool_proportion
+
 ifeq ($(shell uname -m),x86_64)
 bench-overhead: $(COUNTER) ## Count the instructions of nnpool_run() on two output pixels, with AVX2
 	@scripts/need.sh $(BUILD_PACKAGES)
@@ -82,8 +108,19 @@ bench-overhead: $(COUNTER) ## Count the instructions of nnpool_run() on two outp
 
 check-overhead: check-gcc $(COUNTER) ## With channels last, those counts are at most 250
 	$(call count_overhead,$(GCC_TREE),$(MOST_OVERHEAD))
+
+bench-proportion: $(COUNTER) ## Count the instructions for each element of random problems; SEED and COUNT choose them
+	@scripts/need.sh $(BUILD_PACKAGES) python3 qemu-user
+	$(call build,$(BUILD)) --target nnpool_proportion
+	$(call count_proportion,$(BUILD),--isa avx2 --seed $(SEED) $(if $(COUNT),--count $(COUNT)) $(BENCH_FLAGS))
+
+check-proportion: check-gcc $(COUNTER) ## Those counts stay under their bounds, which a tap-by-tap kernel breaks
+	@scripts/need.sh python3 qemu-user
+	$(call count_proportion,$(GCC_TREE),--isa avx2)
+	$(call count_proportion,$(GCC_TREE),--isa portable)
+	$(call count_proportion,$(GCC_TREE),--isa portable --kernel portable) 2>&1 | grep -A 1 '^Over the bound'
 else
-bench-overhead check-overhead:
+bench-overhead check-overhead bench-proportion check-proportion:
 	@echo '$@: skipped, as this is not an x86-64 machine'
 endif
 

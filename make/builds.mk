@@ -7,7 +7,7 @@ CHECKS += $(BUILD_CHECKS)
 check-gcc: peers $(VENV)/installed ## Everything builds with the default compiler, warnings as errors
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(GCC_TREE),$(STRICT) $(WITH_BENCH) $(WITH_PYTHON)) \
-		--target all nnpool_bench_opencl nnpool_overhead nnpool_scaling
+		--target all nnpool_bench_opencl nnpool_overhead nnpool_proportion nnpool_scaling
 
 # This tree has neither OpenMP nor OpenCL. Clang compiles their code in the sanitizers' tree.
 check-clang: peers ## Everything builds with clang, warnings as errors
