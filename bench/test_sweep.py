@@ -26,7 +26,7 @@ def test_every_kind_type_and_layout_is_drawn():
 
 @pytest.mark.parametrize("dtype", sorted(set(sweep.DTYPES)))
 def test_inputs_hold_the_same_numbers_in_every_type(dtype):
-    x = sweep.make_input((1, 50, 1), dtype)
+    x = sweep.make_input((5, 10), dtype)
     mean = nnpool.avg_pool(x, 1, dtype=dtype)
     if dtype == "bf16":
         mean = (mean.astype(np.uint32) << 16).view(np.float32)

@@ -95,7 +95,7 @@ qemu-x86_64 -cpu max -plugin $(COUNTER) $1/bench/overhead/nnpool_overhead 2> $1/
 @awk -v limit=$2 -f bench/overhead/report.awk $1/overhead.log
 endef
 
-PROPORTION_PROBLEMS := 100
+PROPORTION_PROBLEMS := 400
 # $(call count_proportion,TREE,FLAGS)
 count_proportion = python3 bench/proportion/judge.py --count $(PROPORTION_PROBLEMS) $2 -- \
 	qemu-x86_64 -cpu max -plugin $(COUNTER) $1/bench/proportion/nnpool_proportion

@@ -16,7 +16,7 @@ def main() -> None:
         metavar="TEXTS",
         help="keep the jobs whose name holds one of these comma-separated texts",
     )
-    parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
+    parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")

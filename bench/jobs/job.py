@@ -53,5 +53,6 @@ def pooling(x: Array, op: str, window: object = None, **keywords: object) -> Cal
 
 def plane_pooling(x: Array, op: str, window: object, **keywords: object) -> Callable[[], Array]:
     """The same for an array whose axes are all spatial."""
-    call = pooling(x[None, ..., None], op, window, **keywords)
+    layout = f"n{'dhw'[-x.ndim :]}c"
+    call = pooling(x[None, ..., None], op, window, layout=layout, **keywords)
     return lambda: call()[0, ..., 0]

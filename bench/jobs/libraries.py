@@ -8,6 +8,8 @@ import skimage.measure
 
 from .job import Array, Way
 
+PIECE = 1 << 15  # Samples of a series that stay in the cache.
+
 cv2.setNumThreads(1)
 cv2.ocl.setUseOpenCL(False)
 
@@ -23,25 +25,43 @@ def centred(x: Array, window: int) -> tuple[slice, ...]:
     return tuple(slice(before, size - after) for size in x.shape)
 
 
-def opencv_moving(x: Array, op: str, window: int) -> Way:
-    """OpenCV filters images: a series is one row, and a volume its slices and then its depth."""
-    out, slices = x.copy(), x.copy()
+def opencv_filter(
+    op: str, image: Array, size: tuple[int, int], out: Array, anchor: tuple[int, int] = (-1, -1)
+) -> None:
+    if op == "max":
+        cv2.dilate(image, np.ones(size, np.uint8), out, anchor)
+    else:
+        cv2.blur(image, size[::-1], out, anchor)
 
-    def filter_image(image: Array, rows: int, columns: int, target: Array) -> None:
-        if op == "max":
-            cv2.dilate(image, np.ones((rows, columns), np.uint8), target)
-        else:
-            cv2.blur(image, (columns, rows), target)
+
+def opencv_series(x: Array, op: str, window: int) -> Way:
+    """In pieces, as OpenCV buffers several rows. Each piece overwrites the last one's border."""
+    padded = np.ones(len(x) + window, x.dtype)
+    from_first_centre = padded[window // 2 :][: len(x)]
 
     def call() -> Array:
-        if x.ndim == 1:
-            filter_image(x[None], 1, window, out[None])
-        elif x.ndim == 2:
-            filter_image(x, window, window, out)
+        for start in range(0, len(x), PIECE):
+            piece = np.s_[None, start : start + PIECE + window]
+            opencv_filter(op, x[piece], (1, window), from_first_centre[piece], anchor=(0, 0))
+        return padded[: len(x)]
+
+    return Way(call, centred(x, window))
+
+
+def opencv_moving(x: Array, op: str, window: int) -> Way:
+    """OpenCV filters images, so a volume takes its slices and then its depth."""
+    if x.ndim == 1:
+        return opencv_series(x, op, window)
+    out = x.copy()
+
+    def call() -> Array:
+        if x.ndim == 2:
+            opencv_filter(op, x, (window, window), out)
         else:
-            for image, target in zip(x, slices, strict=True):
-                filter_image(image, window, window, target)
-            filter_image(slices.reshape(len(x), -1), window, 1, out.reshape(len(x), -1))
+            for image, target in zip(x, out, strict=True):
+                opencv_filter(op, image, (window, window), target)
+            for section in out.swapaxes(0, 1):
+                opencv_filter(op, section, (window, 1), section)
         return out
 
     return Way(call, centred(x, window))
@@ -76,7 +96,7 @@ def moving(x: Array, op: str, window: int) -> dict[str, Way]:
 
 
 def opencv_block_means(x: Array, block: int) -> Way:
-    """Resizing by area, in the same steps as opencv_moving()."""
+    """Resizing by area, for a volume first its slices and then its depth."""
     out = x[(slice(None, None, block),) * x.ndim].copy()
     slices = x[..., ::block, ::block].copy() if x.ndim == 3 else out
 

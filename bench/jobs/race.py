@@ -11,8 +11,8 @@ from .job import Array, Job
 
 # Of the mean magnitude. It is lenient, so that running sums which drift still count as peers.
 FLOAT_TOLERANCE = 1e-3
-# A peer whose first call is this many times slower than another's gets no more turns.
-HOPELESS = 4
+# A peer that takes long, and this many times as long as another, gets no more turns.
+HOPELESS, LONG_SECONDS = 4, 0.1
 TURN_SECONDS = 0.01
 
 
@@ -53,11 +53,11 @@ def race(job: Job, rounds: int) -> Outcome:
         else:
             first_calls[name] = seconds
 
-    limit = max(TURN_SECONDS, HOPELESS * min(first_calls.values(), default=0))
-    ways = {name: job.peers[name] for name, seconds in first_calls.items() if seconds <= limit}
-    ways["nnpool"] = job.ours
+    ways = job.peers | {"nnpool": job.ours}
     best = first_calls | {"nnpool": float("inf")}
     for _ in range(rounds):
-        for name in random.sample([*ways], len(ways)):
+        limit = max(LONG_SECONDS, HOPELESS * min((best[name] for name in first_calls), default=0))
+        names = ["nnpool", *(name for name in first_calls if best[name] <= limit)]
+        for name in random.sample(names, len(names)):
             best[name] = min(best[name], take_turn(timeit.Timer(ways[name].call)))
     return Outcome(best.pop("nnpool"), best, wrong)

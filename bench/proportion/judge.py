@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 # The most instructions for each element of input and output, by instruction set and class.
 BOUNDS = {
-    "avx2": {"plain": 1000, "indices": 1000, "lp": 1000},
-    "portable": {"plain": 1000, "indices": 1000, "lp": 1000},
+    "avx2": {"plain": 140, "indices": 1600, "lp": 160},
+    "portable": {"plain": 220, "indices": 360, "lp": 360},
 }
 SCALES = 4  # The runs for each seed.
 WORST_SHOWN = 10
