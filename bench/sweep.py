@@ -70,7 +70,8 @@ def draw_window(rng: random.Random, kind: str, sizes: list[int]) -> dict[str, An
 
 def draw_problem(rng: random.Random) -> Problem:
     while True:
-        kind, axes, batch, channels = map(rng.choice, (KINDS, AXES, BATCHES, CHANNELS))
+        kind, axes = rng.choice(KINDS), rng.choice(AXES)
+        batch, channels = rng.choice(BATCHES), rng.choice(CHANNELS)
         pixels = log_uniform(rng, *ELEMENTS) / batch / channels
         sizes = [round(pixels ** (1 / len(axes)) * rng.uniform(0.7, 1.4)) for _ in axes]
         if min(sizes) < SHORTEST_AXIS:

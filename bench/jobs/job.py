@@ -41,7 +41,8 @@ def noise(shape: tuple[int, ...], dtype: str) -> Array:
     """Positive, with a long tail, so that even large windows differ in their maxima."""
     values = np.random.default_rng(0).standard_exponential(shape, np.float32)
     top = np.iinfo(dtype).max if np.issubdtype(dtype, np.integer) else 255
-    return (values / values.max() * top).astype(dtype)
+    values *= top / values.max()
+    return values.astype(dtype)
 
 
 def pooling(x: Array, op: str, window: object = None, **keywords: object) -> Callable[[], Array]:
