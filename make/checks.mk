@@ -8,6 +8,12 @@ FULL_CHECKS :=
 LONG_TESTS ?= every_sum|huge
 check-full: export LONG_TESTS = none
 
+# Each instruction set's wrappers, and the finishes built on them. The formulas are slow to emulate.
+SIMD_TESTS ?= wrappers_.*|dialect_table
+SIMD_TEST_PROGRAMS ?= test_wrappers test_dialect_table
+check-full: export SIMD_TESTS = wrappers_.*|dialect_table|formulas
+check-full: export SIMD_TEST_PROGRAMS = test_wrappers test_dialect_table test_formulas
+
 TREES := $(BUILD)/check
 # In CI `make test` has already built the same objects, with warnings as errors.
 GCC_TREE := $(if $(CI),$(BUILD),$(TREES)/gcc)

@@ -11,10 +11,11 @@ WASM_RUNNER := $(NODE) $(TREES)/wasm/tests/runner/kernel_runner
 CROSS_ONLY += tests/runner/platform_wasm.c
 
 # A kernel that is asked for by name cannot be skipped.
-check-wasm: ## The kernel, choice and golden tests as WebAssembly under Node, and clang-tidy on its wrappers
+check-wasm: ## The wrapper, kernel, choice and golden tests as WebAssembly under Node, and clang-tidy on its wrappers
 	@scripts/need.sh $(WASM_PACKAGES) clang-tidy-19
-	$(call build,$(TREES)/wasm,$(WASM_OPTIONS)) --target kernel_runner recorded_runner test_choices
+	$(call build,$(TREES)/wasm,$(WASM_OPTIONS)) --target kernel_runner recorded_runner test_choices \
+		$(SIMD_TEST_PROGRAMS)
 	$(WASM_RUNNER) --kernel wasm-small_window --count 1
 	$(WASM_RUNNER) --count $(WASM_PROBLEMS)
-	$(call run_ctest,$(TREES)/wasm) --tests-regex '^(choices|recorded)$$'
+	$(call run_ctest,$(TREES)/wasm) --tests-regex '^(choices|recorded|$(SIMD_TESTS))$$'
 	$(call tidy_simd,wasm,--target=wasm32-wasi -msimd128,tests/runner/platform_wasm.c)

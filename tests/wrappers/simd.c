@@ -64,16 +64,6 @@ static void check_stores(void) {
                       scattered(v, SEGMENTS, spacing * STEP, SEGMENT_BYTES, i));
 }
 
-static void check_indices(void) {
-    const vec offsets = draw_integers(4);
-    const int64_t base = (int64_t)draw_integer(4) * 5;
-    int64_t indices[LANES];
-    for (int i = 0; i < LANES; i++)
-        indices[i] = base + unsigned_lane(offsets, i, 4);
-    EXPECT_STORED(v_store_indices((int64_t *)memory, base, offsets),
-                  stored(indices, sizeof indices, i));
-}
-
 /* ---- Integers ---- */
 
 static void check_constants(void) {
@@ -158,38 +148,25 @@ static int narrowed_from(int i, int size) {
     return (i / wide_lanes / 2 * wide_lanes) + (i % wide_lanes);
 }
 
-static void check_moves(int size) {
-    const vec a = draw_integers(size);
-    const vec b = draw_integers(size);
-    const int last = (VECTOR_BYTES / size) - 1;
-    EXPECT(size, v_shift_in(a, b, size),
-           i ? unsigned_lane(b, i - 1, size) : unsigned_lane(a, last, size));
-    EXPECT(size, v_shift_out(a, b, size),
-           i < last ? unsigned_lane(a, i + 1, size) : unsigned_lane(b, 0, size));
-    for (int half = 0; half < 2; half++)
-        EXPECT(size, v_zip(a, b, half, size),
-               unsigned_lane(i % 2 ? b : a, widened_from(i / 2, half, size), size));
-    for (int odd = 0; odd < 2; odd++)
-        EXPECT(size, v_unzip(a, b, odd, size),
-               unsigned_lane(narrowed_vector(a, b, i, size), (2 * narrowed_from(i, size)) + odd,
-                             size));
-}
-
-static void check_orders(void) {
-    const vec a = draw_integers(4);
-    const vec b = draw_integers(4);
-    const vec pair[] = {a, b};
+static void check_shuffles(void) {
+    const vec a = draw_integers(2);
     const vec indices = v_and(draw_integers(1), v_splat(VECTOR_BYTES - 1, 1));
     EXPECT(1, v_shuffle(a, v_shuffle_from(indices)),
            unsigned_lane(a, (int)unsigned_lane(indices, i, 1), 1));
-    EXPECT(4, v_evens_and_odds(a, b),
-           unsigned_lane(narrowed_vector(a, b, i, 4), (2 * narrowed_from(i, 4)) + (i % 4 / 2), 4));
-    /* These two are defined by what they undo. */
-    EXPECT(4, v_sort_segments(v_unzip(a, b, 0, 4)), unsigned_at(pair, 2 * i, 4));
     const vec low = v_widen(a, 0, 2, NNPOOL_S16);
     const vec high = v_widen(a, 1, 2, NNPOOL_S16);
     for (int half = 0; half < 2; half++)
         EXPECT(4, v_join_segments(low, high, half), signed_lane(a, (half * LANES) + i, 2));
+}
+
+static void check_packing(void) {
+    const int bytes = draw_between(1, draw_between(1, VECTOR_BYTES));
+    const int step = bytes + draw_between(0, draw_between(0, 2 * VECTOR_BYTES));
+    const int whole_pieces = 1 + ((VECTOR_BYTES - bytes) / step);
+    ptrdiff_t pieces = 0;
+    EXPECT_WHERE(1, v_packing(bytes, step, &pieces), i < whole_pieces * bytes,
+                 (i / bytes * step) + (i % bytes));
+    expect(pieces == whole_pieces, "v_packing", __LINE__, 0, pieces, whole_pieces);
 }
 
 static void check_codes(int dtype) {
@@ -199,12 +176,10 @@ static void check_codes(int dtype) {
     const vec b = draw_integers(size);
     EXPECT(size, v_max(a, b, dtype), most(code(a, i, dtype), code(b, i, dtype)));
     EXPECT(size, v_min(a, b, dtype), least(code(a, i, dtype), code(b, i, dtype)));
-    EXPECT(wide, v_sum_neighbours(a, size, dtype),
-           code(a, 2 * i, dtype) + code(a, (2 * i) + 1, dtype));
-    if (size == 1)
-        EXPECT(wide, v_odd_bytes(a, dtype), code(a, (2 * i) + 1, dtype));
     for (int half = 0; half < 2; half++) {
         EXPECT(wide, v_widen(a, half, size, dtype), code(a, widened_from(i, half, size), dtype));
+        if (dtype == NNPOOL_U16)
+            continue;
         EXPECT(wide, v_widen_sum(a, b, half, size, dtype),
                code(a, widened_from(i, half, size), dtype) +
                    code(b, widened_from(i, half, size), dtype));
@@ -301,6 +276,8 @@ static void check_comparisons(void) {
 
 /* ---- Conversions ---- */
 
+enum { DOUBLES = VECTOR_BYTES / 8 };
+
 static void check_halves(int dtype) {
     const bool in_memory_order = dtype == NNPOOL_F16;
     const vec v = draw_integers(2);
@@ -332,32 +309,146 @@ static void check_elements(int dtype) {
                   stored(elements, LANES * dtype_bytes(dtype), i));
 }
 
+static void expect_doubles(const char *call, int line, vec v, const double *expected) {
+    double actual[DOUBLES];
+    int64_t bits[2][DOUBLES];
+    memcpy(actual, &v, sizeof v);
+    memcpy(bits[0], &v, sizeof v);
+    memcpy(bits[1], expected, sizeof v);
+    for (int i = 0; i < DOUBLES; i++)
+        expect(isnan(expected[i]) ? isnan(actual[i]) : bits[0][i] == bits[1][i], call, line, i,
+               bits[0][i], bits[1][i]);
+}
+
+static void check_widening_loads(int type) {
+    const vec v = type == NNPOOL_F32 ? draw_floats() : draw_integers(type_bytes(type));
+    if (type_bytes(type) == 1)
+        EXPECT(2, v_load_widened(&v, type, 2), code(v, i, type));
+    if (is_integer(type))
+        EXPECT(4, v_load_widened(&v, type, 4), code(v, i, type));
+    if (is_half(type))
+        EXPECT_VALUE(NNPOOL_F32, v_load_widened(&v, type, 4), element(v, i, type));
+    double doubles[DOUBLES];
+    for (int i = 0; i < DOUBLES; i++)
+        doubles[i] = type == NNPOOL_S32 ? (double)signed_lane(v, i, 4) : element(v, i, type);
+    expect_doubles("v_load_widened", __LINE__, v_load_widened(&v, type, 8), doubles);
+}
+
+static void check_doubles(void) {
+    const vec floats = draw_floats();
+    const vec integers = draw_integers(4);
+    double reals[LANES];
+    double wholes[LANES];
+    for (int i = 0; i < LANES; i++) {
+        /* Quarters of a float's last place, so that some are ties. */
+        const int exponent = isnormal(real(floats, i)) ? ilogbf(real(floats, i)) : FLT_MIN_EXP - 1;
+        reals[i] = real(floats, i) + ldexp(draw_between(-3, 3), exponent - FLT_MANT_DIG - 1);
+        wholes[i] = (double)signed_lane(integers, i, 4);
+    }
+    EXPECT_VALUE(NNPOOL_F32, v_f64_to_32(v_load(reals), v_load(reals + DOUBLES), NNPOOL_F32),
+                 reals[i]);
+    EXPECT(4, v_f64_to_32(v_load(wholes), v_load(wholes + DOUBLES), NNPOOL_S32),
+           signed_lane(integers, i, 4));
+
+    const double number = real(floats, 0);
+    for (int i = 0; i < DOUBLES; i++)
+        reals[i] = number;
+    expect_doubles("v_splat_f64", __LINE__, (vec)v_splat_f64(number), reals);
+}
+
+/* ---- What only the special kernels use, and plain C leaves out ---- */
+
+#if HAS_EVERY_WRAPPER
+static void check_indices(void) {
+    const vec offsets = draw_integers(4);
+    const int64_t base = (int64_t)draw_integer(4) * 5;
+    int64_t indices[LANES];
+    for (int i = 0; i < LANES; i++)
+        indices[i] = base + unsigned_lane(offsets, i, 4);
+    EXPECT_STORED(v_store_indices((int64_t *)memory, base, offsets),
+                  stored(indices, sizeof indices, i));
+}
+
+static void check_moves(int size) {
+    const vec a = draw_integers(size);
+    const vec b = draw_integers(size);
+    const int last = (VECTOR_BYTES / size) - 1;
+    EXPECT(size, v_shift_in(a, b, size),
+           i ? unsigned_lane(b, i - 1, size) : unsigned_lane(a, last, size));
+    EXPECT(size, v_shift_out(a, b, size),
+           i < last ? unsigned_lane(a, i + 1, size) : unsigned_lane(b, 0, size));
+    for (int half = 0; half < 2; half++)
+        EXPECT(size, v_zip(a, b, half, size),
+               unsigned_lane(i % 2 ? b : a, widened_from(i / 2, half, size), size));
+    for (int odd = 0; odd < 2; odd++)
+        EXPECT(size, v_unzip(a, b, odd, size),
+               unsigned_lane(narrowed_vector(a, b, i, size), (2 * narrowed_from(i, size)) + odd,
+                             size));
+}
+
+static void check_orders(void) {
+    const vec a = draw_integers(4);
+    const vec b = draw_integers(4);
+    const vec pair[] = {a, b};
+    EXPECT(4, v_evens_and_odds(a, b),
+           unsigned_lane(narrowed_vector(a, b, i, 4), (2 * narrowed_from(i, 4)) + (i % 4 / 2), 4));
+    /* This is defined by what it undoes. */
+    EXPECT(4, v_sort_segments(v_unzip(a, b, 0, 4)), unsigned_at(pair, 2 * i, 4));
+}
+
+static void check_neighbours(int dtype) {
+    const int size = dtype_bytes(dtype);
+    const int wide = 2 * size;
+    const vec a = draw_integers(size);
+    EXPECT(wide, v_sum_neighbours(a, size, dtype),
+           code(a, 2 * i, dtype) + code(a, (2 * i) + 1, dtype));
+    if (size == 1)
+        EXPECT(wide, v_odd_bytes(a, dtype), code(a, (2 * i) + 1, dtype));
+}
+
+static void check_special_wrappers(void) {
+    check_indices();
+    for (int size = 1; size <= 4; size *= 2)
+        check_moves(size);
+    check_orders();
+    check_neighbours(NNPOOL_S8);
+    check_neighbours(NNPOOL_U8);
+    check_neighbours(NNPOOL_S16);
+}
+#endif
+
 void check_wrappers(void) {
-    static const int codes[] = {NNPOOL_S8, NNPOOL_U8, NNPOOL_S16};
+    static const int codes[] = {NNPOOL_S8, NNPOOL_U8, NNPOOL_S16, NNPOOL_U16};
     static const int halves[] = {NNPOOL_F16, NNPOOL_BF16};
     check_loads();
     check_stores();
-    check_indices();
     check_constants();
     check_select();
     check_16_bits();
     check_32_bits();
-    for (int size = 1; size <= 4; size *= 2) {
+    for (int size = 1; size <= 4; size *= 2)
         check_lanes_of(size);
-        check_moves(size);
-    }
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        check_codes(codes[i]);
-    check_orders();
+    check_shuffles();
+    check_packing();
     check_arithmetic();
     check_comparisons();
+    check_doubles();
     check_elements(NNPOOL_F32);
-    if (SIMD_FEW_KINDS)
-        return;
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        check_elements(codes[i]);
-    for (size_t i = 0; i < COUNT_OF(halves); i++) {
-        check_elements(halves[i]);
-        check_halves(halves[i]);
+    check_widening_loads(NNPOOL_F32);
+    check_widening_loads(NNPOOL_S32);
+    for (size_t i = 0; i < COUNT_OF(codes); i++) {
+        check_codes(codes[i]);
+        check_widening_loads(codes[i]);
+        if (!SIMD_FEW_KINDS && codes[i] != NNPOOL_U16)
+            check_elements(codes[i]);
     }
+    for (size_t i = 0; SIMD_EVERY_KIND && i < COUNT_OF(halves); i++) {
+        check_halves(halves[i]);
+        check_widening_loads(halves[i]);
+        if (!SIMD_FEW_KINDS)
+            check_elements(halves[i]);
+    }
+#if HAS_EVERY_WRAPPER
+    check_special_wrappers();
+#endif
 }

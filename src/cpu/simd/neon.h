@@ -204,7 +204,7 @@ ALWAYS_INLINE uint8x8_t load_low(const void *from, int bytes) {
     if (bytes == 8)
         return vld1_u8(from);
     uint32_t word = 0;
-    copy_bytes(&word, from, (size_t)bytes);
+    copy_bytes(&word, from, bytes == 2 ? 2 : sizeof word);
     return (uint8x8_t)vdup_n_u32(word);
 }
 

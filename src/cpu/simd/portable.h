@@ -140,9 +140,10 @@ ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
 }
 
 ALWAYS_INLINE vec v_widen(vec v, int half, int size, int dtype) {
-    const bool from_bytes = size == 1 || dtype == NNPOOL_U16;
-    return widen_each((const char *)&v + (half ? VECTOR_BYTES / 2 : 0),
-                      from_bytes ? dtype : NNPOOL_S16, 2 * size);
+    const char *lanes = (const char *)&v + (half ? VECTOR_BYTES / 2 : 0);
+    if (size == 1)
+        return widen_each(lanes, dtype, 2);
+    return widen_each(lanes, dtype == NNPOOL_U16 ? dtype : NNPOOL_S16, 4);
 }
 
 ALWAYS_INLINE vec v_widen_sum(vec a, vec b, int half, int size, int dtype) {
@@ -160,7 +161,7 @@ ALWAYS_INLINE vec lower_halves(vec a, vec b, int size) {
                             (uint64_t)__builtin_convertvector(b, four_words)};
 }
 
-ALWAYS_INLINE vec saturated(vec v, int size, int dtype) {
+ALWAYS_INLINE vec within_narrow_range(vec v, int size, int dtype) {
     const int narrow = size == 1 || dtype == NNPOOL_U16 ? dtype : NNPOOL_S16;
     const vec low = v_splat(lowest_code(narrow), 2 * size);
     const vec high = v_splat(highest_code(narrow), 2 * size);
@@ -170,7 +171,8 @@ ALWAYS_INLINE vec saturated(vec v, int size, int dtype) {
 }
 
 ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {
-    return lower_halves(saturated(a, size, dtype), saturated(b, size, dtype), size);
+    return lower_halves(within_narrow_range(a, size, dtype), within_narrow_range(b, size, dtype),
+                        size);
 }
 
 ALWAYS_INLINE vec v_halves_to_f32(vec v, int half, int dtype) {

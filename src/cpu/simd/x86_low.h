@@ -6,7 +6,7 @@ ALWAYS_INLINE __m128i load_low(const void *from, int bytes) {
     if (bytes == 8)
         return _mm_loadl_epi64(from);
     int32_t word = 0;
-    copy_bytes(&word, from, (size_t)bytes);
+    copy_bytes(&word, from, bytes == 2 ? 2 : sizeof word);
     return _mm_cvtsi32_si128(word);
 }
 
