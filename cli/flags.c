@@ -16,7 +16,7 @@ const flag flags[] = {
 
     {"--op", "NAME", GROUP_PROBLEM, parse_name, "Default: max.", AT(desc.op),
      .names = NNPOOL_NAME_OP, .fields = {"op"}},
-    {"--p", "N", GROUP_PROBLEM, parse_real, "The order of --op lp, at least 1.", AT(desc.p),
+    {"--p", "N", GROUP_PROBLEM, parse_real, "The order of --op lp: at least 1, or inf.", AT(desc.p),
      .fields = {"p"}},
     {"--window", "3x2", GROUP_PROBLEM, parse_list, "Taps per axis.", AT(window),
      RANGE(1, INT32_MAX), .fields = {"window"}},

@@ -138,7 +138,7 @@ static refusal invalid[] = {
     {"lp without p", "p", -1, {LP(0)}},
     {"p below 1", "p", -1, {LP(0.5)}},
     {"negative p", "p", -1, {LP(-2)}},
-    {"infinite p", "p", -1, {LP(INFINITY)}},
+    {"p of minus infinity", "p", -1, {LP(-INFINITY)}},
     {"NaN p", "p", -1, {LP(NAN)}},
     {"p without lp", "p", -1, {SET(op, NNPOOL_RMS), SET(p, 2)}},
 

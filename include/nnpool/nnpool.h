@@ -230,7 +230,7 @@ typedef struct nnpool_desc {
     int64_t input_strides[NNPOOL_MAX_RANK];
     int64_t output_strides[NNPOOL_MAX_RANK];
 
-    double p; /* The order of NNPOOL_LP: finite and at least 1. Otherwise zero. */
+    double p; /* The order of NNPOOL_LP: at least 1, perhaps infinite. Otherwise zero. */
 } nnpool_desc;
 
 /* Pools `input` into `output` on the calling thread, and allocates nothing: on a host it keeps up

@@ -52,8 +52,8 @@ static nnpool_status check_operator(const nnpool_desc *desc, nnpool_error *error
     const bool is_norm = desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP;
     if (is_norm && is_integer(desc->dtype))
         return UNSUPPORTED("op", "rms and lp take float types only");
-    if (desc->op == NNPOOL_LP && !(desc->p >= 1 && desc->p < INFINITE))
-        return INVALID("p", "must be finite and at least 1");
+    if (desc->op == NNPOOL_LP && !(desc->p >= 1))
+        return INVALID("p", "must be at least 1");
     if (desc->op != NNPOOL_LP && desc->p != 0)
         return INVALID("p", "applies only to lp");
     if (desc->flags & NNPOOL_INDICES && !is_extremum(desc->op) && desc->op != NNPOOL_UNPOOL)

@@ -73,6 +73,7 @@ def test_info_and_version(nnpool):
     "flags",
     [
         "--shape 2x3x9 --dtype bf16 --layout ncw --op lp --p 2.5 --adaptive 4",
+        "--shape 2x3x9 --dtype f64 --layout ncw --op lp --p inf --global",
         "--shape 1x9x8x3 --dtype f32 --layout nhwc --op avg --global --ordered",
         "--shape 1x9x8x3 --dtype u16 --layout nhwc --op min --window 2x2 --dialect torch-qnnpack "
         "--indices indices.npy",

@@ -53,6 +53,7 @@ def test_norms(nnpool, noise):
     for p in (1, 2, 3.5):
         y = nnpool.pool(x, f"--op lp --p {p} --window 2")
         assert_allclose(y, (taps**p).sum(-1) ** (1 / p), rtol=1e-5)
+    assert_array_equal(nnpool.pool(x, "--op lp --p inf --window 2"), taps.max(-1))
 
 
 @pytest.mark.parametrize(("flag", "size"), [("3", (3, 3)), ("2x11", (2, 11))])

@@ -162,6 +162,8 @@ static result root_of_squares(const nnpool_desc *desc, const tally *window) {
 }
 
 static result norm(const nnpool_desc *desc, const tally *window) {
+    if (isinf(desc->p) && !isnan(window->magnitude))
+        return exactly(window->largest);
     if (!isfinite(window->magnitude))
         return exactly(window->magnitude);
     double root = window->largest * pow(window->powers, 1 / desc->p);

@@ -54,7 +54,7 @@ static void choose_floats(rng *random, const nnpool_desc *desc, recipe *data) {
     data->largest = ranges[desc->dtype].largest;
     if (desc->op == NNPOOL_RMS || desc->p == 2)
         data->largest = ranges[desc->dtype].to_square;
-    else if (desc->op == NNPOOL_AVG || desc->op == NNPOOL_LP)
+    else if (desc->op == NNPOOL_AVG || (desc->op == NNPOOL_LP && isfinite(desc->p)))
         data->largest = ranges[desc->dtype].to_sum;
     const double constants[] = {data->largest, -data->largest, INFINITY, -INFINITY, -0.0};
     data->constant = PICK(random, constants);

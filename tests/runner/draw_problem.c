@@ -24,7 +24,7 @@ static int32_t draw_dialect(rng *random) {
 
 /* Now and then with a flag or a type that it refuses. */
 static void draw_operator(rng *random, nnpool_desc *desc) {
-    static const double orders[] = {1, 1.5, 2, 2, 2, 3, 7.25, 40};
+    static const double orders[] = {1, 1.5, 2, 2, 2, 3, 7.25, 40, INFINITY};
     desc->op = one_in(random, 2) ? NNPOOL_AVG : between(random, NNPOOL_MAX, NNPOOL_MIN);
     if (one_in(random, reference_is_float(desc->dtype) ? 5 : 200))
         desc->op = between(random, NNPOOL_RMS, NNPOOL_LP);

@@ -83,7 +83,7 @@ ALWAYS_INLINE struct total reduce(const struct pooling *w, const char *first, do
 
 ALWAYS_INLINE double norm(const struct pooling *w, const char *first, double largest, int dtype) {
     const struct problem *p = w->problem;
-    if (largest == 0 || largest - largest != 0)
+    if (largest == 0 || largest - largest != 0 || (has_op(NNPOOL_LP) && p->p == INFINITE))
         return largest;
     /* A power of two divides exactly, but a large p needs the largest tap to become 1. */
     const double power_of_two = double_of_bits(bits_of_double(largest) & 0x7FF0000000000000ULL);
