@@ -169,10 +169,12 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     /* A lone window is a tile as large as the image. */
     if (has_one_window(p) && most_taps(p) > TILE_BYTES / VECTOR_BYTES)
         return UNABLE;
-    /* Under a limit, tiles have fewer planes. */
+    /* Under a limit, tiles have fewer planes. Tile and child together stay within 4 MiB. */
+    enum { MOST_TILE_WORKSPACE = 1 << 20 };
+    const ptrdiff_t limit = lesser(request->workspace_limit, MOST_TILE_WORKSPACE);
     struct tile_layout *layout = layout_to_fill(schedule);
     for (ptrdiff_t bytes = tile_pixel_bytes(p); bytes >= VECTOR_BYTES; bytes /= 2)
-        if (lay_out_tile(layout, p, bytes) && tile_workspace(layout) <= request->workspace_limit)
+        if (lay_out_tile(layout, p, bytes) && tile_workspace(layout) <= limit)
             return tile_workspace(layout);
     return UNABLE;
 }
