@@ -146,7 +146,14 @@ bool not_one_of(PyObject *value, keyword key, PyObject *choices); /* Takes `choi
 bool device_init(void);
 bool device_read(problem *asked, const arguments *given);
 int32_t usable_threads(const problem *asked);
+int32_t threads_at_hand(int32_t usable); /* Never 0, and 1 where OpenMP cannot run. */
 nnpool_opencl_plan *device_plan(const problem *asked);
+
+/* ---- run.c ---- */
+
+/* The plan is that of `desc`. A signal handler that raises leaves the output half written. */
+bool run_plan(const nnpool_desc *desc, const nnpool_plan *plan, const nnpool_buffers *buffers,
+              int32_t threads);
 
 /* ---- The module's functions ---- */
 

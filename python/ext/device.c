@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 static bool forked_before_import;
+static pid_t importer;
 static PyObject *devices; /* By name. They stay open, as each holds the programs built for it. */
 static pid_t opener;      /* The process that has started an OpenCL driver, if any. */
 
 bool device_init(void) {
+    importer = getpid();
     devices = PyDict_New();
     PyObject *module = devices ? PyImport_ImportModule("nnpool._process") : NULL;
     PyObject *forked = module ? PyObject_CallMethod(module, "is_fork", NULL) : NULL;
@@ -22,6 +24,12 @@ bool device_init(void) {
 
 /* The library notices only the forks that come after it is loaded. */
 int32_t usable_threads(const problem *asked) { return forked_before_import ? 1 : asked->threads; }
+
+int32_t threads_at_hand(int32_t usable) {
+    if (getpid() != importer)
+        return 1;
+    return usable ? usable : nnpool_default_threads();
+}
 
 bool device_read(problem *asked, const arguments *given) {
     PyObject *device = given->at[KEY_DEVICE];

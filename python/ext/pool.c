@@ -103,12 +103,9 @@ static bool place_outputs(job *work) {
 static bool run_on_cpu(const problem *asked, const nnpool_buffers *buffers) {
     nnpool_plan plan;
     nnpool_error error;
-    PyThreadState *python = PyEval_SaveThread();
-    const bool done =
-        nnpool_plan_init(&plan, &asked->desc, &asked->options, &error) == NNPOOL_OK &&
-        nnpool_run_threads(&plan, buffers, usable_threads(asked), &error) == NNPOOL_OK;
-    PyEval_RestoreThread(python);
-    return done || refused(&asked->desc, &error);
+    if (nnpool_plan_init(&plan, &asked->desc, &asked->options, &error) != NNPOOL_OK)
+        return refused(&asked->desc, &error);
+    return run_plan(&asked->desc, &plan, buffers, usable_threads(asked));
 }
 
 static bool run_on_device(const problem *asked, const nnpool_buffers *buffers) {

@@ -48,10 +48,6 @@ PyObject *run_prepared(PyObject *module, PyObject *const *values, Py_ssize_t cou
     };
     if (PyErr_Occurred())
         return NULL;
-    nnpool_error error;
-    PyThreadState *python = PyEval_SaveThread();
-    const nnpool_status status =
-        nnpool_run_threads(&self->plan, &buffers, usable_threads(&asked), &error);
-    PyEval_RestoreThread(python);
-    return status == NNPOOL_OK || refused(&self->desc, &error) ? Py_NewRef(Py_None) : NULL;
+    const bool done = run_plan(&self->desc, &self->plan, &buffers, usable_threads(&asked));
+    return done ? Py_NewRef(Py_None) : NULL;
 }

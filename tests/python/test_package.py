@@ -51,6 +51,10 @@ def test_every_op_and_type_against_numpy(dtype):
         np.testing.assert_allclose(result, rounded, 1e-3 if dtype == "f2" else 1e-5, strict=True)
         assert np.array_equal(nnpool.pool(x, 2, op=op, **order), result)
 
+    if dtype[0] == "f":
+        assert np.array_equal(nnpool.lp_pool(-x, 2, p=np.inf), expected["max"])
+        assert "--p inf" in nnpool.explain(x.shape, x.dtype, 2, op="lp", p=np.inf).flags
+
     values, indices = nnpool.max_pool(x, 2, return_indices=True)
     assert np.array_equal(x.ravel()[indices], values)
     sparse = np.zeros_like(x)
