@@ -159,6 +159,28 @@ void assert_kernels_right(job *work, const nnpool_desc *desc) {
     }
 }
 
+void assert_trials_pass(trial t, int32_t count) {
+    t.subject = run_library;
+    int32_t passed = run_trials(&t, count);
+    if (trial_failed(&t))
+        print_failure(&t);
+    assert_int_equal(passed, count);
+}
+
+void assert_family_passes(const char *suffix, trial t, int32_t count) {
+    int tried = 0;
+    for (int32_t i = 0, isa = 0; nnpool_kernel_name(i, &isa); i++) {
+        t.kernel = nnpool_kernel_name(i, NULL);
+        if (!strstr(t.kernel, suffix) || !nnpool_isa_available(isa))
+            continue;
+        assert_trials_pass(t, count);
+        t.seed++;
+        tried++;
+    }
+    if (!tried)
+        skip();
+}
+
 void *map_sparse(size_t bytes) {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

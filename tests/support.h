@@ -5,6 +5,7 @@
 #include "last_dialect.h"
 #include "random.h"
 #include "reference.h"
+#include "trial.h"
 #include "with_cmocka.h"
 
 enum { UNTOUCHED = 0xA5, LAST_DTYPE = NNPOOL_U16 };
@@ -53,6 +54,12 @@ void assert_output_right(const job *work, const nnpool_plan *plan);
 
 /* Runs the job on every kernel that applies, and asserts that. */
 void assert_kernels_right(job *work, const nnpool_desc *desc);
+
+/* Fails the test unless `count` trials like `t` pass on the library. */
+void assert_trials_pass(trial t, int32_t count);
+
+/* The same for each kernel of this CPU with `suffix` in its name. Skips the test if none has. */
+void assert_family_passes(const char *suffix, trial t, int32_t count);
 
 /* Zeros that take no memory until they are written. munmap() releases them. */
 void *map_sparse(size_t bytes);

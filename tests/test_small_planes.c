@@ -1,8 +1,5 @@
 /* The kernel runner's trials on many small planes, whose loops its own draws seldom reach. */
 #include "support.h"
-#include "trial.h"
-
-#include <string.h>
 
 enum { PROBLEMS = 200 };
 
@@ -80,26 +77,8 @@ static void draw_batches(rng *random, nnpool_desc *desc) {
         draw_pads(random, desc, between(random, 2, 3), between(random, 1, 2));
 }
 
-static void assert_trials_pass(const char *kernel, void (*draw_shape)(rng *, nnpool_desc *)) {
-    trial t = {.seed = 1, .kernel = kernel, .subject = run_library, .draw_shape = draw_shape};
-    int32_t passed = run_trials(&t, PROBLEMS);
-    if (trial_failed(&t))
-        print_failure(&t);
-    assert_int_equal(passed, PROBLEMS);
-}
-
-/* On each instruction set that this CPU has. */
 static void assert_kernel_passes(const char *suffix, void (*draw_shape)(rng *, nnpool_desc *)) {
-    int tried = 0;
-    for (int32_t i = 0, isa = 0; nnpool_kernel_name(i, &isa); i++) {
-        const char *kernel = nnpool_kernel_name(i, NULL);
-        if (!strstr(kernel, suffix) || !nnpool_isa_available(isa))
-            continue;
-        assert_trials_pass(kernel, draw_shape);
-        tried++;
-    }
-    if (!tried)
-        skip();
+    assert_family_passes(suffix, (trial){.seed = 1, .draw_shape = draw_shape}, PROBLEMS);
 }
 
 static void twin_rows(void **state) {
@@ -124,8 +103,9 @@ static void short_transposed_runs(void **state) {
 
 static void batches_as_blocks(void **state) {
     (void)state;
-    assert_trials_pass(NULL, draw_batches);
-    assert_trials_pass("portable", draw_batches);
+    assert_trials_pass((trial){.seed = 1, .draw_shape = draw_batches}, PROBLEMS);
+    assert_trials_pass((trial){.seed = 1, .kernel = "portable", .draw_shape = draw_batches},
+                       PROBLEMS);
 }
 
 int main(void) {

@@ -249,10 +249,21 @@ static bool allows(const nnpool_desc *desc, result allowed, double actual) {
     return actual >= allowed.low && actual <= allowed.high;
 }
 
+/* Scattered, so that no channel or column is always missed. */
+static bool is_sampled(const reference_problem *problem, int64_t output) {
+    if (problem->sample_one_in <= 1 || output == problem->output.elements - 1)
+        return true;
+    return (uint32_t)output * 0x9E3779B9U <= UINT32_MAX / problem->sample_one_in;
+}
+
 bool reference_check(const reference_problem *problem, const void *input, const void *output,
                      reference_mismatch *mismatch) {
     reference_mismatch at = {0};
     for (int64_t done = 0; done < problem->output.elements; done++) {
+        if (done)
+            advance(at.index, problem->output.shape, problem->desc.rank);
+        if (!is_sampled(problem, done))
+            continue;
         result allowed = result_at(problem, input, at.index);
         at.offset = offset_in(&problem->output, at.index, problem->desc.rank);
         at.expected = allowed.exact;
@@ -261,7 +272,6 @@ bool reference_check(const reference_problem *problem, const void *input, const 
             *mismatch = at;
             return false;
         }
-        advance(at.index, problem->output.shape, problem->desc.rank);
     }
     return true;
 }
@@ -288,6 +298,10 @@ void reference_indices(const reference_problem *problem, const void *input, int6
 bool reference_check_indices(const reference_problem *problem, const void *input,
                              const int64_t *indices, reference_mismatch *mismatch) {
     for (reference_mismatch at = {0}; at.offset < problem->output.elements; at.offset++) {
+        if (at.offset)
+            advance(at.index, problem->output.shape, problem->desc.rank);
+        if (!is_sampled(problem, at.offset))
+            continue;
         int64_t expected = index_at(problem, input, at.index);
         if (indices[at.offset] != expected) {
             at.expected = (double)expected;
@@ -295,7 +309,6 @@ bool reference_check_indices(const reference_problem *problem, const void *input
             *mismatch = at;
             return false;
         }
-        advance(at.index, problem->output.shape, problem->desc.rank);
     }
     return true;
 }

@@ -27,6 +27,8 @@ typedef struct reference_problem {
     reference_axis axis[NNPOOL_MAX_AXES];
     reference_tensor input, output;
     size_t indices_bytes;
+    /* If above 1, the checks look at about one in this many outputs, and at the first and last. */
+    uint32_t sample_one_in;
 } reference_problem;
 
 typedef struct reference_mismatch {

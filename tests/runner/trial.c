@@ -27,11 +27,22 @@ nnpool_status run_library(const trial *t, int32_t part, int32_t parts) {
 
 static size_t largest_buffer(void) { return platform_region_bytes() - (3 * (size_t)MARGIN); }
 
+void sample_outputs(reference_problem *problem) {
+    enum { SAMPLED_TAPS = 1 << 18 };
+    int64_t taps = problem->output.elements;
+    for (int i = 0; i < problem->axes; i++) {
+        const reference_axis *axis = &problem->axis[i];
+        taps *= axis->window < axis->input ? axis->window : axis->input;
+    }
+    problem->sample_one_in = (uint32_t)(taps / SAMPLED_TAPS);
+}
+
 /* The bound on taps keeps the reference's time in proportion to the machine. */
-static bool fits(const reference_problem *problem) {
+static bool fits(const trial *t) {
+    const reference_problem *problem = &t->problem;
     return problem->input.bytes <= largest_buffer() && problem->output.bytes <= largest_buffer() &&
            problem->indices_bytes <= largest_buffer() &&
-           reference_cost(problem) <= 2 * (int64_t)platform_region_bytes();
+           (t->samples || reference_cost(problem) <= 2 * (int64_t)platform_region_bytes());
 }
 
 static bool unpools(const trial *t) { return t->desc.op == NNPOOL_UNPOOL; }
@@ -59,14 +70,16 @@ static verdict resolve(trial *t) {
                                                                           : WRONGLY_REFUSED;
     if (!same_geometry(&t->problem, &geometry))
         return WRONG_GEOMETRY;
-    return fits(&t->problem) ? PASSED : NOT_APPLICABLE;
+    if (t->samples)
+        sample_outputs(&t->problem);
+    return fits(t) ? PASSED : NOT_APPLICABLE;
 }
 
 static verdict plan(trial *t) {
     t->options = (nnpool_options){
         .struct_size = sizeof t->options,
         .flags = NNPOOL_HAS_WORKSPACE_LIMIT,
-        .workspace_limit = largest_buffer(),
+        .workspace_limit = t->workspace_limit ? t->workspace_limit : largest_buffer(),
         .kernel = t->kernel,
     };
     if (one_in(&t->random, 6))
@@ -352,7 +365,9 @@ static void run_series(void *argument) {
         *t = (trial){.seed = t->seed,
                      .kernel = t->kernel,
                      .subject = t->subject,
-                     .draw_shape = t->draw_shape};
+                     .draw_shape = t->draw_shape,
+                     .samples = t->samples,
+                     .workspace_limit = t->workspace_limit};
         t->random.state = t->seed;
         t->desc = draw_shaped_problem(&t->random, t->draw_shape ? t->draw_shape : draw_geometry);
         t->verdict = judge(t);

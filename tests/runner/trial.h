@@ -32,6 +32,8 @@ struct trial {
     const char *kernel; /* NULL for the plan's own choice. */
     trial_subject *subject;
     void (*draw_shape)(rng *random, nnpool_desc *desc); /* NULL for draw_geometry(). */
+    bool samples;           /* Whether to check some outputs, and not skip a long problem. */
+    size_t workspace_limit; /* 0 for as much as there is room for. */
 
     /* Left as they were when the verdict fell. */
     verdict verdict;
@@ -52,6 +54,9 @@ trial_subject run_library;
 /* Tries `t->seed` and the seeds that follow from it, until `count` problems have passed, one has
  * failed, or too few apply. Returns how many passed. */
 int32_t run_trials(trial *t, int32_t count);
+
+/* Leaves the reference only as many outputs to check as it can do in a few milliseconds. */
+void sample_outputs(reference_problem *problem);
 
 /* Steps of a trial. The first compares the buffers with the reference. */
 verdict check_pooled(trial *t);
