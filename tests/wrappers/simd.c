@@ -21,6 +21,8 @@ static void check_loads(void) {
     const char *base = (const char *)bytes;
     const int at = draw_between(0, 2 * VECTOR_BYTES);
     EXPECT(1, v_load(base + at), bytes[at + i]);
+    const int count = draw_between(1, VECTOR_BYTES);
+    EXPECT(1, v_load_first(base + at, count), i < count ? bytes[at + i] : 0);
     const int end = draw_between(VECTOR_BYTES, 3 * VECTOR_BYTES);
     if (at < end)
         EXPECT_WHERE(1, v_load_before(base + at, base + end), at + i < end, bytes[at + i]);
@@ -157,6 +159,20 @@ static void check_shuffles(void) {
     const vec high = v_widen(a, 1, 2, NNPOOL_S16);
     for (int half = 0; half < 2; half++)
         EXPECT(4, v_join_segments(low, high, half), signed_lane(a, (half * LANES) + i, 2));
+}
+
+/* These are defined by what they undo. */
+static void check_segment_orders(void) {
+    vec wide[4];
+    for (int i = 0; i < 4; i++)
+        wide[i] = v_and(draw_integers(4), v_splat(UINT8_MAX, 4));
+    const vec lower = v_join_segments(wide[0], wide[1], 0);
+    const vec upper = v_join_segments(wide[0], wide[1], 1);
+    for (int odd = 0; odd < 2; odd++)
+        EXPECT(4, v_split_segments(lower, upper, odd), unsigned_lane(wide[odd], i, 4));
+    const vec bytes = v_narrow(v_narrow(wide[0], wide[1], 2, NNPOOL_S16),
+                               v_narrow(wide[2], wide[3], 2, NNPOOL_S16), 1, NNPOOL_U8);
+    EXPECT(1, v_sort_quarters(bytes), unsigned_at(wide, i, 4));
 }
 
 static void check_packing(void) {
@@ -429,6 +445,7 @@ void check_wrappers(void) {
     for (int size = 1; size <= 4; size *= 2)
         check_lanes_of(size);
     check_shuffles();
+    check_segment_orders();
     check_packing();
     check_arithmetic();
     check_comparisons();
@@ -442,7 +459,7 @@ void check_wrappers(void) {
         if (!SIMD_FEW_KINDS && codes[i] != NNPOOL_U16)
             check_elements(codes[i]);
     }
-    for (size_t i = 0; SIMD_EVERY_KIND && i < COUNT_OF(halves); i++) {
+    for (size_t i = 0; (SIMD_EVERY_KIND || !SIMD_FEW_KINDS) && i < COUNT_OF(halves); i++) {
         check_halves(halves[i]);
         check_widening_loads(halves[i]);
         if (!SIMD_FEW_KINDS)
