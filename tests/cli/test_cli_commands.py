@@ -35,7 +35,8 @@ def test_kernel_isa_and_threads(nnpool):
     line = "explain --shape 8x112x112x64 --dtype f32 --window 2"
     general = nnpool.json("info")["kernels"][-1]
     assert nnpool.json(f"{line} --kernel {general}")["kernel"] == general
-    assert nnpool.json(f"{line} --isa portable")["kernel"] == general
+    plain = next(name for name in nnpool.json("info")["kernels"] if name.startswith("portable"))
+    assert nnpool.json(f"{line} --isa portable")["kernel"] == plain
     assert nnpool.json(f"{line} --threads 3")["threads"] == 3
     assert nnpool.json(f"explain {SMALL} --window 2 --threads 3")["threads"] == 1
 
