@@ -5,20 +5,63 @@ struct codes {
     const struct finish_constants *constants;
     const struct problem *problem;
     char *first;
-    ptrdiff_t bytes;
+    ptrdiff_t bytes;  /* Whole vectors. */
+    const vec *table; /* What each byte becomes, where the set can look it up. */
 };
 
-ALWAYS_INLINE void requantise_run(const struct codes *codes, int kind) {
+enum { TABLE_BYTES = 256, TABLE_VECTORS = TABLE_BYTES / VECTOR_BYTES };
+
+ALWAYS_INLINE void compute(const struct codes *codes, int kind) {
     const struct finisher f = finisher_of(codes->constants, codes->problem);
-    char *at = codes->first;
-    ptrdiff_t bytes = codes->bytes;
-    for (; bytes >= VECTOR_BYTES; bytes -= VECTOR_BYTES, at += VECTOR_BYTES)
+    for (char *at = codes->first, *end = at + codes->bytes; at < end; at += VECTOR_BYTES)
         v_store(at, finish_partial(&f, one_tap(at, kind), kind));
-    if (bytes)
-        v_store_first(at, finish_partial(&f, partial_of(v_load_first(at, bytes), kind), kind),
-                      bytes);
 }
-SPECIALISE(requantise_run, CODES)
+SPECIALISE(compute, CODES)
+
+#if SIMD_HAS_TABLES
+static void look_up(const void *work) {
+    const struct codes *codes = work;
+    vec table[TABLE_VECTORS];
+    UNROLL
+    for (int i = 0; i < TABLE_VECTORS; i++)
+        table[i] = codes->table[i];
+    for (char *at = codes->first, *end = at + codes->bytes; at < end; at += VECTOR_BYTES)
+        v_store(at, v_look_up(table, v_load(at)));
+}
+#endif
+
+/* Gives the loop for `bytes` of codes in all. Many bytes are worth requantising each value once. */
+static loop_function *choose_loop(struct codes *codes, vec table[TABLE_VECTORS], ptrdiff_t bytes) {
+    const int dtype = codes->problem->dtype;
+    loop_function *loop = compute_for(KIND(REDUCE_SUM, dtype));
+#if SIMD_HAS_TABLES
+    if (dtype_bytes(dtype) == 1 && bytes > (ptrdiff_t)2 * TABLE_BYTES) {
+        for (ptrdiff_t i = 0; i < TABLE_VECTORS; i++)
+            table[i] = v_count_from(i * VECTOR_BYTES);
+        loop(&(struct codes){codes->constants, codes->problem, (char *)table, TABLE_BYTES, NULL});
+        codes->table = table;
+        return look_up;
+    }
+#endif
+    (void)table, (void)bytes;
+    return loop;
+}
+
+static void requantise_run(loop_function *loop, struct codes *codes, char *first, ptrdiff_t bytes) {
+    const ptrdiff_t rest = bytes % VECTOR_BYTES;
+    codes->first = first;
+    codes->bytes = bytes - rest;
+    if (codes->bytes)
+        loop(codes);
+    if (!rest)
+        return;
+    vec last = v_load_first(first + bytes - rest, rest);
+    codes->first = (char *)&last;
+    codes->bytes = VECTOR_BYTES;
+    loop(codes);
+    v_store_first(first + bytes - rest, last, rest);
+    codes->first = NULL;
+}
 
 /* Walks the job's outputs in the longest contiguous runs. */
 void nnpool_requantise(const struct job *job) {
@@ -41,9 +84,11 @@ void nnpool_requantise(const struct job *job) {
     }
     struct finish_constants constants;
     nnpool_finish_constants(&constants, p, LONE_TAP, KIND(REDUCE_SUM, p->dtype));
+    vec table[TABLE_VECTORS];
+    struct codes codes = {.constants = &constants, .problem = p};
+    loop_function *loop = choose_loop(&codes, table, runs * bytes);
     for (ptrdiff_t index[LOOPS] = {0}; runs; runs--) {
-        requantise_run_for(KIND(REDUCE_SUM, p->dtype))(
-            &(struct codes){&constants, p, first, bytes});
+        requantise_run(loop, &codes, first, bytes);
         int i = 0;
         for (; i < LOOPS && ++index[i] == counts[i]; i++) {
             first -= (counts[i] - 1) * steps[i];

@@ -13,6 +13,7 @@
 #define SIMD_SHORT_BITS 16
 #define SIMD_HAS_MASKS 1
 #define SIMD_REGISTERS 32
+#define SIMD_HAS_TABLES 1
 #define VECTOR_BYTES 64
 
 typedef __m512i vec;
@@ -113,6 +114,13 @@ ALWAYS_INLINE vec v_greater_f32(vec a, vec b) {
 
 ALWAYS_INLINE vec v_either_nan(vec a, vec b) {
     return _mm512_movm_epi32(_mm512_cmp_ps_mask(PS(a), PS(b), _CMP_UNORD_Q));
+}
+
+ALWAYS_INLINE vec v_select_winner(vec rival, vec holder, vec a, vec b, bool largest) {
+    const __mmask16 numbers = _mm512_cmp_ps_mask(PS(rival), PS(rival), _CMP_ORD_Q);
+    const __mmask16 holds = _mm512_mask_cmp_ps_mask(numbers, PS(largest ? rival : holder),
+                                                    PS(largest ? holder : rival), _CMP_NGT_UQ);
+    return _mm512_mask_blend_epi32(holds, a, b);
 }
 
 ALWAYS_INLINE vec v_max(vec a, vec b, int dtype) {
@@ -322,6 +330,12 @@ ALWAYS_INLINE struct shuffle v_shuffle_from(vec indices) { return (struct shuffl
 
 ALWAYS_INLINE vec v_shuffle(vec v, struct shuffle shuffle) {
     return _mm512_permutexvar_epi8(shuffle.indices, v);
+}
+
+ALWAYS_INLINE vec v_look_up(const vec table[4], vec codes) {
+    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(codes),
+                                  _mm512_permutex2var_epi8(table[0], codes, table[1]),
+                                  _mm512_permutex2var_epi8(table[2], codes, table[3]));
 }
 
 #undef PS

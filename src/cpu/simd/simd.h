@@ -26,6 +26,8 @@
  *   v_greater, v_greater_f32, v_either_nan    all ones where true; v_greater is signed, and of
  *                                  16 or 32 bits
  *   v_select(mask, a, b)           a where the mask is set
+ *   v_select_winner(rival, holder, a, b, largest)    a where the float `rival` is a NaN, or is
+ *                                  above `holder` if `largest` and otherwise below it
  *   v_max, v_min                   a NaN in b always comes through; where there are
  *                                  SIMD_DOUBT_FLAGS, floats are exact unless one rises
  *   v_extreme_f32(a, b, largest)   always exact, and with the same bits where those are
@@ -35,6 +37,7 @@
  *   v_shift_in(before, v)          v moved up a lane, with the last of `before` first
  *   v_shift_out(v, after)          v moved down a lane, with the first of `after` last
  *   v_shuffle_from, v_shuffle      byte i of the result is byte indices[i] of v
+ *   v_look_up(table, codes)        the same from 256 bytes of vectors; only if SIMD_HAS_TABLES
  *
  * These work on each segment by itself, as AVX2 does. Their lanes come out in "segment order":
  *
@@ -63,7 +66,8 @@
  *   SIMD_FEW_KINDS                 whether it goes without the TOP cells of kinds.h
  *   SIMD_EVERY_KIND                whether it has the FUL ones; a set with few kinds and without
  *                                  those leaves out the wrappers that convert f16 and bf16
- *   SIMD_HAS_MASKS                 if defined, it has its own v_load_first and v_store_first
+ *   SIMD_HAS_MASKS                 if defined, it has its own v_load_first, v_store_first and
+ *                                  v_select_winner
  *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
  *   SIMD_FLUSHES                   whether arithmetic takes subnormals for zero, raising those;
  *                                  if so, v_add_gradual and v_mul_gradual do not
@@ -78,6 +82,10 @@
 
 #ifndef SIMD_HAS_MASKS
 #define SIMD_HAS_MASKS 0
+#endif
+
+#ifndef SIMD_HAS_TABLES
+#define SIMD_HAS_TABLES 0
 #endif
 
 enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };
@@ -173,6 +181,11 @@ ALWAYS_INLINE void copy_short(char *to, const char *from, ptrdiff_t bytes) {
 }
 
 #if !SIMD_HAS_MASKS
+ALWAYS_INLINE vec v_select_winner(vec rival, vec holder, vec a, vec b, bool largest) {
+    const vec beats = largest ? v_greater_f32(rival, holder) : v_greater_f32(holder, rival);
+    return v_select(v_or(beats, v_either_nan(rival, rival)), a, b);
+}
+
 /* These touch only the first 1 to VECTOR_BYTES bytes. The others are loaded as zeros. */
 ALWAYS_INLINE vec v_load_first(const char *from, ptrdiff_t bytes) {
     vec v = v_zero();
