@@ -155,6 +155,12 @@ static void check_shuffles(void) {
     const vec indices = v_and(draw_integers(1), v_splat(VECTOR_BYTES - 1, 1));
     EXPECT(1, v_shuffle(a, v_shuffle_from(indices)),
            unsigned_lane(a, (int)unsigned_lane(indices, i, 1), 1));
+#if SIMD_HAS_TABLES
+    vec table[256 / VECTOR_BYTES];
+    for (int v = 0; v < 256 / VECTOR_BYTES; v++)
+        table[v] = draw_integers(1);
+    EXPECT(1, v_look_up(table, a), ((const uint8_t *)table)[unsigned_lane(a, i, 1)]);
+#endif
     const vec low = v_widen(a, 0, 2, NNPOOL_S16);
     const vec high = v_widen(a, 1, 2, NNPOOL_S16);
     for (int half = 0; half < 2; half++)
@@ -238,6 +244,10 @@ static void check_arithmetic(void) {
                  (int64_t)reference_ties_even(fmax(real(a, i), INT32_MIN)));
     EXPECT_WHERE(4, v_greater_f32(a, b), are_kept(a, b, i), mask(real(a, i) > real(b, i)));
     EXPECT(4, v_either_nan(a, b), mask(isnan(real(a, i)) || isnan(real(b, i))));
+    for (int largest = 0; largest < 2; largest++)
+        EXPECT_WHERE(4, v_select_winner(a, b, v_splat(-1, 4), v_zero(), largest), are_kept(a, b, i),
+                     mask(isnan(real(a, i)) ||
+                          (largest ? real(a, i) > real(b, i) : real(a, i) < real(b, i))));
 }
 
 /* Of two zeros, either may win. */

@@ -50,9 +50,11 @@ ALWAYS_INLINE struct lanes take(struct lanes lanes, vec taps, vec index, const s
         lanes.value = v_add_f32(lanes.value, taps);
         return lanes;
     }
-    vec wins = is_max(kind) ? v_greater_f32(taps, lanes.value) : v_greater_f32(lanes.value, taps);
     if (!is_integer(dtype_of(kind)))
-        wins = v_or(wins, v_either_nan(taps, taps));
+        return (struct lanes){v_select_winner(taps, lanes.value, taps, lanes.value, is_max(kind)),
+                              v_select_winner(taps, lanes.value, index, lanes.index, is_max(kind))};
+    const vec wins =
+        is_max(kind) ? v_greater_f32(taps, lanes.value) : v_greater_f32(lanes.value, taps);
     return (struct lanes){v_select(wins, taps, lanes.value), v_select(wins, index, lanes.index)};
 }
 
@@ -135,9 +137,11 @@ ALWAYS_INLINE struct constants constants_of(const struct block *b, int kind) {
                               v_splat_f32((float)f->out.zero_point)};
 }
 
+/* Other kinds have one loop for both strides, and that takes a vector at a time. */
+ALWAYS_INLINE bool is_common(int kind) { return !is_rare(kind) && dtype_of(kind) != NNPOOL_S16; }
+
 ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
     enum { AT_ONCE = 4 };
-    const bool unrolls = !is_rare(kind) && dtype_of(kind) != NNPOOL_S16;
     const struct block *b = s->block;
     const struct constants k = constants_of(b, kind);
     const struct numbering numbering = s->numbering;
@@ -158,7 +162,7 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
                     t.index = index_at(&numbering, row, x, 0) + (i * index_step);
                 }
                 const bool several =
-                    unrolls && s->listed && count - next >= (ptrdiff_t)AT_ONCE * LANES;
+                    is_common(kind) && s->listed && count - next >= (ptrdiff_t)AT_ONCE * LANES;
                 if (several)
                     pool_vectors(s, &k, t, lane_indices, LANES * index_step, AT_ONCE, stride, kind);
                 else
@@ -167,8 +171,18 @@ ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
             }
 }
 
-ALWAYS_INLINE void adjacent(const struct sequence *s, int kind) { pool_lines(s, 1, kind); }
-ALWAYS_INLINE void alternate(const struct sequence *s, int kind) { pool_lines(s, 2, kind); }
+static inline int lane_stride(const struct problem *p) {
+    return p->channels == 1 && p->axis[WIDTH].stride == 2 ? 2 : 1;
+}
+
+ALWAYS_INLINE void adjacent(const struct sequence *s, int kind) {
+    pool_lines(s, is_common(kind) ? 1 : lane_stride(s->block->job->problem), kind);
+}
+
+ALWAYS_INLINE void alternate(const struct sequence *s, int kind) {
+    if (is_common(kind))
+        pool_lines(s, 2, kind);
+}
 
 /* The lane that a search in row-major order would have ended on. */
 static int winning_lane(const float *values, const int32_t *indices, bool largest) {
@@ -261,6 +275,48 @@ static bool can_search(const struct problem *p) {
            most_inside(width) >= LANES;
 }
 
+/* Pools up to LANES rows of a block that is narrower than a vector, from `first` on. Whole vectors
+ * of such windows go to a buffer, where the block's own start at lane `back`. */
+static void pool_narrow_rows(struct sequence *s, const struct block *b, const struct numbering *n,
+                             struct row first, ptrdiff_t back) {
+    char outputs[LANES][VECTOR_BYTES];
+    int64_t indices[LANES][LANES];
+    struct block wide = *b;
+    wide.in = first.in - (back * b->pixels.in_step);
+    wide.out = outputs[0];
+    wide.planes.count = 1;
+    wide.rows = (struct loop){lesser(b->rows.count - first.index, LANES), b->rows.in_step,
+                              sizeof outputs[0]};
+    wide.pixels.count = LANES;
+    s->block = &wide;
+    s->numbering.first = index_at(n, first, -back, 0);
+    s->numbering.slot = indices[0];
+    s->numbering.row_slots = LANES;
+    b->job->schedule->loop(s);
+    s->block = b;
+    const ptrdiff_t bytes = b->pixels.count * b->bytes;
+    for (ptrdiff_t y = 0; y < wide.rows.count; y++, next_row(b, &first)) {
+        copy_short(first.out, outputs[y] + (back * b->bytes), bytes);
+        for (ptrdiff_t x = 0; n->slot && x < b->pixels.count; x++)
+            *slot_at(n, first, x, 0) = indices[y][back + x];
+    }
+}
+
+/* For the borders of planar rows. The interior is a vector wide, so the loads find room. */
+static void pool_narrow(struct sequence *s) {
+    const struct block *b = s->block;
+    const struct numbering n = s->numbering;
+    const struct axis *width = &b->job->problem->axis[WIDTH];
+    const ptrdiff_t last_tap = b->first_tap[WIDTH] + ((b->taps[WIDTH].count - 1) * width->dilation);
+    const ptrdiff_t back = greater(LANES - 1 - ((width->in - 1 - last_tap) / width->stride), 0);
+    for (struct row plane = first_row(b); plane.in; next_plane(b, &plane))
+        for (ptrdiff_t y = 0; y < b->rows.count; y += LANES)
+            pool_narrow_rows(s, b, &n,
+                             (struct row){plane.in + (y * b->rows.in_step),
+                                          plane.out + (y * b->rows.out_step), plane.plane, y},
+                             back);
+}
+
 static void pool_block(const struct block *block, void *context) {
     (void)context;
     const int kind = block->job->schedule->kind;
@@ -274,6 +330,9 @@ static void pool_block(const struct block *block, void *context) {
         block->job->schedule->loop(&s);
     } else if (can_search(p) && block->taps[WIDTH].count >= LANES) {
         search_for(kind)(&s);
+    } else if (fills_lanes_along_rows(p)) {
+        list_sequence(&s, block->taps);
+        pool_narrow(&s);
     } else {
         pool_portably(block, kind);
     }
@@ -290,8 +349,9 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     const bool wanted = p->indices_bytes ? image <= INT32_MAX : sums_in_order(p);
     if (!wanted || (p->channels < LANES && !along_rows))
         return UNABLE;
-    loop_copies *copies = p->channels == 1 && width->stride == 2 ? alternate_for : adjacent_for;
-    return nnpool_schedule_loop(schedule, p, request, copies, plain_kind(p)) ? 0 : UNABLE;
+    const int kind = plain_kind(p);
+    loop_copies *copies = lane_stride(p) == 2 && is_common(kind) ? alternate_for : adjacent_for;
+    return nnpool_schedule_loop(schedule, p, request, copies, kind) ? 0 : UNABLE;
 }
 
 VECTOR_KERNEL(ordered, .family = FAMILY_ORDERED);
