@@ -30,7 +30,7 @@ def cmake_text():
 
 
 def make_text():
-    return text_of("Makefile", "make/*.mk")
+    return text_of("Makefile", "make/*.mk", "src/firmware.mk")
 
 
 @cache
