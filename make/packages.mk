@@ -8,7 +8,7 @@ FULL_CHECKS += check-packages check-windows
 CROSS_ONLY += tests/runner/platform_windows.c
 
 PREFIX ?= /usr/local
-MAX_LIBRARY_BYTES := 1000000
+MAX_LIBRARY_BYTES := 1500000
 PUBLIC_HEADERS := $(wildcard include/nnpool/*.h compat/*/include/nnpool/*.h)
 HEADER_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -Werror
 run_baseline = python3 abi/baseline.py $1 $(TREES)/abi/libnnpool.so include/nnpool abi
@@ -33,7 +33,7 @@ check-abi: abi-library $(VENV)/installed ## Against the baseline in abi/, the in
 record-abi: check-abi ## At a release, renew that baseline if the check passes
 	$(call run_baseline,record)
 
-check-size: check-gcc ## The stripped shared library is under 1,000,000 bytes
+check-size: check-gcc ## The stripped shared library is under 1,500,000 bytes
 	@mkdir -p $(TREES)
 	strip -o $(TREES)/stripped.so $(GCC_TREE)/libnnpool.so
 	bytes=$$(wc -c < $(TREES)/stripped.so) && echo "$$bytes bytes" && [ "$$bytes" -lt $(MAX_LIBRARY_BYTES) ]

@@ -12,6 +12,7 @@
  * - A call that fails has written nothing but `*error`, which may be NULL. Nothing aborts.
  * - Nothing outside the given buffers is read or written. They need only their element's alignment.
  * - Every function may be called from several threads at once.
+ * - On a host, running a plan takes at most 16 KiB of a thread's stack, and nnpool_pool() 48 KiB.
  */
 #ifndef NNPOOL_NNPOOL_H
 #define NNPOOL_NNPOOL_H
@@ -233,9 +234,10 @@ typedef struct nnpool_desc {
     double p; /* The order of NNPOOL_LP: at least 1, perhaps infinite. Otherwise zero. */
 } nnpool_desc;
 
-/* Pools `input` into `output` on the calling thread, and allocates nothing: on a host it keeps up
- * to 32 KiB of workspace on the stack. Each size is that of the whole buffer, in bytes.
- * A problem with indices needs a plan. */
+/* Pools `input` into `output` on the calling thread, and allocates nothing. Each size is that of
+ * the whole buffer, in bytes. A problem with indices needs a plan.
+ * It has only the workspace that it keeps on the stack: 32 KiB on a host, none in firmware. Windows
+ * beyond about 31 x 31 need more to be fast, and can take many times as long as with a plan. */
 NNPOOL_API nnpool_status nnpool_pool(const nnpool_desc *desc, const void *input, size_t input_bytes,
                                      void *output, size_t output_bytes, nnpool_error *error);
 

@@ -3,6 +3,7 @@
 #include "platform.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { EXIT_SKIPPED = 77 };
 
@@ -16,7 +17,7 @@ int main(void) {
         const char *kernel = nnpool_kernel_name(i, NULL);
         if (!nnpool_isa_available(isa)) {
             printf("skipped %s: this CPU lacks its instruction set\n", kernel);
-        } else if (isa != NNPOOL_ISA_PORTABLE) {
+        } else if (strcmp(kernel, "portable") != 0) {
             const outcome result = try_every_formula(kernel, try_cpu_kernel, problems);
             tried++;
             passed += result == PASSES;

@@ -51,6 +51,25 @@ static const char *try_shape(const record *r, reference_problem *problem) {
     return fits ? NULL : "it is too big for this machine";
 }
 
+/* ---- Instruction sets ---- */
+
+static bool is_first_of_its_set(int32_t kernel, int32_t isa) {
+    int32_t earlier_isa = 0;
+    for (int32_t i = 0; i < kernel && nnpool_kernel_name(i, &earlier_isa); i++)
+        if (earlier_isa == isa)
+            return false;
+    return true;
+}
+
+static void print_skipped_sets(void) {
+    int32_t isa = 0;
+    const char *kernel = NULL;
+    for (int32_t i = 0; (kernel = nnpool_kernel_name(i, &isa)); i++)
+        if (!nnpool_isa_available(isa) && is_first_of_its_set(i, isa))
+            printf("skipped %.*s: this CPU lacks the instruction set\n", (int)strcspn(kernel, "-"),
+                   kernel);
+}
+
 /* ---- The table ---- */
 
 typedef struct attempt {
@@ -69,22 +88,21 @@ static void try_record(void *argument) {
     a->subject = "the reference";
     a->fault = try_reference(a->record, &problem);
     int32_t isa = 0;
-    int32_t previous_isa = 0;
     for (int32_t i = 0; !a->fault && nnpool_kernel_name(i, &isa); i++) {
         if (!nnpool_isa_available(isa))
             continue;
         a->subject = nnpool_kernel_name(i, NULL);
         a->fault =
             try_library(a->record, &problem, (nnpool_options){.kernel = a->subject}, &a->runs);
-        if (a->fault || isa == previous_isa)
+        if (a->fault || !is_first_of_its_set(i, isa))
             continue;
-        previous_isa = isa;
         a->subject = "a plan's own choice of kernel";
         a->fault = try_library(a->record, &problem, (nnpool_options){.isa = isa}, &a->runs);
     }
 }
 
 int main(void) {
+    print_skipped_sets();
     attempt a = {0};
     long passed = 0;
     for (int32_t i = 0; i < record_count; i++) {

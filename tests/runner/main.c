@@ -20,13 +20,11 @@ static void report_failure(const settings *run, const trial *t) {
            (unsigned long)t->seed);
 }
 
-/* A set that the CPU has a better one for runs the same loops, and so gets fewer problems. */
+/* AVX2 has every loop of SSE4.1, which so gets fewer problems. AVX-512 leaves kinds to AVX2, and
+ * spares it nothing. */
 static uint32_t count_for(const settings *run, int32_t isa) {
-    int32_t best = 0;
-    for (int32_t i = 0; nnpool_kernel_name(i, &best) && !nnpool_isa_available(best);)
-        i++;
-    return run->kernel || isa == best || isa == NNPOOL_ISA_PORTABLE ? run->count
-                                                                    : (run->count + 3) / 4;
+    const bool is_superseded = isa == NNPOOL_ISA_SSE41 && nnpool_isa_available(NNPOOL_ISA_AVX2);
+    return is_superseded && !run->kernel ? (run->count + 3) / 4 : run->count;
 }
 
 static bool test_kernel(const settings *run, const char *kernel, int32_t isa) {
