@@ -59,7 +59,8 @@ ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
 SPECIALISE(merge_arrays, LANE_KINDS)
 
 static void start_merging(struct merging *m, char *to, ptrdiff_t bytes) {
-    fill_bytes(m->from, 0, MOST_ENTRIES * sizeof m->from[0]);
+    for (int i = 0; i < MOST_ENTRIES; i++)
+        m->from[i] = NULL;
     m->count = 0;
     m->to = to;
     m->bytes = bytes;
