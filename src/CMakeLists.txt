@@ -11,10 +11,10 @@ set(general_sources
     finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c
     general/divisors.c general/fold.c general/general.c general/indexed.c general/ladder.c
     general/layout.c general/outputs.c general/pass.c general/powers.c general/roots.c
-    general/scan.c general/steps.c general/stream.c)
+    general/running.c general/scan.c general/short_scan.c general/steps.c general/stream.c)
 set(special_sources
-    window/channels_3x3.c window/many_planes.c window/planar_window.c window/small_planes_3x3.c
-    window/small_window.c
+    window/many_planes.c window/planar_window.c window/sliding_square.c
+    window/small_planes_3x3.c window/small_window.c
     global/few_outputs.c global/long_reduction.c global/planar_global.c
     ordered/ordered.c)
 list(TRANSFORM general_sources PREPEND cpu/)

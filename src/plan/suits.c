@@ -50,7 +50,7 @@ bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {
     case FAMILY_FEW_OUTPUTS: return has_few_outputs(&v);
     case FAMILY_SMALL_PLANES_3X3: return has_small_planes(&v);
     case FAMILY_PLANAR_WINDOW: return rows_fill_vectors(&v);
-    case FAMILY_CHANNELS_3X3: return has_room_to_slide(&v);
+    case FAMILY_SLIDING_SQUARE: return has_room_to_slide(&v);
     case FAMILY_PLANAR_GLOBAL: return true;
     default: return false;
     }

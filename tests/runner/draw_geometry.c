@@ -14,11 +14,11 @@ static void draw_same_or_valid(rng *random, nnpool_desc *desc) {
     desc->padding = between(random, NNPOOL_PAD_VALID, NNPOOL_PAD_SAME_LOWER);
 }
 
-/* Windows of 2 and 3 at strides 1 and 2. */
+/* Windows of 2, 3 and 5 at strides 1 and 2. */
 static void draw_common_window(rng *random, nnpool_desc *desc) {
-    int32_t window = between(random, 2, 3);
+    int32_t window = one_in(random, 6) ? 5 : between(random, 2, 3);
     int32_t stride = between(random, 1, 2);
-    int32_t pad = between(random, 0, 1);
+    int32_t pad = between(random, 0, window / 2);
     bool uneven = one_in(random, 3);
     bool named_padding = one_in(random, 4);
     for (int i = 0; i < axes_of(desc); i++) {
@@ -26,8 +26,8 @@ static void draw_common_window(rng *random, nnpool_desc *desc) {
         desc->stride[i] = stride;
         if (named_padding)
             continue;
-        desc->pad_before[i] = uneven ? between(random, 0, 1) : pad;
-        desc->pad_after[i] = uneven ? between(random, 0, 1) : pad;
+        desc->pad_before[i] = uneven ? between(random, 0, window / 2) : pad;
+        desc->pad_after[i] = uneven ? between(random, 0, window / 2) : pad;
     }
     if (named_padding)
         draw_same_or_valid(random, desc);

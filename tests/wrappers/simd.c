@@ -399,8 +399,6 @@ static void check_moves(int size) {
     const vec a = draw_integers(size);
     const vec b = draw_integers(size);
     const int last = (VECTOR_BYTES / size) - 1;
-    EXPECT(size, v_shift_in(a, b, size),
-           i ? unsigned_lane(b, i - 1, size) : unsigned_lane(a, last, size));
     EXPECT(size, v_shift_out(a, b, size),
            i < last ? unsigned_lane(a, i + 1, size) : unsigned_lane(b, 0, size));
     for (int half = 0; half < 2; half++)
@@ -443,6 +441,13 @@ static void check_special_wrappers(void) {
 }
 #endif
 
+static void check_shift_in(int size) {
+    const vec a = draw_integers(1);
+    const vec b = draw_integers(1);
+    EXPECT(1, v_shift_in(a, b, size),
+           i < size ? unsigned_lane(a, VECTOR_BYTES - size + i, 1) : unsigned_lane(b, i - size, 1));
+}
+
 void check_wrappers(void) {
     static const int codes[] = {NNPOOL_S8, NNPOOL_U8, NNPOOL_S16, NNPOOL_U16};
     static const int halves[] = {NNPOOL_F16, NNPOOL_BF16};
@@ -457,6 +462,8 @@ void check_wrappers(void) {
     check_shuffles();
     check_segment_orders();
     check_packing();
+    for (int size = 1; size < VECTOR_BYTES; size *= 2)
+        check_shift_in(size);
     check_arithmetic();
     check_comparisons();
     check_doubles();

@@ -2,13 +2,14 @@
 
 /* Whether f32 lanes give the formula's bits. */
 static bool divides_in_f32(const struct problem *p, struct tally largest) {
-    /* Below this many taps, a quarter added to a sum of bytes is exact, and moves the rounded
-     * quotient off a tie. A quotient that is no tie is further from one still. */
-    enum { MOST_BYTE_TAPS = 1 << 14, MOST_EXACT = 1 << 24 };
+    enum { MOST_EXACT = 1 << 24 };
     const struct finish *finish = &p->finish;
     const struct formula formula = finish->formula;
-    const bool is_exact = dtype_bytes(p->dtype) == 1 && largest.inside < MOST_BYTE_TAPS &&
-                          largest.divisor < MOST_BYTE_TAPS;
+    /* Below this many taps a sum is exact, and no quotient is rounded onto a tie. Other ties than
+     * the even ones take two more bits, for the quarter that moves a quotient off them. */
+    const int64_t exact_sums = MOST_EXACT >> (8 * dtype_bytes(p->dtype));
+    const int64_t most_taps = formula.tie == TIE_EVEN ? exact_sums : exact_sums / 4;
+    const bool is_exact = largest.inside < most_taps && largest.divisor < most_taps;
     if (formula.core == CORE_DIVIDE || formula.core == CORE_FLOAT_DIVIDE)
         return is_exact;
     /* With no bias, the sum is rounded to a float just as the formula has it. */

@@ -44,7 +44,7 @@ static void pool_rows(const struct tile *t, struct rows rows, ptrdiff_t z, struc
                            .elements = length(t->channels)});
         rows = (struct rows){&t->lanes, out ? NULL : to, pitch, t->pixel_bytes};
     } else if (layout->along == ALONG_LADDER) {
-        rows = nnpool_climb(t, rows.first, length(ys), has_dense_outputs(t) ? out : NULL);
+        rows = nnpool_climb(t, rows.first, z, ys);
     } else if (layout->along == ALONG_FOLD) {
         rows = nnpool_fold_windows(t, rows, length(ys));
     }
@@ -55,11 +55,24 @@ static void pool_rows(const struct tile *t, struct rows rows, ptrdiff_t z, struc
     (is_indexed(t->tensor.kind) ? nnpool_put_indexed : nnpool_put_outputs)(t, rows, z, ys);
 }
 
+/* Whether rows `ys` need no copy for the ladder: they have no pads, are lanes already, and leave
+ * room in the tensor for the ladder to read on. */
+static bool climbs_in_tensor(const struct tile *t, struct rows slice, struct range ys) {
+    const struct axis *height = &t->job->problem->axis[HEIGHT];
+    if (t->layout->along != ALONG_LADDER || t->layout->step > 1 || !only_picks(height))
+        return false;
+    if (slice.source != &t->tensor || t->tensor.kind != t->lanes.kind ||
+        slice.pixel_step != t->pixel_bytes || nnpool_has_pads(t))
+        return false;
+    const ptrdiff_t last_row = window_start(height, ys.end - 1) - t->inputs[HEIGHT].begin;
+    return t->tensor.end - (slice.first + (last_row * slice.row_step)) >= t->layout->result_bytes;
+}
+
 /* Reduces the height of a slice for output rows `ys`. Returns no rows if they are finished. */
 static struct rows reduce_height(struct tile *t, struct rows slice, ptrdiff_t z, struct range ys) {
     const struct general_layout *layout = t->layout;
     const struct axis *a = t->job->problem->axis;
-    if (!layout->has_rows) {
+    if (!layout->has_rows || climbs_in_tensor(t, slice, ys)) {
         slice.first +=
             (window_start(&a[HEIGHT], ys.begin) - t->inputs[HEIGHT].begin) * slice.row_step;
         slice.row_step *= lesser(a[HEIGHT].stride, a[HEIGHT].in);

@@ -26,6 +26,7 @@ struct merging {
     char *to;
     ptrdiff_t bytes;
     struct loop rows;
+    uintptr_t needed_soon; /* If not 0, it fetches as many bytes from there on the way. */
 };
 
 ALWAYS_INLINE struct state merge_strip(struct state lanes, const char *from, int kind) {
@@ -35,17 +36,26 @@ ALWAYS_INLINE struct state merge_strip(struct state lanes, const char *from, int
     return lanes;
 }
 
+ALWAYS_INLINE void fetch_strip(uintptr_t address) {
+    UNROLL
+    for (int at = 0; at < STRIP_BYTES; at += CACHE_LINE)
+        __builtin_prefetch((const void *)(address + at), 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
 ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
     const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3],
                                            m->from[4]};
     const struct loop rows = m->rows;
     const ptrdiff_t last = greater(m->bytes - STRIP_BYTES, 0);
     const int count = m->count;
+    const uintptr_t needed_soon = m->needed_soon;
     char *to = m->to;
     for (ptrdiff_t y = 0; y < rows.count; y++, to += rows.out_step)
         for (ptrdiff_t next = 0; next < last + STRIP_BYTES; next += STRIP_BYTES) {
             const ptrdiff_t x = lesser(next, last);
             const ptrdiff_t at = (y * rows.in_step) + x;
+            if (UNLIKELY(needed_soon))
+                fetch_strip(needed_soon + at);
             struct state lanes = load_state(few[0] + at, ABREAST);
             UNROLL
             for (int i = 1; i < MOST_ENTRIES; i++)
@@ -65,6 +75,7 @@ static void start_merging(struct merging *m, char *to, ptrdiff_t bytes) {
     m->to = to;
     m->bytes = bytes;
     m->rows = (struct loop){1, 0, 0};
+    m->needed_soon = 0;
 }
 
 /* Adaptive bins have the window's length, or one less. The ladder makes the shorter. */
@@ -72,11 +83,15 @@ static ptrdiff_t climbed_window(const struct axis *width) {
     return width->uneven ? greater(width->window - 1, 1) : width->window;
 }
 
-struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixel_bytes) {
+struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixel_bytes, int kind) {
     const ptrdiff_t window = climbed_window(width);
+    const int64_t tap = (int64_t)width->dilation * pixel_bytes;
     struct ladder_shape shape = {.span = 1};
-    for (; divide_up(window, shape.span) > MOST_ENTRIES; shape.span *= RADIX, shape.rungs++) {
-        const int64_t entry_step = (int64_t)shape.span * width->dilation * pixel_bytes;
+    shape.runs = window > MOST_ENTRIES && tap <= VECTOR_BYTES && !(tap & (tap - 1)) &&
+                 nnpool_running_sum_for(lane_kind(kind));
+    for (; !shape.runs && divide_up(window, shape.span) > MOST_ENTRIES;
+         shape.span *= RADIX, shape.rungs++) {
+        const int64_t entry_step = shape.span * tap;
         shape.scans = entry_step >= STRIP_BYTES && divide_up(window, shape.span) > MOST_UNSCANNED;
         if (shape.scans)
             break;
@@ -87,7 +102,7 @@ struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixe
 
 void nnpool_start_ladder(struct tile *t) {
     const ptrdiff_t pixel = t->job->problem->channels * lane_bytes(t->lanes.kind);
-    t->ladder = nnpool_ladder_shape(&t->width, pixel);
+    t->ladder = nnpool_ladder_shape(&t->width, pixel, t->lanes.kind);
     if (t->width.stride > 1 && !t->width.uneven)
         t->packing =
             v_packing(pixel, lesser(t->width.stride, VECTOR_BYTES) * pixel, &t->picked_pixels);
@@ -101,15 +116,14 @@ void nnpool_fill_neutral(char *from, const char *to, int kind) {
         v_store(from, none);
 }
 
-static bool has_pads(const struct tile *t) {
-    const struct range xs = t->outputs[WIDTH];
-    return !t->width.uneven &&
-           (window_start(&t->width, xs.begin) < 0 ||
-            window_start(&t->width, xs.end - 1) + window_extent(&t->width) > t->width.in);
-}
-
 /* A scan's groups start with the ladder's rows, so those must not depend on the region. */
 static ptrdiff_t first_position(const struct tile *t) { return window_start(&t->width, t->grid_x); }
+
+bool nnpool_has_pads(const struct tile *t) {
+    const ptrdiff_t last_start = window_start(&t->width, t->outputs[WIDTH].end - 1);
+    return !t->width.uneven &&
+           (first_position(t) < 0 || last_start + window_extent(&t->width) > t->width.in);
+}
 
 static ptrdiff_t pad_bytes(const struct tile *t) {
     return (t->inputs[WIDTH].begin - first_position(t)) * t->pixel_bytes;
@@ -119,7 +133,7 @@ char *nnpool_pad_rows(struct tile *t) {
     const struct range xs = t->outputs[WIDTH];
     char *rows = t->job->workspace + t->layout->rows;
     const bool is_new = xs.begin != t->padded.begin || xs.end != t->padded.end;
-    if (is_new && (has_pads(t) || first_position(t) < 0))
+    if (is_new && nnpool_has_pads(t))
         nnpool_fill_neutral(rows, t->job->workspace + t->layout->results, t->lanes.kind);
     t->padded = xs;
     return rows + round_up(pad_bytes(t), VECTOR_BYTES);
@@ -166,7 +180,7 @@ static void scan_rung(const struct tile *t, char *to, const char *rung, ptrdiff_
 /* Builds the rungs above `rung`, and lists the entries that make up the first window. Windows start
  * within its first `bytes`. */
 static void build_ladder(const struct tile *t, struct merging *window, const char *rung,
-                         ptrdiff_t bytes) {
+                         ptrdiff_t bytes, uintptr_t next_input) {
     const struct ladder_shape shape = t->ladder;
     const bool sums = is_sum(t->lanes.kind);
     const ptrdiff_t taps = climbed_window(&t->width);
@@ -182,6 +196,7 @@ static void build_ladder(const struct tile *t, struct merging *window, const cha
                       bytes + ((taps - (span * RADIX)) * tap));
         for (ptrdiff_t k = 0; k < RADIX; k++)
             up.from[up.count++] = rung + (k * span * tap);
+        up.needed_soon = i ? 0 : next_input;
         merge_arrays_for(t->lanes.kind)(&up);
         rung = up.to;
     }
@@ -197,6 +212,8 @@ static void build_ladder(const struct tile *t, struct merging *window, const cha
 }
 
 /* ---- Picking ---- */
+
+static bool picks_outputs(const struct tile *t) { return t->width.uneven || t->width.stride > 1; }
 
 /* Copies the pixel at every stride. Each vector brings as many as it holds. */
 static void pick_strided(const struct tile *t, struct rows from, char *to, ptrdiff_t to_pitch,
@@ -229,46 +246,99 @@ static void pick_bins(const struct tile *t, struct rows from, char *to, ptrdiff_
     }
 }
 
-struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t rows, char *out) {
-    const char *padded = input - pad_bytes(t);
-    const struct axis *width = &t->width;
-    const struct range xs = t->outputs[WIDTH];
-    const ptrdiff_t pitch = t->layout->pitch;
-    const ptrdiff_t skipped = (window_start(width, xs.begin) - first_position(t)) * t->pixel_bytes;
-    const ptrdiff_t row_bytes =
-        (window_start(width, xs.end - 1) - window_start(width, xs.begin) + 1) * t->pixel_bytes;
-    const ptrdiff_t all_bytes = ((rows - 1) * pitch) + row_bytes;
-    loop_function *merge_loop = merge_arrays_for(t->lanes.kind);
+/* ---- The steps together ---- */
 
+/* The ladder works within the cache, so meanwhile it fetches what the passes around it will touch.
+ * That pays only for tensors which the cache does not hold. */
+static bool fetches_ahead(const struct tile *t) {
+    enum { CACHED_TENSOR_BYTES = 2 << 20 };
+    return t->job->problem->in_bytes > CACHED_TENSOR_BYTES &&
+           size_of(t->tensor.kind) == size_of(t->lanes.kind);
+}
+
+/* The input that is new to the row a band below `y` or, if there is one row, to the next tile. */
+static uintptr_t next_input(const struct tile *t, ptrdiff_t y) {
+    const struct axis *a = t->job->problem->axis;
+    const struct range xs = t->inputs[WIDTH];
+    const ptrdiff_t later = lesser(y + t->layout->band, a[HEIGHT].out - 1);
+    const ptrdiff_t row = inputs_under(&a[HEIGHT], (struct range){later, later + 1}).end - 1;
+    const ptrdiff_t column = a[HEIGHT].out == 1 ? xs.end : xs.begin;
+    return (uintptr_t)t->job->in + t->place.in + (row * a[HEIGHT].in_step) +
+           (column * a[WIDTH].in_step);
+}
+
+/* Some padded rows. Windows start `skipped` bytes into each, and for `row_bytes` from there. */
+struct padded_rows {
+    const char *first;
+    ptrdiff_t skipped, row_bytes, all_bytes;
+};
+
+/* Puts the windows at stride 1 in the first result buffer, or else in the output, and says so. */
+static bool merge_windows(const struct tile *t, struct padded_rows rows, ptrdiff_t z,
+                          struct range ys) {
+    const struct problem *p = t->job->problem;
+    const ptrdiff_t pitch = t->layout->pitch;
+    const bool fetches = fetches_ahead(t);
+    const uintptr_t input = fetches && only_picks(&p->axis[DEPTH]) ? next_input(t, ys.begin) : 0;
     struct merging window;
-    start_merging(&window, result_buffer(t, 0), all_bytes);
-    build_ladder(t, &window, padded, skipped + all_bytes);
+    start_merging(&window, result_buffer(t, 0), rows.all_bytes);
+    build_ladder(t, &window, rows.first, rows.skipped + rows.all_bytes, input);
     for (int i = 0; i < window.count; i++)
-        window.from[i] += skipped;
-    const bool picks = width->uneven || width->stride > 1;
-    const bool is_last_pass = out && !picks && row_bytes >= STRIP_BYTES;
-    if (is_last_pass || row_bytes >= 2 * STRIP_BYTES) {
-        window.bytes = row_bytes;
-        window.rows = (struct loop){rows, pitch, pitch};
+        window.from[i] += rows.skipped;
+    const bool is_last_pass = t->layout->needs_no_finish && has_dense_outputs(t) &&
+                              !picks_outputs(t) && rows.row_bytes >= STRIP_BYTES;
+    if (is_last_pass || rows.row_bytes >= 2 * STRIP_BYTES) {
+        window.bytes = rows.row_bytes;
+        window.rows = (struct loop){length(ys), pitch, pitch};
     }
     if (is_last_pass) {
-        window.to = out;
-        window.rows.out_step = t->job->problem->axis[HEIGHT].out_step;
+        window.to = output_at(t, z, ys.begin);
+        window.rows.out_step = p->axis[HEIGHT].out_step;
     }
-    merge_loop(&window);
-    struct rows results = {&t->lanes, is_last_pass ? NULL : window.to, pitch, t->pixel_bytes};
-    if (!picks)
+    if (!t->ladder.rungs)
+        window.needed_soon = input;
+    else if (fetches && !is_last_pass && !picks_outputs(t))
+        window.needed_soon = (uintptr_t)output_at(t, z, ys.begin);
+    merge_arrays_for(t->lanes.kind)(&window);
+    return is_last_pass;
+}
+
+static void subtract_totals(const struct tile *t, struct padded_rows rows) {
+    const ptrdiff_t tap = t->width.dilation * t->pixel_bytes;
+    nnpool_running_sum_for(t->lanes.kind)(
+        &(struct running_sum){rows.first + rows.skipped, result_buffer(t, 1), result_buffer(t, 0),
+                              rows.all_bytes, tap, climbed_window(&t->width) * tap});
+}
+
+struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t z, struct range ys) {
+    const struct axis *width = &t->width;
+    const struct range xs = t->outputs[WIDTH];
+    const ptrdiff_t start = window_start(width, xs.begin);
+    struct padded_rows rows = {.first = input - pad_bytes(t),
+                               .skipped = (start - first_position(t)) * t->pixel_bytes,
+                               .row_bytes =
+                                   (window_start(width, xs.end - 1) - start + 1) * t->pixel_bytes};
+    rows.all_bytes = ((length(ys) - 1) * t->layout->pitch) + rows.row_bytes;
+    struct rows results = {&t->lanes, result_buffer(t, 0), t->layout->pitch, t->pixel_bytes};
+    if (t->ladder.runs)
+        subtract_totals(t, rows);
+    else if (merge_windows(t, rows, z, ys))
+        results.first = NULL;
+    if (!picks_outputs(t))
         return results;
 
     char *picked = result_buffer(t, 2);
     const ptrdiff_t picked_pitch = length(xs) * t->pixel_bytes;
     if (width->uneven) {
-        const char *next_taps = padded + skipped + (climbed_window(width) * t->pixel_bytes);
-        merge_loop(&(struct merging){
-            {window.to, next_taps}, 2, result_buffer(t, 1), all_bytes, {1, 0, 0}});
-        pick_bins(t, results, picked, picked_pitch, rows);
+        struct merging longer;
+        start_merging(&longer, result_buffer(t, 1), rows.all_bytes);
+        longer.from[longer.count++] = results.first;
+        longer.from[longer.count++] =
+            rows.first + rows.skipped + (climbed_window(width) * t->pixel_bytes);
+        merge_arrays_for(t->lanes.kind)(&longer);
+        pick_bins(t, results, picked, picked_pitch, length(ys));
     } else {
-        pick_strided(t, results, picked, picked_pitch, rows);
+        pick_strided(t, results, picked, picked_pitch, length(ys));
     }
     return (struct rows){&t->lanes, picked, picked_pitch, t->pixel_bytes};
 }

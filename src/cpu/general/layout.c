@@ -4,14 +4,15 @@
 
 enum {
     /* What the buffers aim for: the rows that go along at once, a band of rows, and all of them. */
-    STEP_BYTES = 4096,
+    STEP_BYTES = 8 * 1024,
     BAND_BYTES = 16 * 1024,
     CACHED_BYTES = 384 * 1024,
-    WIDEST_SCANNED_PIXEL = 512,
+    WIDEST_SCANNED_PIXEL = 1024,
     /* A tile's windows should span this many of one window, or much of its input is shared. */
     WINDOWS_PER_TILE = 6,
 };
 
+#include <stdlib.h>
 /* The sizes that can shrink. */
 enum knob { CHANNELS, COLUMNS, TILE_ROWS, BAND_ROWS, SLICES, KNOBS };
 
@@ -94,6 +95,8 @@ static void size_results(struct buffers *b, const struct draft *d) {
     if (d->fixed->along == ALONG_SCAN) {
         /* Pixels of less than a strip go abreast by rows. */
         b->step = least(most(b->step, ABREAST), d->size[BAND_ROWS]);
+        if (d->fixed->needs_no_finish)
+            b->step = d->size[BAND_ROWS];
         b->result = d->fixed->needs_no_finish ? 0 : (b->step * output_row) + slack;
         b->results = 1;
     } else if (d->fixed->along == ALONG_FOLD) {
@@ -102,7 +105,7 @@ static void size_results(struct buffers *b, const struct draft *d) {
         b->result = (b->step * (most(output_row, partials) + VECTOR_BYTES)) + slack;
         b->results = 2;
     } else if (d->fixed->along == ALONG_LADDER) {
-        const struct ladder_shape shape = nnpool_ladder_shape(&d->width, (ptrdiff_t)pixel);
+        const struct ladder_shape shape = nnpool_ladder_shape(&d->width, (ptrdiff_t)pixel, d->kind);
         const int64_t entry_step = shape.scans ? (int64_t)shape.span * d->width.dilation : 0;
         const int64_t overhang = (window_extent(&d->width) + (2 * entry_step)) * pixel;
         b->step = shape.scans ? 1 : b->step;
@@ -235,8 +238,9 @@ static void start_draft(struct draft *d, const struct request *request) {
         const int64_t windows = along == ALONG_FOLD ? 1 : WINDOWS_PER_TILE;
         const int64_t inputs =
             most(row_bytes / pixel_of(d), windows * least(window_extent(width), width->in));
-        const int64_t columns =
-            width->uneven && width->out > width->in ? inputs : inputs / width->stride;
+        int64_t columns = width->uneven && width->out > width->in ? inputs : inputs / width->stride;
+        if (along == ALONG_FOLD && !d->fixed->has_rows) /* Only its results are kept. */
+            columns = STEP_BYTES / ABREAST / pixel_of(d);
         if (2 * columns <= width->out)
             size[COLUMNS] = evened(width->out, columns);
     }

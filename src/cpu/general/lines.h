@@ -26,7 +26,8 @@ struct scan {
     struct leg back, forth;
     struct loop outer;
     struct fours fours;
-    /* If `out` is set, each turn of the outer loop is the next of these, and its taps lead back. */
+    /* If `out` is set, each turn of the outer loop is the next of these, and its taps lead forth.
+     */
     struct bins bins;
     ptrdiff_t window, pads; /* For a stream: how many of its first window's taps are padding. */
     ptrdiff_t real_bytes;   /* Of each load, if the rest may lie beyond the tensor. Otherwise 0. */
@@ -37,11 +38,28 @@ static inline struct place four_at(const struct fours *fours, ptrdiff_t index) {
                           lesser(index * fours->loop.out_step, fours->last.out)};
 }
 
+ALWAYS_INLINE struct state neutral_four(int kind) {
+    const vec none = neutral_lanes(kind);
+    return (struct state){{none, none, none, none}};
+}
+
+ALWAYS_INLINE struct state merge_fours(struct state a, struct state b, int kind) {
+    UNROLL
+    for (int v = 0; v < ABREAST; v++)
+        a.part[v] = merged(a.part[v], b.part[v], kind);
+    return a;
+}
+
+#define nnpool_short_scan_for SIMD_NAME(nnpool_short_scan_for)
 #define nnpool_scan_by_call_for SIMD_NAME(nnpool_scan_by_call_for)
 #define nnpool_stream_for SIMD_NAME(nnpool_stream_for)
 
 /* The scan that can copy short lines, for a kind of lanes. */
 loop_copies nnpool_scan_by_call_for;
+
+/* short_scan.c's loop, for groups of up to so many outputs that advance by one tap. */
+enum { MOST_SHORT_GROUP = 64 };
+loop_copies nnpool_short_scan_for;
 
 /* stream.c's loop for a window at stride 1, or NULL. */
 loop_function *nnpool_stream_for(int kind, ptrdiff_t window);

@@ -68,6 +68,7 @@ struct cutter {
     ptrdiff_t elements;
     struct lattice lattice;
     ptrdiff_t group;
+    loop_function *short_scan; /* Or NULL. */
 };
 
 static bool runs_on(struct loop loop, ptrdiff_t elements, int kind) {
@@ -90,17 +91,21 @@ static void scan_groups(const struct cutter *c, struct scan *s, struct loop alik
     scan_runs(s, loops, c->elements, s->forth.lead + s->forth.rest);
 }
 
-static struct scan start_scan(const struct cutter *c, ptrdiff_t pivot, ptrdiff_t first_output) {
+/* Sets it up for one output and no taps. Clearing the whole struct would take as long as a short
+ * scan. */
+static void start_scan(struct scan *s, const struct cutter *c, ptrdiff_t pivot,
+                       ptrdiff_t first_output) {
     const struct pass *p = c->pass;
-    return (struct scan){
-        .source = p->source,
-        .loop = p->source->scan,
-        .pivot = p->from + ((pivot - p->origin) * p->from_step),
-        .to = p->to + ((first_output - p->outputs.begin) * p->to_step),
-        .tap_step = lesser(p->axis->dilation, p->axis->in) * p->from_step,
-        .outputs = 1,
-        .advance = c->lattice.advance,
-    };
+    s->source = p->source;
+    s->loop = p->source->scan;
+    s->pivot = p->from + ((pivot - p->origin) * p->from_step);
+    s->to = p->to + ((first_output - p->outputs.begin) * p->to_step);
+    s->tap_step = lesser(p->axis->dilation, p->axis->in) * p->from_step;
+    s->to_step = 0;
+    s->outputs = 1;
+    s->advance = c->lattice.advance;
+    s->back = s->forth = (struct leg){0, 0};
+    s->bins.out = 0;
 }
 
 /* `count` things that lie `outputs` apart. */
@@ -117,9 +122,9 @@ static void reduce_tap_by_tap(const struct cutter *c) {
         const bool is_interior = o >= a->interior.begin && o < a->interior.end;
         const struct taps taps = clipped_taps(a, o);
         alike = is_interior ? lesser(a->interior.end, p->outputs.end) - o : 1;
-        struct scan s = start_scan(c, taps.first + ((taps.count - 1) * a->dilation), o);
-        s.pivot += s.tap_step;
-        s.back.lead = taps.count;
+        struct scan s;
+        start_scan(&s, c, taps.first, o);
+        s.forth.lead = taps.count;
         scan_groups(c, &s, every(p, 1, alike));
     }
 }
@@ -133,7 +138,8 @@ static void reduce_bins(const struct cutter *c) {
     const bool fills_strips = c->elements >= ABREAST * lanes_per_vector(p->source->kind);
     const struct loop loops[3] = {outer, fills_strips ? inner : bins, fills_strips ? bins : inner};
     const struct range inputs = inputs_under(p->axis, p->outputs);
-    struct scan s = start_scan(c, inputs.begin, p->outputs.begin);
+    struct scan s;
+    start_scan(&s, c, inputs.begin, p->outputs.begin);
     s.bins = bins_from(p->axis, p->outputs.begin);
     s.bins.start = 0;
     scan_runs(&s, loops, c->elements, length(inputs));
@@ -142,7 +148,8 @@ static void reduce_bins(const struct cutter *c) {
 static void reduce_by_stream(const struct cutter *c, loop_function *stream) {
     const struct pass *p = c->pass;
     const struct range inputs = inputs_under(p->axis, p->outputs);
-    struct scan s = start_scan(c, inputs.begin, p->outputs.begin);
+    struct scan s;
+    start_scan(&s, c, inputs.begin, p->outputs.begin);
     s.loop = stream;
     s.outputs = length(p->outputs);
     s.to_step = p->to_step;
@@ -166,8 +173,9 @@ static void scan_group(const struct cutter *c, ptrdiff_t first, struct range mem
     const ptrdiff_t earliest = members.begin * c->lattice.advance;
     const ptrdiff_t latest = (members.end - 1) * c->lattice.advance;
 
-    struct scan s = start_scan(c, start + ((pivot - 1) * a->dilation),
-                               first + (members.begin * c->lattice.period));
+    struct scan s;
+    start_scan(&s, c, start + ((pivot - 1) * a->dilation),
+               first + (members.begin * c->lattice.period));
     s.pivot += s.tap_step;
     s.outputs = length(members);
     s.to_step = s.outputs > 1 ? c->lattice.period * c->pass->to_step : 0;
@@ -175,7 +183,14 @@ static void scan_group(const struct cutter *c, ptrdiff_t first, struct range mem
     s.back.rest = pivot - greater(earliest, first_inside) - s.back.lead;
     s.forth.lead = lesser(earliest, end_inside - pivot);
     s.forth.rest = lesser(latest, end_inside - pivot) - s.forth.lead;
+    if (c->short_scan && s.outputs <= MOST_SHORT_GROUP)
+        s.loop = c->short_scan;
     scan_groups(c, &s, alike);
+}
+
+/* Nearly every period is 1, and a division is slow. */
+static ptrdiff_t periods_in(ptrdiff_t outputs, ptrdiff_t period) {
+    return period == 1 ? outputs : divide_up(outputs, period);
 }
 
 /* A round is as many outputs as one group of each phase of the lattice holds. */
@@ -198,8 +213,8 @@ static void reduce_by_groups(const struct cutter *c) {
         }
         for (ptrdiff_t first = o; first < lesser(o + period, p->outputs.end); first++) {
             const struct range members = {
-                divide_up(greater(p->outputs.begin - first, 0), period),
-                lesser(c->group, divide_up(p->outputs.end - first, period))};
+                periods_in(greater(p->outputs.begin - first, 0), period),
+                lesser(c->group, periods_in(p->outputs.end - first, period))};
             if (length(members) > 0)
                 scan_group(c, first, members, once);
         }
@@ -208,7 +223,10 @@ static void reduce_by_groups(const struct cutter *c) {
 
 void nnpool_reduce_axis(const struct pass *pass) {
     const int kind = pass->source->kind;
-    struct cutter c = {pass, pass->rows, pass->pixels, pass->elements, lattice_of(pass->axis), 1};
+    struct cutter c = {pass, pass->rows, pass->pixels, pass->elements, lattice_of(pass->axis),
+                       1,    NULL};
+    if (c.lattice.advance == 1)
+        c.short_scan = nnpool_short_scan_for(kind);
     if (runs_on(c.pixels, c.elements, kind)) {
         c.elements *= c.pixels.count;
         c.pixels = once;
@@ -218,8 +236,7 @@ void nnpool_reduce_axis(const struct pass *pass) {
         }
     }
     c.group = lesser(largest_group(pass->axis, c.lattice),
-                     c.lattice.period == 1 ? pass->band_length
-                                           : divide_up(pass->band_length, c.lattice.period));
+                     periods_in(pass->band_length, c.lattice.period));
     const bool can_stream = has_unit_steps(pass->axis) && c.elements >= lanes_per_vector(kind) &&
                             2 * pass->band_length >= pass->axis->window;
     loop_function *stream = can_stream ? nnpool_stream_for(kind, pass->axis->window) : NULL;

@@ -57,14 +57,7 @@ static NEVER_INLINE void load_by_call(struct state *lanes, const struct scan *s,
 
 /* ---- The loop ---- */
 
-ALWAYS_INLINE struct state merge_fours(struct state a, struct state b, int kind) {
-    UNROLL
-    for (int v = 0; v < ABREAST; v++)
-        a.part[v] = merged(a.part[v], b.part[v], kind);
-    return a;
-}
-
-/* The backward leg stores each output's first half. The forward leg merges the second half in. */
+/* The forward leg stores each output's second half. The backward leg merges the first half in. */
 ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, const char *pivot,
                            char *to, bool forwards, int kind) {
     const struct leg leg = forwards ? s->forth : s->back;
@@ -73,8 +66,7 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
     const struct place gap = s->fours.gap;
     const char *at = forwards ? pivot : pivot + tap_step;
     to += forwards ? 0 : (s->outputs - 1) * s->to_step;
-    const vec none = neutral_lanes(kind);
-    struct state lanes = {{none, none, none, none}};
+    struct state lanes = neutral_four(kind);
     ptrdiff_t taps = leg.lead;
     ptrdiff_t rest = leg.rest;
     for (ptrdiff_t left = s->outputs; left; left--, to += to_step) {
@@ -89,8 +81,8 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
         struct state window = lanes;
         UNROLL
         for (ptrdiff_t v = 0; v < ABREAST; v++)
-            if (forwards)
-                window.part[v] = merged(lanes.part[v], v_load(to + (v * gap.out)), kind);
+            if (!forwards)
+                window.part[v] = merged(v_load(to + (v * gap.out)), lanes.part[v], kind);
         UNROLL
         for (ptrdiff_t v = 0; v < ABREAST; v++)
             v_store(to + (v * gap.out), window.part[v]);
@@ -101,24 +93,24 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
 
 ALWAYS_INLINE void scan_lines(const struct scan *work, bool calls, int kind) {
     struct scan s = *work;
-    const int legs = s.forth.lead || s.forth.rest ? 2 : 1;
+    const int legs = s.back.lead ? 2 : 1;
     for (ptrdiff_t i = 0; i < s.outer.count; i++) {
         const char *first = s.pivot + (i * s.outer.in_step);
         if (s.bins.out) {
             const struct taps bin = next_bin(&s.bins);
-            first += (bin.first + bin.count) * s.tap_step;
-            s.back.lead = bin.count;
+            first += bin.first * s.tap_step;
+            s.forth.lead = bin.count;
         }
         for (ptrdiff_t j = 0; j < s.fours.loop.count; j++) {
             const struct place four = four_at(&s.fours, j);
             const char *pivot = first + four.in;
             char *to = s.to + (i * s.outer.out_step) + four.out;
             for (int leg = 0; calls && leg < legs; leg++)
-                run_leg(&s, work, pivot, to, leg, kind);
+                run_leg(&s, work, pivot, to, !leg, kind);
             if (!calls)
-                run_leg(&s, NULL, pivot, to, false, kind);
-            if (!calls && legs == 2)
                 run_leg(&s, NULL, pivot, to, true, kind);
+            if (!calls && legs == 2)
+                run_leg(&s, NULL, pivot, to, false, kind);
         }
     }
 }

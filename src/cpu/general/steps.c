@@ -27,7 +27,7 @@ static int64_t longest_chain(const struct problem *p, int kind) {
     const ptrdiff_t pixel = lesser(p->channels, VECTOR_BYTES) * lane_bytes(kind);
     int64_t along = most_inside(&width);
     if (along_for(p, kind) == ALONG_LADDER) {
-        const struct ladder_shape shape = nnpool_ladder_shape(&width, pixel);
+        const struct ladder_shape shape = nnpool_ladder_shape(&width, pixel, kind);
         along = lesser(width.window, LADDER_CHAIN + shape.entries);
     } else if (along_for(p, kind) == ALONG_FOLD) {
         along = (along / folded_pixels(pixel)) + (2 * (int64_t)folded_pixels(pixel));

@@ -47,6 +47,7 @@ struct ladder_shape {
     ptrdiff_t span;    /* The taps in an entry of the top rung. */
     ptrdiff_t entries; /* How many of those a window holds. */
     bool scans;        /* Whether they are so many that a scan reduces them. */
+    bool runs;         /* Whether running totals take the place of all that. */
 };
 
 struct tile {
@@ -104,9 +105,11 @@ static inline bool has_dense_outputs(const struct tile *t) {
 #define nnpool_ladder_shape SIMD_NAME(nnpool_ladder_shape)
 #define nnpool_start_ladder SIMD_NAME(nnpool_start_ladder)
 #define nnpool_fill_neutral SIMD_NAME(nnpool_fill_neutral)
+#define nnpool_has_pads SIMD_NAME(nnpool_has_pads)
 #define nnpool_pad_rows SIMD_NAME(nnpool_pad_rows)
 #define nnpool_mend_pads SIMD_NAME(nnpool_mend_pads)
 #define nnpool_climb SIMD_NAME(nnpool_climb)
+#define nnpool_running_sum_for SIMD_NAME(nnpool_running_sum_for)
 #define nnpool_fold_windows SIMD_NAME(nnpool_fold_windows)
 #define nnpool_division_for SIMD_NAME(nnpool_division_for)
 #define nnpool_tabulate SIMD_NAME(nnpool_tabulate)
@@ -124,13 +127,22 @@ ptrdiff_t nnpool_lay_out(struct general_layout *layout, const struct problem *p,
 
 /* ladder.c */
 void nnpool_start_ladder(struct tile *t);
-struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixel_bytes);
+struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixel_bytes, int kind);
 void nnpool_fill_neutral(char *from, const char *to, int kind);
+bool nnpool_has_pads(const struct tile *t);
 /* Returns where the first row's input goes. */
 char *nnpool_pad_rows(struct tile *t);
 void nnpool_mend_pads(const struct tile *t, char *first, ptrdiff_t rows);
-/* Returns results, or none if it was given an `out` and has written them there. */
-struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t rows, char *out);
+/* Returns results, or none if they needed no finish and are in the output. */
+struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t z, struct range ys);
+
+/* running.c: the windows that start in the first `bytes` of a flat array of lanes. */
+struct running_sum {
+    const char *from;
+    char *totals, *to;
+    ptrdiff_t bytes, pixel_bytes, window_bytes;
+};
+loop_copies nnpool_running_sum_for;
 
 /* fold.c */
 struct rows nnpool_fold_windows(const struct tile *t, struct rows from, ptrdiff_t rows);

@@ -19,7 +19,7 @@ struct stack {
 /* Lanes need no order here, so elements widen the cheapest way. */
 ALWAYS_INLINE vec lanes_of(vec taps, int kind) {
     if (!is_sum(kind) || size_of(kind) == 4)
-        return taps;
+        return partial_of(taps, kind).part[0];
     if (is_integer(dtype_of(kind)))
         return v_sum_neighbours(taps, size_of(kind), dtype_of(kind));
     const struct state halves = partial_of(taps, kind);

@@ -15,88 +15,90 @@
  *     Plain C          x              x    x       It has only the general kernel.
  *     SSE4.1, Wasm     x                           They leave the rest to plain C.
  *
- *                          a   b   c   d   e   f   g   h   i   j   k   l   m   n   o   p   q */
+ *                          a   b   c   d   e   f   g   h   i   j   k   l   m   n   o   p   q   r   s */
 #define KIND_TABLE(X, u) \
-  X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, ALL,ALL,ALL,ALL,NO, NO, TOP,ALL,ALL,ALL,ALL) \
-  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,TOP,ALL,ALL,BIG,BIG,NO, NO, TOP,ALL,ALL,ALL,ALL) \
-  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,TOP,ALL,ALL,BIG,BIG,NO, NO, TOP,ALL,ALL,ALL,ALL) \
-  X(u, MAX, S16,            TOP,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, WID,WID,WID,WID) \
-  X(u, MAX, U16,            TOP,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, WID,WID,WID,WID) \
-  X(u, MAX, F16,            TOP,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, WID,TOP,NO, WID) \
-  X(u, MAX, BF16,           TOP,NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, WID,TOP,NO, WID) \
-  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, S16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, U16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, F16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
-  X(u, MIN, BF16,           NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
-  X(u, SUM, F32,            ALL,ALL,TOP,ALL,ALL,NO, ALL,ALL,ALL,NO, ALL,NO, NO, ALL,ALL,ALL,ALL) \
-  X(u, SUM, S8,             ALL,TOP,NO, TOP,NO, NO, ALL,ALL,TOP,NO, ALL,ALL,NO, ALL,ALL,NO, ALL) \
-  X(u, SUM, U8,             ALL,TOP,NO, TOP,NO, NO, ALL,ALL,TOP,NO, ALL,ALL,NO, ALL,ALL,NO, ALL) \
-  X(u, SUM, S16,            TOP,NO, NO, NO, NO, NO, BIG,BIG,BIG,NO, BIG,WID,NO, WID,TOP,NO, WID) \
-  X(u, SUM, U16,            TOP,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, WID,NO, WID,TOP,NO, WID) \
-  X(u, SUM, F16,            TOP,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, WID,TOP,NO, WID) \
-  X(u, SUM, BF16,           TOP,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, WID,TOP,NO, WID) \
-  X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, TOP,TOP,NO, TOP) \
-  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, TOP,TOP,NO, TOP) \
-  X(u, SQUARES, F32,        BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, FUL,BIG,NO, FUL) \
-  X(u, SQUARES, F16,        NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
-  X(u, SQUARES, BF16,       NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+  X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,ALL,ALL,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,TOP,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,TOP,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, S16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, BIG,WID,WID,WID,WID) \
+  X(u, MAX, U16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, BIG,WID,WID,WID,WID) \
+  X(u, MAX, F16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, WID,TOP,NO, WID) \
+  X(u, MAX, BF16,           TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, WID,TOP,NO, WID) \
+  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, S16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, U16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, F16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+  X(u, MIN, BF16,           NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+  X(u, SUM, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,ALL,NO, ALL,NO, NO, BIG,ALL,ALL,ALL,ALL) \
+  X(u, SUM, S8,             ALL,TOP,NO, TOP,NO, NO, BIG,ALL,ALL,TOP,NO, ALL,ALL,NO, BIG,ALL,ALL,NO, ALL) \
+  X(u, SUM, U8,             ALL,TOP,NO, TOP,NO, NO, BIG,ALL,ALL,TOP,NO, ALL,ALL,NO, BIG,ALL,ALL,NO, ALL) \
+  X(u, SUM, S16,            TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,NO, BIG,WID,NO, NO, WID,TOP,NO, WID) \
+  X(u, SUM, U16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, WID,NO, NO, WID,TOP,NO, WID) \
+  X(u, SUM, F16,            TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, WID,TOP,NO, WID) \
+  X(u, SUM, BF16,           TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, WID,TOP,NO, WID) \
+  X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
+  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
+  X(u, SQUARES, F32,        BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG, NO, NO, NO, FUL,BIG,NO, FUL) \
+  X(u, SQUARES, F16,        NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
+  X(u, SQUARES, BF16,       NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   IF_DOUBTS( \
-  X(u, HASTY_MAX, F32,      ALL,ALL,TOP,ALL,ALL,NO, ALL,ALL,NO, NO, NO, NO, TOP,ALL,ALL,ALL,ALL)) \
+  X(u, HASTY_MAX, F32,      ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,NO, NO, NO, NO, TOP,BIG,ALL,ALL,ALL,ALL)) \
   IF_FLUSHES( \
-  X(u, GRADUAL_SUM, F32,    ALL,BIG,BIG,ALL,ALL,NO, ALL,ALL,NO, NO, ALL,NO, NO, ALL,ALL,ALL,ALL) \
-  X(u, GRADUAL_SUM, BF16,   BIG,NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, FUL,NO, NO, FUL) \
-  X(u, GRADUAL_SQUARES, F32, BIG,NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
-  X(u, GRADUAL_SQUARES, BF16, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL)) \
+  X(u, GRADUAL_SUM, F32,    ALL,BIG,BIG,ALL,ALL,NO, BIG,ALL,ALL,NO, NO, ALL,NO, NO, NO, ALL,ALL,ALL,ALL) \
+  X(u, GRADUAL_SUM, BF16,   BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,NO, NO, FUL) \
+  X(u, GRADUAL_SQUARES, F32, BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG, NO, NO, NO, FUL,NO, NO, FUL) \
+  X(u, GRADUAL_SQUARES, BF16, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL)) \
   /* Only the general kernel has these. */ \
-  GENERAL(X, u, MAX, F64,                                                       WID,WID,WID,WID) \
-  GENERAL(X, u, MIN, F64,                                                       FUL,FUL,FUL,FUL) \
-  GENERAL(X, u, SUM, F64,                                                       WID,WID,WID,WID) \
-  GENERAL(X, u, SUM, S32,                                                       NO, ALL,ALL,NO) \
-  GENERAL(X, u, SHORT_SUM, S16,                                                 NO, TOP,TOP,NO) \
-  GENERAL(X, u, MAX, S64,                                                       NO, FUL,FUL,NO) \
-  GENERAL(X, u, MAX, PAIR,                                                      NO, FUL,FUL,NO) \
-  GENERAL(X, u, WIDE_SUM, S8,                                                   FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, U8,                                                   FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, S16,                                                  WID,TOP,NO, WID) \
-  GENERAL(X, u, WIDE_SUM, U16,                                                  WID,TOP,NO, WID) \
-  GENERAL(X, u, WIDE_SUM, F32,                                                  WID,TOP,NO, WID) \
-  GENERAL(X, u, WIDE_SUM, F16,                                                  WID,NO, NO, WID) \
-  GENERAL(X, u, WIDE_SUM, BF16,                                                 WID,NO, NO, WID) \
-  GENERAL(X, u, POWERS, F32,                                                    WID,TOP,NO, NO) \
+  GENERAL(X, u, MAX, F64,                                                           NO, WID,WID,WID,WID) \
+  GENERAL(X, u, MIN, F64,                                                           NO, FUL,FUL,FUL,FUL) \
+  GENERAL(X, u, SUM, F64,                                                           NO, WID,WID,WID,WID) \
+  GENERAL(X, u, SUM, S32,                                                           BIG,NO, ALL,ALL,NO) \
+  GENERAL(X, u, SHORT_SUM, S16,                                                     BIG,NO, TOP,TOP,NO) \
+  GENERAL(X, u, MAX, S64,                                                           NO, NO, FUL,FUL,NO) \
+  GENERAL(X, u, MAX, PAIR,                                                          NO, NO, FUL,FUL,NO) \
+  GENERAL(X, u, WIDE_SUM, S8,                                                       NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, U8,                                                       NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, S16,                                                      NO, WID,TOP,NO, WID) \
+  GENERAL(X, u, WIDE_SUM, U16,                                                      NO, WID,TOP,NO, WID) \
+  GENERAL(X, u, WIDE_SUM, F32,                                                      NO, WID,TOP,NO, WID) \
+  GENERAL(X, u, WIDE_SUM, F16,                                                      NO, WID,NO, NO, WID) \
+  GENERAL(X, u, WIDE_SUM, BF16,                                                     NO, WID,NO, NO, WID) \
+  GENERAL(X, u, POWERS, F32,                                                        NO, WID,TOP,NO, NO) \
   ONLY_LOADED(X, u, POWERS, F16) ONLY_LOADED(X, u, POWERS, BF16) ONLY_LOADED(X, u, POWERS, F64) \
   EACH_FLOAT(LOADED_AND_PUT, X, u, WIDE_SQUARES) EACH_FLOAT(ONLY_LOADED, X, u, MAGNITUDE) \
   EACH_FLOAT(ONLY_LOADED, X, u, INDEXED_MAX) EACH_INTEGER(ONLY_LOADED, X, u, INDEXED_MAX) \
   EACH_FLOAT(ONLY_LOADED, X, u, INDEXED_MIN) EACH_INTEGER(ONLY_LOADED, X, u, INDEXED_MIN)
 
 #define GENERAL(X, u, reduction, type, ...) \
-    X(u, reduction, type, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, __VA_ARGS__)
-#define ONLY_LOADED(X, u, reduction, type) GENERAL(X, u, reduction, type, FUL, NO, NO, NO)
-#define LOADED_AND_PUT(X, u, reduction, type) GENERAL(X, u, reduction, type, FUL, NO, NO, FUL)
+    X(u, reduction, type, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, __VA_ARGS__)
+#define ONLY_LOADED(X, u, reduction, type) GENERAL(X, u, reduction, type, NO, FUL, NO, NO, NO)
+#define LOADED_AND_PUT(X, u, reduction, type) GENERAL(X, u, reduction, type, NO, FUL, NO, NO, FUL)
 #define EACH_FLOAT(ROW, ...) \
     ROW(__VA_ARGS__, F32) ROW(__VA_ARGS__, F64) ROW(__VA_ARGS__, F16) ROW(__VA_ARGS__, BF16)
 #define EACH_INTEGER(ROW, ...) \
     ROW(__VA_ARGS__, S8) ROW(__VA_ARGS__, U8) ROW(__VA_ARGS__, S16) ROW(__VA_ARGS__, U16)
 
-#define ANY_TAPS(a, ...) a /* small_window: any window */
+#define ANY_TAPS(a, ...) a /* small_window: any window; sliding_square: 3x3 */
 #define FIXED_WIDE(a, b, ...) b /* unrolled, on wide pixels */
 #define FIXED_TAPS(a, b, c, ...) c /* other unrolled loops */
 #define PAIRS(a, b, c, d, ...) d /* planar_window: 2 wide */
-#define THREES(a, b, c, d, e, ...) e /* 3 wide, and the other 3x3 kernels */
+#define THREES(a, b, c, d, e, ...) e /* 3 wide, and small_planes_3x3 */
 #define SHORT_ROWS(a, b, c, d, e, f, ...) f /* two rows to a vector */
-#define LONG_WINDOWS(a, b, c, d, e, f, g, ...) g /* long_reduction */
-#define PLANES(a, b, c, d, e, f, g, h, ...) h /* planar_global */
-#define IN_ORDER(a, b, c, d, e, f, g, h, i, ...) i /* ordered */
-#define INDEXED(a, b, c, d, e, f, g, h, i, j, ...) j /* its search */
-#define AVERAGES(a, b, c, d, e, f, g, h, i, j, k, ...) k /* finishing totals */
-#define CODES(a, b, c, d, e, f, g, h, i, j, k, l, ...) l /* requantising */
-#define STREAMS(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m /* general: short scans */
-#define LOADS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n /* loads by a call */
-#define SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, ...) o /* in the loop */
-#define LANE_KINDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) p /* merging */
-#define PUTS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q) q /* finishing */
+#define FIVES(a, b, c, d, e, f, g, ...) g /* sliding_square: 5x5 */
+#define LONG_WINDOWS(a, b, c, d, e, f, g, h, ...) h /* long_reduction */
+#define PLANES(a, b, c, d, e, f, g, h, i, ...) i /* planar_global */
+#define IN_ORDER(a, b, c, d, e, f, g, h, i, j, ...) j /* ordered */
+#define INDEXED(a, b, c, d, e, f, g, h, i, j, k, ...) k /* its search */
+#define AVERAGES(a, b, c, d, e, f, g, h, i, j, k, l, ...) l /* finishing totals */
+#define CODES(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m /* requantising */
+#define STREAMS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n /* general: scans in registers */
+#define SHORT_SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, ...) o /* on the stack */
+#define LOADS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) p /* loads by a call */
+#define SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, ...) q /* in the loop */
+#define LANE_KINDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, ...) r /* merging */
+#define PUTS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s) s /* finishing */
 // clang-format on
 
 #define CELL_ALL(...) __VA_ARGS__

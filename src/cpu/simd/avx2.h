@@ -191,6 +191,8 @@ ALWAYS_INLINE vec v_sort_quarters(vec v) {
 
 ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
     const vec middle = _mm256_permute2x128_si256(before, v, 0x21);
+    if (size >= 8)
+        return size == 8 ? _mm256_alignr_epi8(v, middle, 8) : middle;
     if (size == 1)
         return _mm256_alignr_epi8(v, middle, 15);
     return size == 2 ? _mm256_alignr_epi8(v, middle, 14) : _mm256_alignr_epi8(v, middle, 12);

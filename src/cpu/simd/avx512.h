@@ -223,7 +223,13 @@ ALWAYS_INLINE vec v_sort_quarters(vec v) {
 ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
     if (size == 4)
         return _mm512_alignr_epi32(v, before, 15);
+    if (size == 8)
+        return _mm512_alignr_epi32(v, before, 14);
+    if (size == 32)
+        return _mm512_alignr_epi32(v, before, 8);
     const vec middle = _mm512_alignr_epi32(v, before, 12);
+    if (size == 16)
+        return middle;
     return size == 1 ? _mm512_alignr_epi8(v, middle, 15) : _mm512_alignr_epi8(v, middle, 14);
 }
 

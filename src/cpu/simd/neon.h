@@ -135,6 +135,8 @@ ALWAYS_INLINE vec v_odd_bytes(vec v, int dtype) {
 ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
     if (size == 1)
         return vextq_u8(before, v, 15);
+    if (size == 8)
+        return vextq_u8(before, v, 8);
     return size == 2 ? vextq_u8(before, v, 14) : vextq_u8(before, v, 12);
 }
 

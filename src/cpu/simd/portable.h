@@ -200,3 +200,8 @@ ALWAYS_INLINE vec v_shuffle(vec v, struct shuffle shuffle) {
 #undef S32
 #undef F32
 #undef EACH_LANE
+
+ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
+    const vec both[2] = {before, v};
+    return v_load((const char *)both + VECTOR_BYTES - size);
+}

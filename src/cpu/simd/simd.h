@@ -34,7 +34,8 @@
  *   v_extreme_f64                  the same, giving any NaN
  *   v_bound_f32(v, low, high)      keeps the very bits of a NaN or a zero that is not out of bounds
  *   v_sum_neighbours, v_odd_bytes  lanes 2i + (2i + 1), or just 2i + 1, at twice the width
- *   v_shift_in(before, v)          v moved up a lane, with the last of `before` first
+ *   v_shift_in(before, v)          v moved up a lane, with the last of `before` first; here a lane
+ *                                  may be as large as half a vector
  *   v_shift_out(v, after)          v moved down a lane, with the first of `after` last
  *   v_shuffle_from, v_shuffle      byte i of the result is byte indices[i] of v
  *   v_look_up(table, codes)        the same from 256 bytes of vectors; only if SIMD_HAS_TABLES

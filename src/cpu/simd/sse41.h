@@ -149,6 +149,8 @@ ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {
 ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
     if (size == 1)
         return _mm_alignr_epi8(v, before, 15);
+    if (size == 8)
+        return _mm_alignr_epi8(v, before, 8);
     return size == 2 ? _mm_alignr_epi8(v, before, 14) : _mm_alignr_epi8(v, before, 12);
 }
 

@@ -162,6 +162,8 @@ ALWAYS_INLINE vec v_shift_in(vec before, vec v, int size) {
     if (size == 1)
         return wasm_i8x16_shuffle(before, v, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
                                   29, 30);
+    if (size == 8)
+        return wasm_i64x2_shuffle(before, v, 1, 2);
     return size == 2 ? wasm_i16x8_shuffle(before, v, 7, 8, 9, 10, 11, 12, 13, 14)
                      : wasm_i32x4_shuffle(before, v, 3, 4, 5, 6);
 }

@@ -1,0 +1,48 @@
+/* The width of an integer sum, where a vector holds a power of two of pixels. Integers subtract
+ * exactly, even after they wrap, so a window is the difference of two running totals.
+ *
+ * A total is the one a vector earlier, plus the vector of pixels that ends with it. That sum comes
+ * from doubling: each round adds what lies twice as far back as the last round did. */
+#include "cpu/general/tile.h"
+
+enum { MOST_ROUNDS = 5 };
+_Static_assert(2 << MOST_ROUNDS >= VECTOR_BYTES, "the rounds must span a vector");
+
+ALWAYS_INLINE void run_totals(const struct running_sum *work, int kind) {
+    const struct running_sum r = *work;
+    const int lane = lane_bytes(kind);
+    vec before[MOST_ROUNDS] = {0};
+    vec totals = v_zero();
+    v_store(r.totals, totals);
+    for (ptrdiff_t at = 0; at < r.bytes + r.window_bytes; at += VECTOR_BYTES) {
+        vec sums = v_load(r.from + at);
+        UNROLL
+        for (int round = 0; round < MOST_ROUNDS; round++) {
+            const int distance = 2 << round;
+            if (distance < lane || distance >= VECTOR_BYTES || UNLIKELY(distance < r.pixel_bytes))
+                continue;
+            const vec earlier = v_shift_in(before[round], sums, distance);
+            before[round] = sums;
+            sums = v_add(sums, earlier, lane);
+        }
+        totals = v_add(totals, sums, lane);
+        v_store(r.totals + VECTOR_BYTES + at, totals);
+    }
+    const char *starts = r.totals + VECTOR_BYTES - r.pixel_bytes;
+    const char *ends = starts + r.window_bytes;
+    for (ptrdiff_t at = 0; at < r.bytes; at += 2 * VECTOR_BYTES) {
+        UNROLL
+        for (ptrdiff_t x = 0; x < 2 * VECTOR_BYTES; x += VECTOR_BYTES)
+            v_store(r.to + at + x, v_sub(v_load(ends + at + x), v_load(starts + at + x), lane));
+    }
+}
+COPY_FOR_KIND(run_totals, SHORT_SUM, S16)
+COPY_FOR_KIND(run_totals, SUM, S32)
+
+loop_function *nnpool_running_sum_for(int kind) {
+    switch (kind) {
+        CASE_FOR_KIND(run_totals, SHORT_SUM, S16)
+        CASE_FOR_KIND(run_totals, SUM, S32)
+    default: return NULL;
+    }
+}
