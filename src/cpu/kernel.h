@@ -32,7 +32,7 @@ struct job {
     ptrdiff_t in_origin, out_origin;
     char *workspace; /* Aligned to a cache line. */
     struct region region;
-    bool is_whole; /* If set, the region is all of the output and the origins are 0. */
+    bool is_whole; /* If set, the problem is the planned one, the region all of it, the origins 0. */
 };
 
 static inline void run_job(const struct job *job) { job->schedule->run(job); }
@@ -58,9 +58,9 @@ enum family {
     FAMILY_PLANAR_GLOBAL,
     FAMILY_SMALL_PLANES_3X3,
     FAMILY_PLANAR_WINDOW,
-    FAMILY_SLIDING_SQUARE,
-    /* For any window. */
+    /* The others are chosen by an estimate of their time. */
     FAMILY_MANY_PLANES,
+    FAMILY_SLIDING_SQUARE,
     FAMILY_SMALL_WINDOW,
     FAMILY_LONG_REDUCTION,
     FAMILY_ORDERED,
@@ -95,6 +95,16 @@ enum {
     TILE_BYTES = 32 * 1024, /* The input that a tile of many_planes aims for. */
     MOST_LISTED_TAPS = 128, /* In a window of small_window. */
 };
+
+/* Each band of sliding_square reads its neighbours' rows again, so it is as tall as the caches
+ * allow. A prefetcher follows some 32 pages at once, and rows that lie whole pages apart compete for
+ * the ways of one set. With narrow vectors, arithmetic costs more than either. */
+static inline ptrdiff_t sliding_band_rows(ptrdiff_t row_step, int vector_bytes) {
+    enum { PAGE = 4096 };
+    if (vector_bytes <= 16 || row_step < PAGE / 2)
+        return 32;
+    return row_step % PAGE ? 14 : 5;
+}
 
 /* The input of a kernel with stages is cut into this many shares. */
 enum { SHARES = 8 };

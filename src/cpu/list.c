@@ -54,8 +54,8 @@
     IN_EACH_SET(X, planar_global) \
     IN_EACH_SET(X, small_planes_3x3) \
     IN_EACH_SET(X, planar_window) \
-    IN_EACH_SET(X, sliding_square) \
     IN_EACH_SET(X, many_planes) \
+    IN_EACH_SET(X, sliding_square) \
     IN_EACH_SET(X, small_window) \
     IN_EACH_SET(X, long_reduction) \
     IN_EACH_SET(X, ordered) \

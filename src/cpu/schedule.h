@@ -29,7 +29,10 @@ struct schedule {
     job_function *run; /* The kernel's pool(), or a frame around it. */
     /* The loop for full windows, and the one that repeats a job which it may have got wrong. */
     loop_function *loop, *careful_loop;
-    int32_t kind;
+    int16_t kind;
+    /* Whether the plan has placed all the work, so that a whole job needs only its problem, its
+     * schedule and its tensors. */
+    bool is_placed;
     /* The taps of a window that lies wholly inside the input, or 0, and its finish. */
     int32_t full_taps;
     struct finish_constants constants;

@@ -1,5 +1,6 @@
 #include "plan/estimate.h"
 
+#include "cpu/blocks.h"
 #include "plan/costs.h"
 #include "plan/thresholds.h"
 #include "problem/rounding.h"
@@ -27,12 +28,17 @@ static struct axis_counts count_axis(const struct axis *a) {
 
 static enum effort effort_of(const struct problem *p) {
     enum { MOST_SHORT_TAPS = 16 };
+    const int size = dtype_bytes(p->dtype);
+    if (is_extremum(p->op) && size == 2)
+        return is_half(p->dtype) ? EFFORT_KEYED : EFFORT_WORD_EXTREME;
     if (is_extremum(p->op))
-        return is_half(p->dtype) ? EFFORT_KEYED : EFFORT_PLAIN;
-    if (dtype_bytes(p->dtype) >= 4)
-        return EFFORT_PLAIN;
-    const bool is_short = dtype_bytes(p->dtype) == 1 && most_taps(p) <= MOST_SHORT_TAPS;
-    return is_short ? EFFORT_SHORT_SUM : EFFORT_LONG_SUM;
+        return EFFORT_EXTREME;
+    if (size == 2)
+        return EFFORT_WORD_SUM;
+    if (size > 2)
+        return p->op == NNPOOL_AVG ? EFFORT_FLOAT_SUM : EFFORT_ROOT;
+    const bool is_short = most_taps(p) <= MOST_SHORT_TAPS && !p->finish.requantises;
+    return is_short ? EFFORT_SHORT_SUM : EFFORT_BYTE_SUM;
 }
 
 void nnpool_count(struct counts *c, const struct problem *p) {
@@ -50,10 +56,10 @@ void nnpool_count(struct counts *c, const struct problem *p) {
 
 /* ---- Kernels that load every tap ---- */
 
-/* A problem, an instruction set's costs, and its vector's bytes. */
+/* A problem, the costs of its reduction, and a vector's bytes. */
 struct setting {
     const struct counts *c;
-    const struct costs *cost;
+    const struct effort_costs *own;
     float vector;
 };
 
@@ -74,13 +80,24 @@ static float blocks_cost(struct setting s, float per_tap) {
     const float bands = pieces(input_pixels(c) * pixel_bytes(c), BLOCK_BAND_BYTES);
     const float stacks = c->is_tile ? c->planes : at_most(c->planes, bands);
     const float blocks = at_least(stacks * a[DEPTH].out * a[HEIGHT].spans, bands) * a[WIDTH].spans;
-    const float finish = is_extremum(c->problem->op) ? 0 : s.cost->block_finish;
-    return blocks * (s.cost->block + finish + (c->taps * per_tap));
+    const float finish = is_extremum(c->problem->op) ? 0 : cost.block_finish;
+    return blocks * (cost.block + finish + (c->taps * per_tap));
 }
 
-static float tap_cost(struct setting s) {
-    const bool is_split = lies_across_lines(pixel_bytes(s.c), s.vector);
-    return s.cost->tap[s.c->effort] + (is_split ? s.cost->split_load : 0);
+static float split_cost(struct setting s, float pixel) {
+    return lies_across_lines(pixel, s.vector) ? cost.split_load : 0;
+}
+
+/* What a tap adds if the rows under a window overflow the first cache, and are loaded again. */
+static float far_cost(struct setting s) {
+    enum { CACHE_BYTES = 32 * 1024 };
+    const struct axis_counts *a = s.c->axis;
+    const float rows = a[DEPTH].taps * a[HEIGHT].taps;
+    const float row_bytes = at_most(a[WIDTH].in, a[WIDTH].extent) * pixel_bytes(s.c);
+    const float all_bytes = rows * a[WIDTH].in * pixel_bytes(s.c);
+    if (rows * row_bytes > CACHE_BYTES / 2)
+        return cost.far_load;
+    return all_bytes > CACHE_BYTES ? cost.far_load * at_most(a[WIDTH].stride / a[WIDTH].taps, 1) : 0;
 }
 
 static float small_window(struct setting s) {
@@ -89,62 +106,97 @@ static float small_window(struct setting s) {
     const float pixel = pixel_bytes(c);
     const float border = width->out - width->interior;
     float vectors = width->interior * pieces(pixel, s.vector);
-    float steps = width->interior * s.cost->pixel;
+    float steps = width->interior * cost.pixel;
+    bool goes_abreast = pixel >= 4 * s.vector;
     if (width->stride == 1 && width->interior * pixel >= s.vector) {
         vectors = pieces(width->interior * pixel, s.vector);
         steps = 0;
+        goes_abreast = vectors >= 4;
     } else if (pixel < s.vector) {
         const float windows = 1 + whole((s.vector - pixel) / (width->stride * pixel));
         vectors = pieces(width->interior, windows);
-        steps = (vectors * s.cost->packing) + s.cost->narrow_row;
+        steps = (vectors * cost.packing) + cost.narrow_row;
     }
-    vectors += border * pieces(pixel, s.vector);
-    const float per_vector = (c->taps * tap_cost(s)) + s.cost->finish[c->effort];
-    const float per_row = (vectors * per_vector) + steps + (width->spans * s.cost->row);
-    const float setup = pixel < s.vector ? s.cost->block : 0;
-    return (c->rows * per_row) + blocks_cost(s, s.cost->listed_tap) + setup;
+    const int64_t full_taps = most_taps(c->problem);
+    float share = goes_abreast ? 1 : cost.lone_share;
+    if (full_taps == 4 || full_taps == 9)
+        share = cost.fixed_share;
+    const float border_share = pixel >= 4 * s.vector ? 1 : cost.lone_share;
+    const float border_vectors = border * pieces(pixel, s.vector);
+    const float tap = s.own->tap + split_cost(s, pixel) + far_cost(s);
+    const float loads = c->taps * ((vectors * share) + (border_vectors * border_share));
+    const float per_row = (loads * tap) + ((vectors + border_vectors) * s.own->finish) + steps +
+                          (width->spans * cost.row);
+    const float setup = pixel < s.vector ? cost.block : 0;
+    return (c->rows * per_row) + blocks_cost(s, cost.listed_tap) + setup;
 }
 
 static float long_reduction(struct setting s) {
     const struct counts *c = s.c;
     const struct axis_counts *width = &c->axis[WIDTH];
     const float pixel = pixel_bytes(c);
-    const float runs = is_global(c->problem) ? 1 : c->taps / width->taps;
+    const bool rows_join = is_whole(&c->problem->axis[WIDTH]) || width->extent == 1;
+    float runs = c->taps / width->taps;
+    if (rows_join)
+        runs = is_whole(&c->problem->axis[HEIGHT]) ? 1 : c->axis[DEPTH].taps;
     const float vectors = pieces(pixel, s.vector);
-    const float tap = tap_cost(s) * s.cost->long_tap_share;
-    float per_window = s.cost->window + (vectors * s.cost->finish[c->effort]);
+    const float tap = s.own->long_tap + split_cost(s, pixel);
+    float per_window = cost.window + (vectors * s.own->finish);
     if (pixel < s.vector)
-        per_window +=
-            s.cost->fold + (runs * s.cost->narrow_run) + (c->taps * pixel / s.vector * tap);
+        per_window += cost.fold + (runs * cost.narrow_run) + (c->taps * pixel / s.vector * tap);
     else
-        per_window +=
-            (runs * (s.cost->run + (vectors * s.cost->total))) + (c->taps * vectors * tap);
-    return (c->rows * width->out * per_window) + blocks_cost(s, 0);
+        per_window += (runs * (cost.run + (vectors * s.own->total))) + (c->taps * vectors * tap);
+    const bool is_placed = runs == 1 && pixel >= s.vector && is_one_block(c->problem);
+    return (c->rows * width->out * per_window) + (is_placed ? 0 : blocks_cost(s, 0));
+}
+
+static float sliding_square(struct setting s) {
+    enum { NEAR_PIXEL_BYTES = 512 };
+    const struct counts *c = s.c;
+    const struct axis *along = &c->problem->axis[WIDTH];
+    const struct axis *down = &c->problem->axis[HEIGHT];
+    if (along->stride != 1 || along->window > 5 || down->window != along->window)
+        return INFINITE;
+    const struct axis_counts *width = &c->axis[WIDTH];
+    const float side = (float)along->window;
+    const float pixel = pixel_bytes(c);
+    const float edges = (width->out - width->interior) / (float)along->dilation;
+    const float vectors = pieces(width->interior * pixel, s.vector) +
+                          (edges * pieces((float)along->dilation * pixel, s.vector));
+    const float phase_rows = c->axis[HEIGHT].out / (float)down->dilation;
+    const float band = (float)sliding_band_rows((ptrdiff_t)at_most(width->in * pixel, 0x1p30F), (int)s.vector);
+    const float bands = c->rows / phase_rows * pieces(phase_rows, band);
+    const float distant = side > 3 && pixel >= NEAR_PIXEL_BYTES ? cost.distant_tap : 0;
+    const float per_step = side * (s.own->sliding_tap + split_cost(s, pixel) + distant);
+    const float steps = c->rows + (bands * (side - 1));
+    return (vectors * ((steps * per_step) + (c->rows * s.own->sliding_rest))) +
+           (bands * ((vectors * cost.strip) + ((1 + edges) * cost.walk))) +
+           ((c->is_tile ? c->planes : 1) * cost.sliding_setup);
 }
 
 static float portable(struct setting s) {
     const struct counts *c = s.c;
-    const float tap = c->problem->op >= NNPOOL_RMS ? s.cost->scalar_power : s.cost->scalar_tap;
+    const float tap = c->problem->op >= NNPOOL_RMS ? cost.scalar_power : cost.scalar_tap;
     const float outputs = c->rows * c->axis[WIDTH].out * c->channels;
-    return (outputs * ((c->taps * tap) + s.cost->scalar_output)) + blocks_cost(s, 0);
+    return (outputs * ((c->taps * tap) + cost.scalar_output)) + blocks_cost(s, 0);
 }
 
-/* Its lanes are 32 bits, across channels or else along the row. Planar borders go one by one. */
+/* Its lanes are 32 bits, across channels or else along the row. */
 static float ordered(struct setting s) {
     const struct counts *c = s.c;
     const struct axis_counts *width = &c->axis[WIDTH];
     const float lanes = s.vector / 4;
-    const float per_vector = (c->taps * s.cost->ordered_tap) + s.cost->ordered_output;
+    const float tap = cost.ordered_tap + (c->element_bytes < 4 ? cost.dequantising : 0);
+    const float per_vector = (c->taps * tap) + cost.ordered_output;
     float per_row = width->out * pieces(c->channels, lanes) * per_vector;
     if (c->channels == 1 && width->stride <= 2 && width->interior >= lanes) {
-        const float one_output = (c->taps * s.cost->scalar_tap) + s.cost->scalar_output;
-        per_row = (pieces(width->interior, lanes) * per_vector) +
-                  ((width->out - width->interior) * one_output);
+        per_row = (pieces(width->interior, lanes) * width->stride * per_vector) +
+                  ((width->out - width->interior) * (per_vector + cost.border_output));
     } else if (c->channels == 1) {
         const float searched = pieces(width->taps, lanes) * c->taps / width->taps;
-        per_row = width->out * ((searched * s.cost->ordered_tap) + s.cost->fold);
+        per_row = width->out * ((searched * tap) + cost.search);
     }
-    return (c->rows * per_row) + blocks_cost(s, 2 * s.cost->listed_tap);
+    return (c->rows * (per_row + cost.row)) + blocks_cost(s, 2 * cost.listed_tap);
 }
 
 /* ---- The general kernel ---- */
@@ -166,10 +218,10 @@ static float lane_bytes(const struct counts *c) {
 }
 
 /* For one vector of a pass's output. */
-static float pass_cost(struct setting s, const struct axis_counts *a, float load) {
-    const float by_taps = (a->taps * load) + s.cost->pass_store;
+static float pass_cost(const struct axis_counts *a, float load) {
+    const float by_taps = (a->taps * load) + cost.pass_store;
     const float shared = a->extent / a->out * load;
-    return at_most(by_taps, (2 * a->stride * load) + shared + s.cost->scan);
+    return at_most(by_taps, (2 * a->stride * load) + shared + cost.scan);
 }
 
 static float narrow_width(struct setting s, float pixel) {
@@ -179,12 +231,14 @@ static float narrow_width(struct setting s, float pixel) {
     float loads = at_most(width->taps, 5);
     for (int32_t span = 5; span < 400 && (float)span < width->taps; span *= 4)
         loads += 5;
-    float ladder = positions * pixel / s.vector * loads * s.cost->ladder_load;
+    const bool is_integer_sum = is_integer(s.c->problem->dtype) && !is_extremum(s.c->problem->op);
+    const bool runs = is_integer_sum && loads > 5 && !((int32_t)pixel & ((int32_t)pixel - 1));
+    float ladder = positions * pixel / s.vector * (runs ? cost.running : loads * cost.ladder_load);
     if (s.c->problem->axis[WIDTH].uneven)
-        ladder += width->out * s.cost->pick;
+        ladder += width->out * cost.bin;
     else if (width->stride > 1)
-        ladder += at_most(width->out, positions * pixel / s.vector) * s.cost->pick;
-    const float fold = width->out * (s.cost->general_fold + (width->taps * pixel / s.vector));
+        ladder += at_most(width->out, positions * pixel / s.vector) * cost.pick;
+    const float fold = width->out * (cost.general_fold + (width->taps * pixel / s.vector));
     return at_most(ladder, fold);
 }
 
@@ -194,44 +248,53 @@ static float general(struct setting s) {
     const float pixel = c->channels * lane_bytes(c);
     const float strip = 4 * s.vector;
     /* The first pass loads the tensor, and the others lanes. */
-    float load = c->problem->indices_bytes ? s.cost->indexed_load : s.cost->first_load[c->effort];
+    float load = c->problem->indices_bytes ? cost.indexed_load : s.own->general_load;
     float total = 0;
-    float per_slice = s.cost->slice;
+    float per_slice = cost.slice;
     if (a[DEPTH].extent > 1) {
         const float vectors = 4 * pieces(a[HEIGHT].in * a[WIDTH].in * pixel, strip);
-        per_slice += vectors * pass_cost(s, &a[DEPTH], load);
-        load = s.cost->lane_load;
+        per_slice += vectors * pass_cost(&a[DEPTH], load);
+        load = cost.lane_load;
     }
     const bool scans_width = pixel >= s.vector && a[WIDTH].extent * a[WIDTH].stride > 1;
-    float per_row = s.cost->general_row;
+    float per_row = cost.general_row;
     if (a[HEIGHT].extent > 1 || !scans_width) {
-        per_row += 4 * pieces(a[WIDTH].in * pixel, strip) * pass_cost(s, &a[HEIGHT], load);
-        per_slice += at_most(a[HEIGHT].spans, a[HEIGHT].taps) * s.cost->group;
-        load = s.cost->lane_load;
+        per_row += 4 * pieces(a[WIDTH].in * pixel, strip) * pass_cost(&a[HEIGHT], load);
+        per_slice += at_most(a[HEIGHT].spans, a[HEIGHT].taps) * cost.group;
+        load = cost.lane_load;
     }
     if (scans_width) {
         const float vectors = pixel < strip ? pieces(pixel, s.vector) : 4 * pieces(pixel, strip);
         const float idle = pixel < strip && c->rows < 4 && a[WIDTH].interior == 0 ? 4 : 1;
-        const float split = lies_across_lines(pixel, s.vector) ? s.cost->split_load : 0;
-        per_row += a[WIDTH].out * vectors * idle * pass_cost(s, &a[WIDTH], load + split);
-        per_row += at_most(a[WIDTH].spans, 3) * s.cost->group / 4;
+        const float per_vector = pass_cost(&a[WIDTH], load + split_cost(s, pixel));
+        per_row += a[WIDTH].out * ((vectors * idle * per_vector) + cost.general_pixel);
+        per_row += at_most(a[WIDTH].spans, 3) * cost.group / 4;
     } else if (a[WIDTH].extent * a[WIDTH].stride > 1) {
         per_row += narrow_width(s, pixel);
     }
     const float outputs = a[WIDTH].out * c->channels;
     if (c->problem->indices_bytes)
-        per_row += outputs * s.cost->index;
+        per_row += outputs * cost.index;
     else if (!is_extremum(c->problem->op) || c->effort == EFFORT_KEYED)
-        per_row += pieces(outputs * c->element_bytes, s.vector) * s.cost->general_finish[c->effort];
+        per_row += pieces(outputs * c->element_bytes, s.vector) * s.own->general_finish;
     /* Planes of one row go together. */
     const float slices = a[HEIGHT].in == 1 && a[DEPTH].in == 1 ? 1 : c->planes * a[DEPTH].out;
     total += (slices * per_slice) + (c->rows * per_row);
     if (!is_extremum(c->problem->op))
-        total += (c->is_tile ? c->planes : 1) * a[WIDTH].spans * s.cost->table_column;
-    return total + ((c->is_tile ? c->planes : 1) * s.cost->general_setup);
+        total += (c->is_tile ? c->planes : 1) * a[WIDTH].spans * cost.table_column;
+    return total + ((c->is_tile ? c->planes : 1) * cost.general_setup);
 }
 
 /* ---- Transposing ---- */
+
+/* Whether a tile of whole rows would be too large. It holds some five windows along each axis. */
+static bool cuts_rows(struct setting s) {
+    const struct axis_counts *a = s.c->axis;
+    float rows = 1;
+    for (int i = DEPTH; i <= HEIGHT; i++)
+        rows *= at_most(a[i].in, a[i].extent + (4 * at_least(a[i].extent - a[i].stride, 0)));
+    return rows > 1 && rows * a[WIDTH].in * s.vector > 4 * TILE_BYTES;
+}
 
 static float many_planes(struct setting s) {
     const struct counts *c = s.c;
@@ -250,11 +313,13 @@ static float many_planes(struct setting s) {
     tile.channels = lanes * vectors;
     tile.planes = stacks / vectors;
     tile.rows = tile.planes * a[DEPTH].out * a[HEIGHT].out;
-    const struct setting child = {&tile, s.cost, s.vector};
+    const struct setting child = {&tile, s.own, s.vector};
     float pooling = depends_on_order(c->problem) ? ordered(child) : general(child);
-    if (!depends_on_order(c->problem) && c->problem->op != NNPOOL_LP)
-        pooling = at_most(pooling, c->taps <= MOST_LISTED_TAPS ? small_window(child)
-                                                               : long_reduction(child));
+    if (!depends_on_order(c->problem) && c->problem->op != NNPOOL_LP) {
+        pooling = at_most(pooling, at_most(sliding_square(child), long_reduction(child)));
+        if (c->taps <= MOST_LISTED_TAPS)
+            pooling = at_most(pooling, small_window(child));
+    }
 
     /* Planes that no tile holds are cut, and the pieces both move and pool what they share. */
     const float tiles = plane_pixels * s.vector / TILE_BYTES;
@@ -263,20 +328,22 @@ static float many_planes(struct setting s) {
         repeated += at_least(a[i].extent - a[i].stride, 0) / a[i].in *
                     at_most(tiles, a[i].in / a[i].extent / 4);
     const float outputs = a[DEPTH].out * a[HEIGHT].out * a[WIDTH].out;
-    const float per_vector = s.cost->transposing[(int)c->element_bytes / 2 % 4];
-    const float far = plane_pixels * s.vector > 8 * TILE_BYTES ? s.cost->far_tile_share : 1;
-    const float moving = stacks * ((plane_pixels * repeated) + outputs) * per_vector * far;
-    const float indices = c->problem->indices_bytes ? c->planes * outputs * s.cost->moved_index : 0;
-    return moving + indices + pooling + (stacks * at_least(tiles, 1 / vectors) * s.cost->tile);
+    const float per_vector = cost.transposing[(int)c->element_bytes / 2 % 4];
+    const float slowed = cuts_rows(s) ? cost.cut_rows_share : 1;
+    const float moving = stacks * ((plane_pixels * repeated) + outputs) * per_vector * slowed;
+    const float indices = c->problem->indices_bytes ? c->planes * outputs * cost.moved_index : 0;
+    const float short_runs = outputs * c->element_bytes < 16 ? stacks * cost.short_transfer : 0;
+    const float per_tile = stacks * at_least(tiles, 1 / vectors) * cost.tile;
+    return moving + short_runs + indices + pooling + per_tile;
 }
 
 float nnpool_estimate(const struct counts *counts, const struct kernel *kernel) {
-    const struct costs *costs = costs_for(kernel->vector_bytes);
-    const struct setting s = {counts, costs, kernel->vector_bytes};
+    const struct setting s = {counts, &cost.effort[counts->effort], kernel->vector_bytes};
     const bool in_order = depends_on_order(counts->problem);
     const float slowness = thresholds_for(kernel->isa).slowness;
     switch (kernel->family) {
     case FAMILY_MANY_PLANES: return slowness * many_planes(s);
+    case FAMILY_SLIDING_SQUARE: return in_order ? INFINITE : slowness * sliding_square(s);
     case FAMILY_SMALL_WINDOW: return in_order ? INFINITE : slowness * small_window(s);
     case FAMILY_LONG_REDUCTION: return in_order ? INFINITE : slowness * long_reduction(s);
     case FAMILY_ORDERED: return in_order ? slowness * ordered(s) : INFINITE;

@@ -6,7 +6,17 @@
 #include "cpu/kernel.h"
 
 /* What a tap and an output cost depends on which of these the reduction is. */
-enum effort { EFFORT_PLAIN, EFFORT_KEYED, EFFORT_SHORT_SUM, EFFORT_LONG_SUM };
+enum effort {
+    EFFORT_EXTREME,
+    EFFORT_WORD_EXTREME, /* Of 16-bit integers. */
+    EFFORT_KEYED,        /* Of f16 and bf16. */
+    EFFORT_FLOAT_SUM,
+    EFFORT_ROOT,
+    EFFORT_SHORT_SUM, /* Of a few bytes, in 16 bits. */
+    EFFORT_BYTE_SUM,
+    EFFORT_WORD_SUM, /* Of any 16-bit type. */
+    EFFORTS,
+};
 
 /* One axis, in counts. */
 struct axis_counts {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/float_modes.h"
+#include "cpu/detect.h"
 #include "plan/parts.h"
 #include "plan/plan.h"
 #include "plan/tail.h"
@@ -156,17 +157,33 @@ ALWAYS_INLINE bool are_plain_buffers(const struct plan *plan, const nnpool_buffe
            in - out >= out_bytes;
 }
 
+ALWAYS_INLINE nnpool_status run_plainly(const struct job *job) {
+    const uint32_t callers = enter_default_float_modes();
+    run_job(job);
+    restore_float_modes(callers);
+    return NNPOOL_OK;
+}
+
+static NEVER_INLINE nnpool_status run_whole_job(const struct plan *plan, const nnpool_buffers *b) {
+    const struct job job = whole_job(plan, b, NULL);
+    return run_plainly(&job);
+}
+
 /* The smallest layers would spend longer on the general way than on pooling. */
 nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
                          nnpool_error *error) {
     const struct plan *opened = open_plan(plan);
     if (!opened || !opened->is_plain || !are_plain_buffers(opened, buffers))
         return nnpool_run_part(plan, buffers, 0, 1, error);
-    const struct job job = whole_job(opened, buffers, NULL);
-    const uint32_t callers = enter_default_float_modes();
-    run_job(&job);
-    restore_float_modes(callers);
-    return NNPOOL_OK;
+    if (!NNPOOL_HAS_VECTORS || !opened->schedules->is_placed)
+        return run_whole_job(opened, buffers);
+    struct job job;
+    job.problem = &opened->problem;
+    job.schedule = opened->schedules;
+    job.in = buffers->input;
+    job.out = buffers->output;
+    job.is_whole = true;
+    return run_plainly(&job);
 }
 
 static void run_task(void *argument, int32_t index) {

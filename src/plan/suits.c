@@ -36,11 +36,9 @@ static bool rows_fill_vectors(const struct view *v) {
     ptrdiff_t least = v->t.row_eighths;
     if (p->pixel_bytes == 1 && v->width->stride == 2)
         least = p->op == NNPOOL_AVG ? v->t.twin_sum_eighths : v->t.twin_max_eighths;
-    return v->width->in * p->pixel_bytes >= eighths(v, least) || bytes_across_planes(p) < v->vector;
-}
-
-static bool has_room_to_slide(const struct view *v) {
-    return v->width->out >= v->t.sliding_columns && v->p->axis[HEIGHT].out >= v->t.sliding_rows;
+    const bool can_transpose = bytes_across_planes(p) >= v->vector;
+    const bool has_narrower_set = v->vector > 32;
+    return v->width->in * p->pixel_bytes >= eighths(v, least) || !(can_transpose || has_narrower_set);
 }
 
 bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {
@@ -50,7 +48,6 @@ bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {
     case FAMILY_FEW_OUTPUTS: return has_few_outputs(&v);
     case FAMILY_SMALL_PLANES_3X3: return has_small_planes(&v);
     case FAMILY_PLANAR_WINDOW: return rows_fill_vectors(&v);
-    case FAMILY_SLIDING_SQUARE: return has_room_to_slide(&v);
     case FAMILY_PLANAR_GLOBAL: return true;
     default: return false;
     }

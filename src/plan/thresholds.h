@@ -20,9 +20,6 @@ struct thresholds {
     /* How long a row must be for vectors along it; with two rows to a vector, for a max or a sum.
      */
     int16_t row_eighths, twin_max_eighths, twin_sum_eighths;
-
-    /* A 3x3 window slides only if it has room to. */
-    int16_t sliding_columns, sliding_rows;
 };
 
 static inline struct thresholds thresholds_for(int32_t isa) {
@@ -37,9 +34,13 @@ static inline struct thresholds thresholds_for(int32_t isa) {
         .row_eighths = 6,
         .twin_max_eighths = 2,
         .twin_sum_eighths = 3,
-        .sliding_columns = 6,
-        .sliding_rows = 2,
     };
+    /* Many CPUs take two turns over a 64-byte vector. A row of bytes that fits one is quicker
+     * in AVX2's two. */
+    if (isa == NNPOOL_ISA_AVX512) {
+        t.slowness = 1.25F;
+        t.twin_max_eighths = t.twin_sum_eighths = 9;
+    }
     /* These are built for size, with few unrolled loops. */
     if (isa == NNPOOL_ISA_SSE41)
         t.slowness = 1.4F;

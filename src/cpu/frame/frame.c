@@ -67,7 +67,7 @@ static NEVER_INLINE void repeat_with_care(const struct job *job) {
         return;
     }
     struct schedule careful = *job->schedule;
-    careful.kind = careful_kind(careful.kind);
+    careful.kind = (int16_t)careful_kind(careful.kind);
     careful.loop = careful.careful_loop;
     struct job again = *job;
     again.schedule = &careful;
@@ -145,7 +145,8 @@ bool nnpool_schedule_loop(struct schedule *schedule, const struct problem *p,
     if (!copies(kind) || flushes_scale(p) ||
         (depends_on_order(p) && raises_doubts(p, kind) && !can_repeat))
         return false;
-    schedule->kind = choose_frame(schedule, p, can_repeat, kind);
+    schedule->kind = (int16_t)choose_frame(schedule, p, can_repeat, kind);
+    schedule->is_placed &= schedule->run != run_and_requantise; /* That goes by the region. */
     schedule->loop = copies(schedule->kind);
     schedule->careful_loop = copies(careful_kind(kind));
     const struct tally full = full_tally(p);

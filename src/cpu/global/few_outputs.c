@@ -84,6 +84,7 @@ static void pool_shares(const struct job *job, struct range shares) {
     struct job child = *job;
     child.problem = &p;
     child.schedule += 1 + POOLS_SHARES;
+    child.is_whole = false; /* Only the first share is the problem that was planned. */
     for (ptrdiff_t i = shares.begin; i < shares.end; i++) {
         child.in = job->in + share_problem(&p, job->problem, i);
         child.out = job->workspace + (i * p.pixel_bytes);

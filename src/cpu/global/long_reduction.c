@@ -22,10 +22,16 @@ enum {
 };
 
 /* Only the type and the pixel matter to it, so few_outputs may use it for shorter windows. */
-struct reduction_layout {
+struct partials {
     int32_t partial_taps;
     int32_t pixels_per_tap;
     int32_t strip_bytes; /* As much of a pixel as has totals at one time. */
+};
+
+struct reduction_layout {
+    struct partials partials;
+    /* If the problem is one block of wide pixels whose taps join into one run, that run. */
+    int32_t run_taps, run_step;
 };
 LAYOUT_FITS(struct reduction_layout);
 
@@ -33,7 +39,7 @@ LAYOUT_FITS(struct reduction_layout);
 struct long_windows {
     const struct block *block;
     const struct finish_constants *constants;
-    struct reduction_layout layout;
+    struct partials layout;
     struct run taps[AXES];
     ptrdiff_t leftover_bytes; /* After each run, the pixels that make no whole tap. */
 };
@@ -241,10 +247,11 @@ static void widen_taps(struct long_windows *w) {
 static void pool_block(const struct block *block, void *context) {
     (void)context;
     const struct schedule *schedule = block->job->schedule;
+    const struct reduction_layout *layout = layout_in(schedule);
     struct finish_constants spare;
     struct long_windows w = {block,
                              constants_for(block->job, block->tally, &spare),
-                             *(const struct reduction_layout *)layout_in(schedule),
+                             layout->partials,
                              {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]},
                              0};
     join_runs(w.taps);
@@ -253,7 +260,21 @@ static void pool_block(const struct block *block, void *context) {
     schedule->loop(&w);
 }
 
-static void pool(const struct job *job) { nnpool_visit_blocks(job, pool_block, NULL); }
+static void pool(const struct job *job) {
+    const struct schedule *schedule = job->schedule;
+    const struct reduction_layout *layout = layout_in(schedule);
+    if (!layout->run_taps || !job->is_whole) {
+        nnpool_visit_blocks(job, pool_block, NULL);
+        return;
+    }
+    struct block block;
+    place_only_block(&block, job);
+    schedule->loop(&(struct long_windows){&block,
+                                          &schedule->constants,
+                                          layout->partials,
+                                          {{1, 0}, {1, 0}, {layout->run_taps, layout->run_step}},
+                                          0});
+}
 
 /* ---- Planning ---- */
 
@@ -282,6 +303,20 @@ static bool needs_reserve(const struct problem *p, int32_t partial_taps) {
     return rows * (divide_up(most_inside(&p->axis[WIDTH]), partial_taps) + 1) > FLOAT_PARTIALS;
 }
 
+/* The smallest layers would spend longer on a visit than on pooling. */
+static void lay_out_run(struct reduction_layout *layout, const struct problem *p) {
+    struct run taps[AXES];
+    layout->run_taps = 0;
+    if (!is_one_block(p) || p->pixel_bytes < VECTOR_BYTES || p->in_bytes > INT32_MAX)
+        return;
+    full_window(taps, p);
+    join_runs(taps);
+    if (taps[DEPTH].count == 1 && taps[HEIGHT].count == 1) {
+        layout->run_taps = (int32_t)taps[WIDTH].count;
+        layout->run_step = (int32_t)taps[WIDTH].step;
+    }
+}
+
 static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
                       const struct request *request) {
     const struct axis *width = &p->axis[WIDTH];
@@ -289,17 +324,19 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     if (p->pixel_bytes < VECTOR_BYTES && (!runs_on || p->in_bytes < VECTOR_BYTES))
         return UNABLE;
     const int kind = plain_kind(p);
-    if (!nnpool_has_vector_form(p) ||
-        !nnpool_schedule_loop(schedule, p, request, pool_windows_for, kind))
+    if (!pool_windows_for(kind) || !nnpool_has_vector_form(p))
         return UNABLE;
     struct reduction_layout *layout = layout_to_fill(schedule);
-    layout->partial_taps = taps_per_partial(p, kind);
-    layout->pixels_per_tap = pixels_per_tap(p);
-    layout->strip_bytes = TOTALS_BYTES / total_parts(kind);
+    struct partials *partials = &layout->partials;
+    partials->partial_taps = taps_per_partial(p, kind);
+    partials->pixels_per_tap = pixels_per_tap(p);
+    partials->strip_bytes = TOTALS_BYTES / total_parts(kind);
     /* The reserve takes twice the room of its totals. */
-    if (is_float_sum(kind) && needs_reserve(p, layout->partial_taps))
-        layout->strip_bytes = layout->strip_bytes / 3 / CACHE_LINE * CACHE_LINE;
-    return 0;
+    if (is_float_sum(kind) && needs_reserve(p, partials->partial_taps))
+        partials->strip_bytes = partials->strip_bytes / 3 / CACHE_LINE * CACHE_LINE;
+    lay_out_run(layout, p);
+    schedule->is_placed = layout->run_taps;
+    return nnpool_schedule_loop(schedule, p, request, pool_windows_for, kind) ? 0 : UNABLE;
 }
 
 VECTOR_KERNEL(long_reduction, .family = FAMILY_LONG_REDUCTION, .in_place = true);

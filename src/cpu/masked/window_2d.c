@@ -81,7 +81,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     if (!flat || !is_slide(&p->axis[HEIGHT]) || !is_slide(&p->axis[WIDTH]) || p->indices_bytes)
         return UNABLE;
     schedule->loop = (loop_function *)loop_for(p);
-    schedule->kind = reduction_of(p);
+    schedule->kind = (int16_t)reduction_of(p);
     return schedule->loop ? 0 : UNABLE;
 }
 

@@ -18,8 +18,8 @@
  *                          a   b   c   d   e   f   g   h   i   j   k   l   m   n   o   p   q   r   s */
 #define KIND_TABLE(X, u) \
   X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,ALL,ALL,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,TOP,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,TOP,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
   X(u, MAX, S16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, BIG,WID,WID,WID,WID) \
   X(u, MAX, U16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, BIG,WID,WID,WID,WID) \
   X(u, MAX, F16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, WID,TOP,NO, WID) \
@@ -38,8 +38,8 @@
   X(u, SUM, U16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, WID,NO, NO, WID,TOP,NO, WID) \
   X(u, SUM, F16,            TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, WID,TOP,NO, WID) \
   X(u, SUM, BF16,           TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, WID,TOP,NO, WID) \
-  X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
-  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
+  X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
+  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
   X(u, SQUARES, F32,        BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG, NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SQUARES, F16,        NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, SQUARES, BF16,       NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \

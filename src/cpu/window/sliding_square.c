@@ -81,20 +81,10 @@ static void walk_band(struct walker *s, struct place slice, ptrdiff_t first, ptr
         walk_columns(s, slice, right_edge(width, lost), lost);
 }
 
-/* Each band reads its neighbours' rows again, so it is as tall as the caches allow. A prefetcher
- * follows some 32 pages at once, and rows that lie whole pages apart compete for the ways of one
- * set. With narrow vectors, arithmetic costs more than either. */
-static ptrdiff_t band_rows(ptrdiff_t row_step) {
-    enum { PAGE = 4096 };
-    if (VECTOR_BYTES <= 16 || row_step < PAGE / 2)
-        return 32;
-    return row_step % PAGE ? 14 : 5;
-}
-
 static void walk_slice(struct walker *s, struct place slice) {
     const ptrdiff_t dilation = s->job->problem->axis[HEIGHT].dilation;
     const struct range rows = s->job->region.axis[HEIGHT];
-    const ptrdiff_t most = band_rows(s->walk.in_step);
+    const ptrdiff_t most = sliding_band_rows(s->walk.in_step, VECTOR_BYTES);
     for (ptrdiff_t phase = 0; phase < lesser(dilation, length(rows)); phase++) {
         ptrdiff_t y = rows.begin + phase;
         ptrdiff_t left = dilation == 1 ? rows.end - y : divide_up(rows.end - y, dilation);

@@ -13,7 +13,7 @@ struct square {
 
 /* A block's wide pixels, in numbers small enough for a plan to keep. */
 struct grid {
-    int32_t bytes;
+    int32_t last_vector; /* Where it starts in a pixel. */
     struct {
         int32_t count, in_step, out_step;
     } pixels, rows;
@@ -113,13 +113,14 @@ ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int fixed_
 ALWAYS_INLINE void sweep_grid(const struct sweep *s, int taps, int kind) {
     const struct window w = window_of(s, taps);
     const struct grid *grid = s->grid;
-    const ptrdiff_t last = grid->bytes - VECTOR_BYTES;
+    const ptrdiff_t last = grid->last_vector;
     const ptrdiff_t in_step = grid->pixels.in_step;
     const ptrdiff_t out_step = grid->pixels.out_step;
-    ptrdiff_t y = 0;
-    do {
-        const char *in = s->in + (y * grid->rows.in_step);
-        char *out = s->out + (y * grid->rows.out_step);
+    const char *in_row = s->in;
+    char *out_row = s->out;
+    for (int32_t rows_left = grid->rows.count;;) {
+        const char *in = in_row;
+        char *out = out_row;
         int32_t left = grid->pixels.count;
         do {
             const vec final = pool_fixed(&w, in + last, taps, kind);
@@ -129,7 +130,11 @@ ALWAYS_INLINE void sweep_grid(const struct sweep *s, int taps, int kind) {
             in += in_step;
             out += out_step;
         } while (--left);
-    } while (++y < grid->rows.count);
+        if (!--rows_left)
+            return;
+        in_row += grid->rows.in_step;
+        out_row += grid->rows.out_step;
+    }
 }
 
 ALWAYS_INLINE void pool_any_pixel(const struct window *w, const char *in, char *out,
@@ -326,7 +331,7 @@ static bool grid_of(struct grid *grid, struct loop *planes, const struct block *
     const struct loop rows = loops[joins + 1];
     *planes = joins ? (struct loop){1, 0, 0} : b->planes;
     *grid =
-        (struct grid){(int32_t)bytes,
+        (struct grid){(int32_t)(bytes - VECTOR_BYTES),
                       {(int32_t)pixels.count, (int32_t)pixels.in_step, (int32_t)pixels.out_step},
                       {(int32_t)rows.count, (int32_t)rows.in_step, (int32_t)rows.out_step}};
     return (bytes | pixels.count | pixels.in_step | pixels.out_step | rows.count | rows.in_step |
@@ -464,6 +469,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
         lay_out_fixed(layout, p);
     else
         copies = layout->fills_vector ? wide_for : narrow_for;
+    schedule->is_placed = layout->is_one_grid || layout->is_one_block;
     return nnpool_schedule_loop(schedule, p, request, copies, kind) ? 0 : UNABLE;
 }
 
