@@ -265,7 +265,8 @@ static float general(struct setting s) {
     }
     if (scans_width) {
         const float vectors = pixel < strip ? pieces(pixel, s.vector) : 4 * pieces(pixel, strip);
-        const float idle = pixel < strip && c->rows < 4 && a[WIDTH].interior == 0 ? 4 : 1;
+        const bool is_alone = pixel < strip && c->rows < 4 && a[WIDTH].interior == 0;
+        const float idle = is_alone ? 4 / vectors : 1;
         const float per_vector = pass_cost(&a[WIDTH], load + split_cost(s, pixel));
         per_row += a[WIDTH].out * ((vectors * idle * per_vector) + cost.general_pixel);
         per_row += at_most(a[WIDTH].spans, 3) * cost.group / 4;

@@ -86,11 +86,12 @@ static ptrdiff_t climbed_window(const struct axis *width) {
 struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixel_bytes, int kind) {
     const ptrdiff_t window = climbed_window(width);
     const int64_t tap = (int64_t)width->dilation * pixel_bytes;
-    struct ladder_shape shape = {.span = 1};
+    const bool takes_fewer_in_threes = window <= 9 && window % RADIX;
+    struct ladder_shape shape = {.radix = takes_fewer_in_threes ? 3 : RADIX, .span = 1};
     shape.runs = window > MOST_ENTRIES && tap <= VECTOR_BYTES && !(tap & (tap - 1)) &&
                  nnpool_running_sum_for(lane_kind(kind));
     for (; !shape.runs && divide_up(window, shape.span) > MOST_ENTRIES;
-         shape.span *= RADIX, shape.rungs++) {
+         shape.span *= shape.radix, shape.rungs++) {
         const int64_t entry_step = shape.span * tap;
         shape.scans = entry_step >= STRIP_BYTES && divide_up(window, shape.span) > MOST_UNSCANNED;
         if (shape.scans)
@@ -102,6 +103,7 @@ struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixe
 
 void nnpool_start_ladder(struct tile *t) {
     const ptrdiff_t pixel = t->job->problem->channels * lane_bytes(t->lanes.kind);
+    t->merge = merge_arrays_for(t->lanes.kind);
     t->ladder = nnpool_ladder_shape(&t->width, pixel, t->lanes.kind);
     if (t->width.stride > 1 && !t->width.uneven)
         t->packing =
@@ -177,27 +179,37 @@ static void scan_rung(const struct tile *t, char *to, const char *rung, ptrdiff_
                                       .elements = step / lane_bytes(t->lanes.kind)});
 }
 
-/* Builds the rungs above `rung`, and lists the entries that make up the first window. Windows start
- * within its first `bytes`. */
-static void build_ladder(const struct tile *t, struct merging *window, const char *rung,
-                         ptrdiff_t bytes, uintptr_t next_input) {
+/* Some padded rows. Windows start `skipped` bytes into each, and for `row_bytes` from there. */
+struct padded_rows {
+    const char *first;
+    ptrdiff_t skipped, row_bytes, all_bytes;
+};
+
+/* Builds the rungs above the rows, and lists the entries that make up the first window. */
+static void build_ladder(const struct tile *t, struct merging *window, struct padded_rows rows,
+                         uintptr_t next_input) {
     const struct ladder_shape shape = t->ladder;
     const bool sums = is_sum(t->lanes.kind);
     const ptrdiff_t taps = climbed_window(&t->width);
     const ptrdiff_t tap = taps > 1 ? t->width.dilation * t->pixel_bytes : 0;
+    const ptrdiff_t bytes = rows.skipped + rows.all_bytes;
+    const char *rung = rows.first;
     ptrdiff_t uncovered = taps;
     ptrdiff_t span = 1;
-    for (int i = 0; i < shape.rungs; i++, span *= RADIX) {
-        for (; sums && uncovered & ((span * RADIX) - 1); uncovered -= span)
-            window->from[window->count++] = rung + ((uncovered - span) * tap);
+    for (int i = 0; i < shape.rungs; i++, span *= shape.radix) {
+        const ptrdiff_t next_span = span * shape.radix;
+        for (ptrdiff_t left = sums ? uncovered % next_span : 0; left; left -= span) {
+            uncovered -= span;
+            window->from[window->count++] = rung + rows.skipped + (uncovered * tap);
+        }
         /* A max or min needs only the top rung. */
         struct merging up;
         start_merging(&up, result_buffer(t, 1 + (sums ? i : i % 2)),
-                      bytes + ((taps - (span * RADIX)) * tap));
-        for (ptrdiff_t k = 0; k < RADIX; k++)
+                      bytes + ((taps - next_span) * tap));
+        for (ptrdiff_t k = 0; k < shape.radix; k++)
             up.from[up.count++] = rung + (k * span * tap);
         up.needed_soon = i ? 0 : next_input;
-        merge_arrays_for(t->lanes.kind)(&up);
+        t->merge(&up);
         rung = up.to;
     }
     if (shape.scans) {
@@ -208,7 +220,7 @@ static void build_ladder(const struct tile *t, struct merging *window, const cha
         span *= shape.entries;
     }
     for (ptrdiff_t x = 0; x < uncovered; x += span)
-        window->from[window->count++] = rung + (lesser(x, uncovered - span) * tap);
+        window->from[window->count++] = rung + rows.skipped + (lesser(x, uncovered - span) * tap);
 }
 
 /* ---- Picking ---- */
@@ -267,12 +279,6 @@ static uintptr_t next_input(const struct tile *t, ptrdiff_t y) {
            (column * a[WIDTH].in_step);
 }
 
-/* Some padded rows. Windows start `skipped` bytes into each, and for `row_bytes` from there. */
-struct padded_rows {
-    const char *first;
-    ptrdiff_t skipped, row_bytes, all_bytes;
-};
-
 /* Puts the windows at stride 1 in the first result buffer, or else in the output, and says so. */
 static bool merge_windows(const struct tile *t, struct padded_rows rows, ptrdiff_t z,
                           struct range ys) {
@@ -282,9 +288,7 @@ static bool merge_windows(const struct tile *t, struct padded_rows rows, ptrdiff
     const uintptr_t input = fetches && only_picks(&p->axis[DEPTH]) ? next_input(t, ys.begin) : 0;
     struct merging window;
     start_merging(&window, result_buffer(t, 0), rows.all_bytes);
-    build_ladder(t, &window, rows.first, rows.skipped + rows.all_bytes, input);
-    for (int i = 0; i < window.count; i++)
-        window.from[i] += rows.skipped;
+    build_ladder(t, &window, rows, input);
     const bool is_last_pass = t->layout->needs_no_finish && has_dense_outputs(t) &&
                               !picks_outputs(t) && rows.row_bytes >= STRIP_BYTES;
     if (is_last_pass || rows.row_bytes >= 2 * STRIP_BYTES) {
@@ -299,7 +303,7 @@ static bool merge_windows(const struct tile *t, struct padded_rows rows, ptrdiff
         window.needed_soon = input;
     else if (fetches && !is_last_pass && !picks_outputs(t))
         window.needed_soon = (uintptr_t)output_at(t, z, ys.begin);
-    merge_arrays_for(t->lanes.kind)(&window);
+    t->merge(&window);
     return is_last_pass;
 }
 
@@ -335,7 +339,7 @@ struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t z, s
         longer.from[longer.count++] = results.first;
         longer.from[longer.count++] =
             rows.first + rows.skipped + (climbed_window(width) * t->pixel_bytes);
-        merge_arrays_for(t->lanes.kind)(&longer);
+        t->merge(&longer);
         pick_bins(t, results, picked, picked_pitch, length(ys));
     } else {
         pick_strided(t, results, picked, picked_pitch, length(ys));

@@ -7,7 +7,9 @@ enum {
     STEP_BYTES = 8 * 1024,
     BAND_BYTES = 16 * 1024,
     CACHED_BYTES = 384 * 1024,
-    WIDEST_SCANNED_PIXEL = 1024,
+    /* A band of few rows leaves the cache room for twice this. */
+    WIDEST_SCANNED_PIXEL = 512,
+    FEW_ROWS = 5,
     /* A tile's windows should span this many of one window, or much of its input is shared. */
     WINDOWS_PER_TILE = 6,
 };
@@ -226,9 +228,10 @@ static void start_draft(struct draft *d, const struct request *request) {
     const int64_t lane = lane_bytes(d->kind);
     int64_t *size = d->size;
     size[CHANNELS] = p->channels;
-    const bool slides = round_of(width) > 1 || round_of(&p->axis[HEIGHT]) > 1;
-    const int64_t widest =
-        (along == ALONG_SCAN && slides ? WIDEST_SCANNED_PIXEL : BAND_BYTES) / lane;
+    const int64_t round = round_of(&p->axis[HEIGHT]);
+    const bool slides = round_of(width) > 1 || round > 1;
+    const int64_t scanned_pixel = (int64_t)WIDEST_SCANNED_PIXEL * (round <= FEW_ROWS ? 2 : 1);
+    const int64_t widest = (along == ALONG_SCAN && slides ? scanned_pixel : BAND_BYTES) / lane;
     if (p->channels >= 2 * widest && may_cut(d, CHANNELS, request))
         size[CHANNELS] = padded_to(evened(p->channels, widest), CACHE_LINE / lane);
 
@@ -248,7 +251,6 @@ static void start_draft(struct draft *d, const struct request *request) {
     size[TILE_ROWS] = least(p->axis[HEIGHT].out, MOST_WORKSPACE);
     size[SLICES] = least(evened(p->axis[DEPTH].out, round_of(&p->axis[DEPTH])), MOST_WORKSPACE);
 
-    const int64_t round = round_of(&p->axis[HEIGHT]);
     const int64_t rows = most(BAND_BYTES / pitch_of(d), along == ALONG_SCAN ? ABREAST : 1);
     size[BAND_ROWS] = rows > round ? rows / round * round : evened(size[TILE_ROWS], round);
     size[BAND_ROWS] = least(size[BAND_ROWS], size[TILE_ROWS]);

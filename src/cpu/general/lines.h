@@ -10,10 +10,19 @@ struct leg {
     ptrdiff_t lead, rest;
 };
 
+/* Where the lines of a four lie: in two pairs, which may overlap. */
+struct spacing {
+    ptrdiff_t in_pair, between_pairs;
+};
+
+ALWAYS_INLINE ptrdiff_t line_offset(struct spacing spacing, ptrdiff_t line) {
+    return (line / 2 * spacing.between_pairs) + (line % 2 * spacing.in_pair);
+}
+
 /* Lines are taken in fours. The last four may overlap those before them. */
 struct fours {
     struct loop loop;
-    struct place gap;  /* Between the lines of a four. */
+    struct spacing in, out;
     struct place last; /* Where the last four start. */
 };
 

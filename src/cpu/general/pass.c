@@ -7,17 +7,40 @@ static const struct loop once = {1, 0, 0};
 static struct fours fours_of(struct loop lines) {
     const ptrdiff_t together = lines.count < ABREAST ? 1 : ABREAST;
     const ptrdiff_t last = lines.count - together;
+    const struct place gap = together == 1 ? (struct place){0, 0} : (struct place){lines.in_step, lines.out_step};
     return (struct fours){
         {divide_up(lines.count, together), together * lines.in_step, together * lines.out_step},
-        together == 1 ? (struct place){0, 0} : (struct place){lines.in_step, lines.out_step},
+        {gap.in, 2 * gap.in},
+        {gap.out, 2 * gap.out},
         {last * lines.in_step, last * lines.out_step}};
+}
+
+/* The adjacent vectors of a run, which has at least one. In a short run they overlap. */
+static struct fours fours_along(ptrdiff_t elements, int kind) {
+    const ptrdiff_t lanes = lanes_per_vector(kind);
+    const ptrdiff_t size = size_of(kind);
+    const ptrdiff_t lane = lane_bytes(kind);
+    const ptrdiff_t covered = lesser(elements, ABREAST * lanes);
+    const ptrdiff_t in_pair = lesser(lanes, covered - lanes);
+    const ptrdiff_t between_pairs = covered - lanes - in_pair;
+    const ptrdiff_t last = elements - covered;
+    return (struct fours){{divide_up(elements * lane, STRIP_BYTES), covered * size, covered * lane},
+                          {in_pair * size, between_pairs * size},
+                          {in_pair * lane, between_pairs * lane},
+                          {last * size, last * lane}};
 }
 
 static ptrdiff_t reach_of(struct loop loop) { return (loop.count - 1) * loop.in_step; }
 
+/* Whether a run's own vectors fill a four better than those of the runs beside it. */
+static bool vectors_go_abreast(ptrdiff_t elements, ptrdiff_t runs, int kind) {
+    const ptrdiff_t lanes = lanes_per_vector(kind);
+    return elements > (runs < ABREAST ? lanes : (ABREAST - 1) * lanes);
+}
+
 /* Scans each run of `elements` that three loops give, outermost first. No more than `taps` are read
  * from the pivot on. */
-static void scan_runs(struct scan *s, const struct loop loops[3], ptrdiff_t elements,
+static void scan_runs(struct scan *s, const struct loop loops[3], bool along_runs, ptrdiff_t elements,
                       ptrdiff_t taps) {
     const int kind = s->source->kind;
     const ptrdiff_t lanes = lanes_per_vector(kind);
@@ -26,12 +49,8 @@ static void scan_runs(struct scan *s, const struct loop loops[3], ptrdiff_t elem
     const char *const pivot = s->pivot;
     char *const to = s->to;
     s->real_bytes = 0;
-    if (elements >= ABREAST * lanes) {
-        /* Adjacent vectors go abreast. */
-        const ptrdiff_t last = elements - (ABREAST * lanes);
-        s->fours = fours_of((struct loop){greater(divide_up(elements, lanes), ABREAST),
-                                          lanes * size, VECTOR_BYTES});
-        s->fours.last = (struct place){last * size, last * lane};
+    if (along_runs) {
+        s->fours = fours_along(elements, kind);
         s->outer = loops[2];
         for (ptrdiff_t i = 0; i < loops[0].count; i++)
             for (ptrdiff_t j = 0; j < loops[1].count; j++) {
@@ -88,7 +107,8 @@ static void scan_groups(const struct cutter *c, struct scan *s, struct loop alik
     for (int i = 0; i < 3; i++)
         if (inside_out[i].count > 1)
             loops[slot--] = inside_out[i];
-    scan_runs(s, loops, c->elements, s->forth.lead + s->forth.rest);
+    const bool along_runs = vectors_go_abreast(c->elements, loops[2].count, s->source->kind);
+    scan_runs(s, loops, along_runs, c->elements, s->forth.lead + s->forth.rest);
 }
 
 /* Sets it up for one output and no taps. Clearing the whole struct would take as long as a short
@@ -135,14 +155,14 @@ static void reduce_bins(const struct cutter *c) {
     const struct loop bins = {length(p->outputs), 0, p->to_step};
     const struct loop inner = c->pixels.count > 1 ? c->pixels : c->rows;
     const struct loop outer = c->pixels.count > 1 ? c->rows : once;
-    const bool fills_strips = c->elements >= ABREAST * lanes_per_vector(p->source->kind);
-    const struct loop loops[3] = {outer, fills_strips ? inner : bins, fills_strips ? bins : inner};
+    const bool along_runs = vectors_go_abreast(c->elements, inner.count, p->source->kind);
+    const struct loop loops[3] = {outer, along_runs ? inner : bins, along_runs ? bins : inner};
     const struct range inputs = inputs_under(p->axis, p->outputs);
     struct scan s;
     start_scan(&s, c, inputs.begin, p->outputs.begin);
     s.bins = bins_from(p->axis, p->outputs.begin);
     s.bins.start = 0;
-    scan_runs(&s, loops, c->elements, length(inputs));
+    scan_runs(&s, loops, along_runs, c->elements, length(inputs));
 }
 
 static void reduce_by_stream(const struct cutter *c, loop_function *stream) {

@@ -18,8 +18,9 @@
 struct tap {
     const struct source *source;
     const char *at;
-    ptrdiff_t gap;
-    struct place place; /* In elements: of the first line, and between lines. */
+    struct spacing spacing;
+    ptrdiff_t place; /* These two count elements of the tensor. */
+    struct spacing places;
     struct state *lanes;
 };
 
@@ -28,7 +29,7 @@ ALWAYS_INLINE struct state lanes_of(struct tap tap, int kind) {
     UNROLL
     for (ptrdiff_t v = 0; v < ABREAST; v++)
         lanes.part[v] =
-            load_lanes(tap.at + (v * tap.gap), tap.place.in + (v * tap.place.out), kind);
+            load_lanes(tap.at + line_offset(tap.spacing, v), tap.place + line_offset(tap.places, v), kind);
     return reduction_of(kind) == REDUCE_POWERS ? powers_of(lanes, &tap.source->power) : lanes;
 }
 
@@ -41,16 +42,17 @@ static NEVER_INLINE void load_by_call(struct state *lanes, const struct scan *s,
     const int size_bits = __builtin_ctz((unsigned)size_of(source->kind));
     struct tap tap = {source,
                       at,
-                      s->fours.gap.in,
-                      {(at - source->plane) >> size_bits, s->fours.gap.in >> size_bits},
+                      s->fours.in,
+                      (at - source->plane) >> size_bits,
+                      {s->fours.in.in_pair >> size_bits, s->fours.in.between_pairs >> size_bits},
                       lanes};
     struct state copy;
     if (UNLIKELY(s->real_bytes)) {
         copy = (struct state){0};
         for (ptrdiff_t v = 0; v < ABREAST; v++)
-            copy_bytes(&copy.part[v], at + (v * tap.gap), (size_t)s->real_bytes);
+            copy_bytes(&copy.part[v], at + line_offset(tap.spacing, v), (size_t)s->real_bytes);
         tap.at = (const char *)&copy;
-        tap.gap = VECTOR_BYTES;
+        tap.spacing = (struct spacing){VECTOR_BYTES, 2 * VECTOR_BYTES};
     }
     source->load(&tap);
 }
@@ -63,7 +65,6 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
     const struct leg leg = forwards ? s->forth : s->back;
     const ptrdiff_t tap_step = forwards ? s->tap_step : -s->tap_step;
     const ptrdiff_t to_step = forwards ? s->to_step : -s->to_step;
-    const struct place gap = s->fours.gap;
     const char *at = forwards ? pivot : pivot + tap_step;
     to += forwards ? 0 : (s->outputs - 1) * s->to_step;
     struct state lanes = neutral_four(kind);
@@ -75,17 +76,17 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
             if (by_call)
                 load_by_call(&tap, by_call, at);
             else
-                tap = lanes_of((struct tap){.source = s->source, .at = at, .gap = gap.in}, kind);
+                tap = lanes_of((struct tap){.source = s->source, .at = at, .spacing = s->fours.in}, kind);
             lanes = merge_fours(lanes, tap, kind);
         }
         struct state window = lanes;
         UNROLL
         for (ptrdiff_t v = 0; v < ABREAST; v++)
             if (!forwards)
-                window.part[v] = merged(v_load(to + (v * gap.out)), lanes.part[v], kind);
+                window.part[v] = merged(v_load(to + line_offset(s->fours.out, v)), lanes.part[v], kind);
         UNROLL
         for (ptrdiff_t v = 0; v < ABREAST; v++)
-            v_store(to + (v * gap.out), window.part[v]);
+            v_store(to + line_offset(s->fours.out, v), window.part[v]);
         taps = lesser(s->advance, rest);
         rest -= taps;
     }

@@ -6,51 +6,67 @@
 /* A leg under way. */
 struct cursor {
     const char *at;
-    ptrdiff_t tap_step, gap;
+    ptrdiff_t tap_step;
+    struct spacing spacing;
     struct state lanes;
 };
 
 ALWAYS_INLINE void take_tap(struct cursor *c, int kind) {
-    ptrdiff_t gap = c->gap;
-    OPAQUE(gap); /* Its multiples would each take a register. */
+    OPAQUE(c->at);
     UNROLL
     for (ptrdiff_t v = 0; v < ABREAST; v++)
-        c->lanes.part[v] = merged(c->lanes.part[v], load_lanes(c->at + (v * gap), 0, kind), kind);
+        c->lanes.part[v] = merged(c->lanes.part[v], load_lanes(c->at + line_offset(c->spacing, v), 0, kind), kind);
     c->at += c->tap_step;
 }
 
 ALWAYS_INLINE struct cursor start_leg(const struct scan *s, const char *first, ptrdiff_t tap_step,
                                       ptrdiff_t lead, int kind) {
-    struct cursor c = {first, tap_step, s->fours.gap.in, neutral_four(kind)};
+    struct cursor c = {first, tap_step, s->fours.in, neutral_four(kind)};
     for (; lead; lead--)
         take_tap(&c, kind);
     return c;
 }
 
-ALWAYS_INLINE void put_four(char *to, ptrdiff_t gap, struct state windows) {
-    OPAQUE(gap);
+ALWAYS_INLINE void put_four(char *to, struct spacing spacing, struct state windows) {
+    OPAQUE(to);
     UNROLL
     for (ptrdiff_t v = 0; v < ABREAST; v++)
-        v_store(to + (v * gap), windows.part[v]);
+        v_store(to + line_offset(spacing, v), windows.part[v]);
+}
+
+/* At an axis's end, a group has nothing beyond its pivot. */
+ALWAYS_INLINE void put_backwards(const struct scan *s, struct cursor c, char *to, int kind) {
+    for (ptrdiff_t output = s->outputs - 1, rest = s->back.rest; output >= 0; output--) {
+        put_four(to + (output * s->to_step), s->fours.out, c.lanes);
+        if (rest-- > 0)
+            take_tap(&c, kind);
+    }
 }
 
 ALWAYS_INLINE void scan_four(const struct scan *s, const char *pivot, char *to, int kind) {
-    struct state halves[MOST_SHORT_GROUP]; /* The last output's comes first. */
-    struct state *half = halves;
     struct cursor c = start_leg(s, pivot - s->tap_step, -s->tap_step, s->back.lead, kind);
-    for (; half < halves + s->back.rest; half++) {
+    if (!s->forth.lead && !s->forth.rest) {
+        put_backwards(s, c, to, kind);
+        return;
+    }
+    /* The last output's half comes first. Those that the axis's start cuts short share one. */
+    struct state halves[MOST_SHORT_GROUP];
+    for (struct state *half = halves; half < halves + s->back.rest; half++) {
         store_state(half, c.lanes, ABREAST);
         take_tap(&c, kind);
     }
-    for (; half < halves + s->outputs; half++)
-        store_state(half, c.lanes, ABREAST);
+    struct state half = c.lanes;
 
     c = start_leg(s, pivot, s->tap_step, s->forth.lead, kind);
-    for (const struct state *last_to_grow = half - s->forth.rest; half > halves; to += s->to_step) {
-        half--;
-        put_four(to, s->fours.gap.out, merge_fours(c.lanes, load_state(half, ABREAST), kind));
-        if (half >= last_to_grow)
+    const ptrdiff_t last_to_grow = s->outputs - s->forth.rest;
+    for (ptrdiff_t left = s->outputs - 1;; left--, to += s->to_step) {
+        put_four(to, s->fours.out, merge_fours(c.lanes, half, kind));
+        if (!left)
+            return;
+        if (left >= last_to_grow)
             take_tap(&c, kind);
+        if (left <= s->back.rest)
+            half = load_state(&halves[left - 1], ABREAST);
     }
 }
 

@@ -38,7 +38,7 @@ ALWAYS_INLINE bool fill_slot(struct stream *t, const struct scan *s, int i, int 
         return true;
     struct twin tap = no_taps(kind);
     if (!UNLIKELY((size_t)t->position >= (size_t)s->forth.rest)) {
-        tap = (struct twin){v_load(t->in), v_load(t->in + s->fours.gap.in)};
+        tap = (struct twin){v_load(t->in), v_load(t->in + s->fours.in.in_pair)};
         t->in += s->tap_step;
     }
     t->slot[i] = tap;
@@ -47,7 +47,7 @@ ALWAYS_INLINE bool fill_slot(struct stream *t, const struct scan *s, int i, int 
         const struct twin window =
             i + 1 < slots ? merge_twins(t->slot[i + 1], t->forward, kind) : t->forward;
         v_store(t->out, window.first);
-        v_store(t->out + s->fours.gap.out, window.second);
+        v_store(t->out + s->fours.out.in_pair, window.second);
         t->out += s->to_step;
     }
     return ++t->position < t->end;
@@ -80,13 +80,13 @@ ALWAYS_INLINE void stream_lines(const struct scan *s, const char *in, char *out,
 
 ALWAYS_INLINE void stream(const struct scan *work, int slots, int kind) {
     const struct scan s = *work;
-    const int distinct = s.fours.gap.out ? ABREAST : 1;
+    const int distinct = s.fours.out.between_pairs ? ABREAST : 1;
     for (ptrdiff_t i = 0; i < s.outer.count; i++)
         for (ptrdiff_t j = 0; j < s.fours.loop.count; j++) {
             const struct place four = four_at(&s.fours, j);
             for (ptrdiff_t v = 0; v < distinct; v += 2)
-                stream_lines(&s, s.pivot + (i * s.outer.in_step) + four.in + (v * s.fours.gap.in),
-                             s.to + (i * s.outer.out_step) + four.out + (v * s.fours.gap.out),
+                stream_lines(&s, s.pivot + (i * s.outer.in_step) + four.in + line_offset(s.fours.in, v),
+                             s.to + (i * s.outer.out_step) + four.out + line_offset(s.fours.out, v),
                              slots, kind);
         }
 }

@@ -44,6 +44,7 @@ struct rows {
 
 struct ladder_shape {
     int rungs;
+    int radix; /* How many entries of a rung make one of the next. */
     ptrdiff_t span;    /* The taps in an entry of the top rung. */
     ptrdiff_t entries; /* How many of those a window holds. */
     bool scans;        /* Whether they are so many that a scan reduces them. */
@@ -54,6 +55,7 @@ struct tile {
     vec packing; /* The ladder picks this many outputs from a vector with this shuffle. */
     ptrdiff_t picked_pixels;
     struct ladder_shape ladder;
+    loop_function *merge; /* Its loop. */
     const struct job *job;
     const struct general_layout *layout;
     struct source tensor, lanes;
