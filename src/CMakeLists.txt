@@ -6,9 +6,9 @@ set(core_sources
     plan/estimate.c plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
 set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c
     compare/cause.c compare/compare.c compare/mix_ups.c compare/trial.c)
-# Compiled once for each instruction set. Plain C has only the general kernel.
+# Compiled once for each instruction set. Plain C has only the general kernel, and lends it to SSE4.1.
+set(vector_sources finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c)
 set(general_sources
-    finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c
     general/divisors.c general/fold.c general/general.c general/indexed.c general/ladder.c
     general/layout.c general/outputs.c general/pass.c general/powers.c general/roots.c
     general/running.c general/scan.c general/short_scan.c general/steps.c general/stream.c)
@@ -17,6 +17,7 @@ set(special_sources
     window/small_planes_3x3.c window/small_window.c
     global/few_outputs.c global/long_reduction.c global/planar_global.c
     ordered/ordered.c)
+list(TRANSFORM vector_sources PREPEND cpu/)
 list(TRANSFORM general_sources PREPEND cpu/)
 list(TRANSFORM special_sources PREPEND cpu/)
 
@@ -31,6 +32,14 @@ endforeach()
 set(objects "")
 set(isa_definitions)
 set(for_size $<$<CONFIG:Release>:-Os>)
+
+# These run once for a plan or a call, or else only for rare problems.
+set(seldom_run general/layout.c general/steps.c global/few_outputs.c)
+if(NOT NNPOOL_FREESTANDING)
+  list(APPEND seldom_run portable/portable.c)
+endif()
+list(TRANSFORM seldom_run PREPEND cpu/)
+set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS ${for_size})
 
 # Both libraries are linked from the same objects. A parent project sees every function's name.
 function(nnpool_add_objects name)
@@ -55,7 +64,10 @@ function(nnpool_add_instruction_set isa)
   if(isa IN_LIST left_out OR NOT (NNPOOL_SIMD OR isa STREQUAL portable))
     return()
   endif()
-  set(sources ${general_sources})
+  set(sources ${vector_sources})
+  if(NOT isa STREQUAL sse41)
+    list(APPEND sources ${general_sources})
+  endif()
   if(NOT isa STREQUAL portable)
     list(APPEND sources ${special_sources})
   endif()
@@ -65,6 +77,8 @@ function(nnpool_add_instruction_set isa)
   # -O3 would only unroll what the kernels have unrolled already. Nothing unwinds through a kernel.
   target_compile_options(nnpool_${isa} PRIVATE
                          "$<$<CONFIG:Release>:-O2;-fno-asynchronous-unwind-tables>" ${ARGN})
+  # Loops are still aligned.
+  target_compile_options(nnpool_${isa} PRIVATE $<$<C_COMPILER_ID:GNU>:-falign-jumps=1>)
   # Linters would otherwise go through each kernel once for every set.
   if(NOT isa MATCHES "^(avx2|neon|wasm)$")
     set_target_properties(nnpool_${isa} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

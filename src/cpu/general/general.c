@@ -197,12 +197,11 @@ static void pool_planes(const struct job *job) {
     const struct general_layout *layout = layout_in(job->schedule);
     struct tile t = {.job = job,
                      .layout = layout,
-                     .tensor = {.kind = kind,
-                                .scan = job->schedule->loop,
-                                .load = nnpool_load_for(kind),
-                                .end = job->in + p->in_bytes},
-                     .lanes = {.kind = lane_kind(kind), .scan = nnpool_scan_for(lane_kind(kind))},
+                     .tensor = nnpool_source_of(kind, job->schedule->loop),
+                     .lanes = nnpool_source_of(lane_kind(kind), nnpool_scan_for(lane_kind(kind))),
                      .width = trimmed(&p->axis[WIDTH])};
+    t.tensor.end = job->in + p->in_bytes;
+    t.lanes.plane = job->workspace;
     if (reduction_of(kind) == REDUCE_POWERS)
         nnpool_power_init(&t.tensor.power, p);
     if (layout->along == ALONG_LADDER)

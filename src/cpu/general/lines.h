@@ -60,11 +60,11 @@ ALWAYS_INLINE struct state merge_fours(struct state a, struct state b, int kind)
 }
 
 #define nnpool_short_scan_for SIMD_NAME(nnpool_short_scan_for)
-#define nnpool_scan_by_call_for SIMD_NAME(nnpool_scan_by_call_for)
+#define nnpool_scan_by_call SIMD_NAME(nnpool_scan_by_call)
 #define nnpool_stream_for SIMD_NAME(nnpool_stream_for)
 
-/* The scan that can copy short lines, for a kind of lanes. */
-loop_copies nnpool_scan_by_call_for;
+/* The scan that can copy short lines. */
+loop_function nnpool_scan_by_call;
 
 /* short_scan.c's loop, for groups of up to so many outputs that advance by one tap. */
 enum { MOST_SHORT_GROUP = 64 };

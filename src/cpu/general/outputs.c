@@ -155,6 +155,26 @@ ALWAYS_INLINE int finishing_kind(int kind) {
                 dtype);
 }
 
+/* The means or codes of one part of a vector of outputs. */
+ALWAYS_INLINE vec part_at(const struct row_terms *r, const char *lanes, ptrdiff_t entry,
+                          ptrdiff_t part, enum division division, int kind) {
+    lanes += part * LANES * lane_bytes(kind);
+    entry += part * LANES;
+    if (!is_integer(dtype_of(kind)))
+        return float_means(r, lanes, entry, division, kind);
+    if (division == DIVIDE_IN_F64)
+        return exact_codes(r, lanes, entry, kind);
+    const vec sums = sums_at(lanes, kind);
+    return division == DIVIDE_IN_F32 ? float_codes(r, sums, entry) : sums;
+}
+
+/* Bytes are divided in f64 only under enormous windows, which is not worth four copies. */
+ALWAYS_INLINE bool is_unrolled(enum division division, int kind) {
+    if (!is_integer(dtype_of(kind)) || division == DIVIDE_BY_SPANS)
+        return true;
+    return !SIMD_FEW_KINDS && (division == DIVIDE_IN_F32 || size_of(kind) == 2);
+}
+
 ALWAYS_INLINE vec outputs_at(const struct finisher *f, const struct row_terms *r, const char *lanes,
                              ptrdiff_t entry, enum division division, int kind) {
     const int dtype = dtype_of(kind);
@@ -164,17 +184,15 @@ ALWAYS_INLINE vec outputs_at(const struct finisher *f, const struct row_terms *r
         return finish_total(f, (struct state){{v_load(lanes)}}, kind);
     const int last_kind = finishing_kind(kind);
     struct state parts = {0};
-    UNROLL
-    for (ptrdiff_t i = 0; i < total_parts(last_kind); i++, entry += LANES) {
-        const char *part = lanes + (i * LANES * lane_bytes(kind));
-        if (!is_integer(dtype))
-            parts.part[i] = float_means(r, part, entry, division, kind);
-        else if (division == DIVIDE_IN_F64)
-            parts.part[i] = exact_codes(r, part, entry, kind);
-        else if (division == DIVIDE_IN_F32)
-            parts.part[i] = float_codes(r, sums_at(part, kind), entry);
-        else
-            parts.part[i] = sums_at(part, kind);
+    if (is_unrolled(division, kind)) {
+        UNROLL
+        for (ptrdiff_t i = 0; i < total_parts(last_kind); i++)
+            parts.part[i] = part_at(r, lanes, entry, i, division, kind);
+    } else {
+        for (ptrdiff_t i = 0; i < total_parts(last_kind); i++) {
+            OPAQUE(i);
+            parts.part[i] = part_at(r, lanes, entry, i, division, kind);
+        }
     }
     if (!is_integer(dtype))
         return sorted_outputs(finish_means(f, parts, last_kind), last_kind);

@@ -73,7 +73,7 @@ static void scan_runs(struct scan *s, const struct loop loops[3], bool along_run
             s->real_bytes = 0;
             if (s->source->end && elements < lanes && s->source->end - s->pivot < reach) {
                 s->real_bytes = elements * size;
-                nnpool_scan_by_call_for(lane_kind(kind))(s);
+                nnpool_scan_by_call(s);
             } else {
                 s->loop(s);
             }

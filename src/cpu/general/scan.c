@@ -57,7 +57,29 @@ static NEVER_INLINE void load_by_call(struct state *lanes, const struct scan *s,
     source->load(&tap);
 }
 
+struct two_fours {
+    struct state *lanes;
+    const struct state *later;
+};
+
+ALWAYS_INLINE void merge_in_memory(const struct two_fours *work, int kind) {
+    *work->lanes = work->later ? merge_fours(*work->lanes, *work->later, kind) : neutral_four(kind);
+}
+SPECIALISE(merge_in_memory, LANE_KINDS)
+
 /* ---- The loop ---- */
+
+/* The loop's copy for this kind merges by a call too, and so serves all kinds. */
+enum { ANY_KIND = -1 };
+
+/* Without `later`, gives the neutral lanes. */
+ALWAYS_INLINE struct state merge_as(const struct scan *s, struct state lanes,
+                                    const struct state *later, int kind) {
+    if (kind != ANY_KIND)
+        return later ? merge_fours(lanes, *later, kind) : neutral_four(kind);
+    s->source->merge(&(struct two_fours){&lanes, later});
+    return lanes;
+}
 
 /* The forward leg stores each output's second half. The backward leg merges the first half in. */
 ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, const char *pivot,
@@ -67,7 +89,7 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
     const ptrdiff_t to_step = forwards ? s->to_step : -s->to_step;
     const char *at = forwards ? pivot : pivot + tap_step;
     to += forwards ? 0 : (s->outputs - 1) * s->to_step;
-    struct state lanes = neutral_four(kind);
+    struct state lanes = merge_as(s, (struct state){0}, NULL, kind);
     ptrdiff_t taps = leg.lead;
     ptrdiff_t rest = leg.rest;
     for (ptrdiff_t left = s->outputs; left; left--, to += to_step) {
@@ -77,13 +99,16 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
                 load_by_call(&tap, by_call, at);
             else
                 tap = lanes_of((struct tap){.source = s->source, .at = at, .spacing = s->fours.in}, kind);
-            lanes = merge_fours(lanes, tap, kind);
+            lanes = merge_as(s, lanes, &tap, kind);
         }
         struct state window = lanes;
-        UNROLL
-        for (ptrdiff_t v = 0; v < ABREAST; v++)
-            if (!forwards)
-                window.part[v] = merged(v_load(to + line_offset(s->fours.out, v)), lanes.part[v], kind);
+        if (!forwards) {
+            UNROLL
+            for (ptrdiff_t v = 0; v < ABREAST; v++)
+                window.part[v] = v_load(to + line_offset(s->fours.out, v));
+            const struct state half = lanes;
+            window = merge_as(s, window, &half, kind);
+        }
         UNROLL
         for (ptrdiff_t v = 0; v < ABREAST; v++)
             v_store(to + line_offset(s->fours.out, v), window.part[v]);
@@ -94,7 +119,6 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
 
 ALWAYS_INLINE void scan_lines(const struct scan *work, bool calls, int kind) {
     struct scan s = *work;
-    const int legs = s.back.lead ? 2 : 1;
     for (ptrdiff_t i = 0; i < s.outer.count; i++) {
         const char *first = s.pivot + (i * s.outer.in_step);
         if (s.bins.out) {
@@ -106,27 +130,42 @@ ALWAYS_INLINE void scan_lines(const struct scan *work, bool calls, int kind) {
             const struct place four = four_at(&s.fours, j);
             const char *pivot = first + four.in;
             char *to = s.to + (i * s.outer.out_step) + four.out;
-            for (int leg = 0; calls && leg < legs; leg++)
-                run_leg(&s, work, pivot, to, !leg, kind);
-            if (!calls)
-                run_leg(&s, NULL, pivot, to, true, kind);
-            if (!calls && legs == 2)
-                run_leg(&s, NULL, pivot, to, false, kind);
+            run_leg(&s, calls ? work : NULL, pivot, to, true, kind);
+            if (s.back.lead)
+                run_leg(&s, calls ? work : NULL, pivot, to, false, kind);
         }
     }
 }
 
 ALWAYS_INLINE void scan(const struct scan *s, int kind) { scan_lines(s, false, kind); }
-ALWAYS_INLINE void scan_by_call(const struct scan *s, int kind) { scan_lines(s, true, kind); }
 SPECIALISE(scan, SCANS)
-SPECIALISE(scan_by_call, LANE_KINDS)
 
-loop_function *nnpool_load_for(int kind) { return load_for(kind); }
+void nnpool_scan_by_call(const void *work) { scan_lines(work, true, ANY_KIND); }
+
+/* Indices and norms are common enough to merge in the loop. */
+ALWAYS_INLINE void scan_loaded(const struct scan *s, int kind) { scan_lines(s, true, kind); }
+#if SIMD_EVERY_KIND && !SIMD_FEW_KINDS
+COPY_FOR_KIND(scan_loaded, MAX, S64)
+COPY_FOR_KIND(scan_loaded, SUM, F64)
+#endif
 
 loop_function *nnpool_scan_for(int kind) {
     if (scan_for(kind))
         return scan_for(kind);
-    return load_for(kind) ? scan_by_call_for(lane_kind(kind)) : NULL;
+    if (!load_for(kind))
+        return NULL;
+    switch (lane_kind(kind)) {
+#if SIMD_EVERY_KIND && !SIMD_FEW_KINDS
+        CASE_FOR_KIND(scan_loaded, MAX, S64)
+        CASE_FOR_KIND(scan_loaded, SUM, F64)
+#endif
+    default: return nnpool_scan_by_call;
+    }
 }
 
-loop_function *nnpool_scan_by_call_for(int kind) { return scan_by_call_for(kind); }
+struct source nnpool_source_of(int kind, loop_function *scan_loop) {
+    return (struct source){.kind = kind,
+                           .scan = scan_loop,
+                           .load = load_for(kind),
+                           .merge = merge_in_memory_for(lane_kind(kind))};
+}

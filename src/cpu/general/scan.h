@@ -10,8 +10,8 @@ enum { ABREAST = 4, STRIP_BYTES = ABREAST * VECTOR_BYTES };
 /* What a pass reads: the tensor, or lanes in the workspace. */
 struct source {
     int kind;
-    loop_function *scan, *load;
-    const char *plane, *end; /* In the tensor: where places count from, and its end. Else NULL. */
+    loop_function *scan, *load, *merge;
+    const char *plane, *end; /* Where places count from; the end of the tensor, or NULL. */
     struct power power;
 };
 
@@ -53,10 +53,11 @@ static inline ptrdiff_t largest_group(const struct axis *a, struct lattice latti
 }
 
 #define nnpool_scan_for SIMD_NAME(nnpool_scan_for)
-#define nnpool_load_for SIMD_NAME(nnpool_load_for)
+#define nnpool_source_of SIMD_NAME(nnpool_source_of)
 #define nnpool_reduce_axis SIMD_NAME(nnpool_reduce_axis)
 
-loop_copies nnpool_scan_for, nnpool_load_for;
+loop_copies nnpool_scan_for;
+struct source nnpool_source_of(int kind, loop_function *scan_loop);
 void nnpool_reduce_axis(const struct pass *pass);
 
 #endif

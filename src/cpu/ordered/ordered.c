@@ -138,7 +138,7 @@ ALWAYS_INLINE struct constants constants_of(const struct block *b, int kind) {
 }
 
 /* Other kinds have one loop for both strides, and that takes a vector at a time. */
-ALWAYS_INLINE bool is_common(int kind) { return !is_rare(kind) && dtype_of(kind) != NNPOOL_S16; }
+ALWAYS_INLINE bool is_common(int kind) { return size_of(kind) != 2; }
 
 ALWAYS_INLINE void pool_lines(const struct sequence *s, int stride, int kind) {
     enum { AT_ONCE = 4 };

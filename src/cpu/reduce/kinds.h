@@ -20,13 +20,13 @@
   X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,ALL,ALL,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
   X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
   X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, S16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, BIG,WID,WID,WID,WID) \
-  X(u, MAX, U16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, BIG,WID,WID,WID,WID) \
-  X(u, MAX, F16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, WID,TOP,NO, WID) \
-  X(u, MAX, BF16,           TOP,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, WID,TOP,NO, WID) \
-  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,BIG,NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MAX, S16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
+  X(u, MAX, U16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
+  X(u, MAX, F16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
+  X(u, MAX, BF16,           BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
+  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, S16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, U16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, F16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
@@ -34,13 +34,13 @@
   X(u, SUM, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,ALL,NO, ALL,NO, NO, BIG,ALL,ALL,ALL,ALL) \
   X(u, SUM, S8,             ALL,TOP,NO, TOP,NO, NO, BIG,ALL,ALL,TOP,NO, ALL,ALL,NO, BIG,ALL,ALL,NO, ALL) \
   X(u, SUM, U8,             ALL,TOP,NO, TOP,NO, NO, BIG,ALL,ALL,TOP,NO, ALL,ALL,NO, BIG,ALL,ALL,NO, ALL) \
-  X(u, SUM, S16,            TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,NO, BIG,WID,NO, NO, WID,TOP,NO, WID) \
-  X(u, SUM, U16,            TOP,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, WID,NO, NO, WID,TOP,NO, WID) \
-  X(u, SUM, F16,            TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, WID,TOP,NO, WID) \
-  X(u, SUM, BF16,           TOP,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, WID,TOP,NO, WID) \
+  X(u, SUM, S16,            BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,NO, BIG,FUL,NO, NO, FUL,BIG,NO, FUL) \
+  X(u, SUM, U16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, FUL,NO, NO, FUL,BIG,NO, FUL) \
+  X(u, SUM, F16,            BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
+  X(u, SUM, BF16,           BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
   X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
-  X(u, SQUARES, F32,        BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG, NO, NO, NO, FUL,BIG,NO, FUL) \
+  X(u, SQUARES, F32,        BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SQUARES, F16,        NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, SQUARES, BF16,       NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   IF_DOUBTS( \
@@ -48,24 +48,24 @@
   IF_FLUSHES( \
   X(u, GRADUAL_SUM, F32,    ALL,BIG,BIG,ALL,ALL,NO, BIG,ALL,ALL,NO, NO, ALL,NO, NO, NO, ALL,ALL,ALL,ALL) \
   X(u, GRADUAL_SUM, BF16,   BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,NO, NO, FUL) \
-  X(u, GRADUAL_SQUARES, F32, BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG, NO, NO, NO, FUL,NO, NO, FUL) \
+  X(u, GRADUAL_SQUARES, F32, BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, GRADUAL_SQUARES, BF16, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL)) \
   /* Only the general kernel has these. */ \
-  GENERAL(X, u, MAX, F64,                                                           NO, WID,WID,WID,WID) \
+  GENERAL(X, u, MAX, F64,                                                           NO, FUL,FUL,FUL,FUL) \
   GENERAL(X, u, MIN, F64,                                                           NO, FUL,FUL,FUL,FUL) \
   GENERAL(X, u, SUM, F64,                                                           NO, WID,WID,WID,WID) \
   GENERAL(X, u, SUM, S32,                                                           BIG,NO, ALL,ALL,NO) \
   GENERAL(X, u, SHORT_SUM, S16,                                                     BIG,NO, TOP,TOP,NO) \
   GENERAL(X, u, MAX, S64,                                                           NO, NO, FUL,FUL,NO) \
-  GENERAL(X, u, MAX, PAIR,                                                          NO, NO, FUL,FUL,NO) \
+  GENERAL(X, u, MAX, PAIR,                                                          NO, FUL,NO, FUL,NO) \
   GENERAL(X, u, WIDE_SUM, S8,                                                       NO, FUL,BIG,NO, FUL) \
   GENERAL(X, u, WIDE_SUM, U8,                                                       NO, FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, S16,                                                      NO, WID,TOP,NO, WID) \
-  GENERAL(X, u, WIDE_SUM, U16,                                                      NO, WID,TOP,NO, WID) \
+  GENERAL(X, u, WIDE_SUM, S16,                                                      NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, U16,                                                      NO, FUL,BIG,NO, FUL) \
   GENERAL(X, u, WIDE_SUM, F32,                                                      NO, WID,TOP,NO, WID) \
-  GENERAL(X, u, WIDE_SUM, F16,                                                      NO, WID,NO, NO, WID) \
-  GENERAL(X, u, WIDE_SUM, BF16,                                                     NO, WID,NO, NO, WID) \
-  GENERAL(X, u, POWERS, F32,                                                        NO, WID,TOP,NO, NO) \
+  GENERAL(X, u, WIDE_SUM, F16,                                                      NO, FUL,NO, NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, BF16,                                                     NO, FUL,NO, NO, FUL) \
+  GENERAL(X, u, POWERS, F32,                                                        NO, FUL,BIG,NO, NO) \
   ONLY_LOADED(X, u, POWERS, F16) ONLY_LOADED(X, u, POWERS, BF16) ONLY_LOADED(X, u, POWERS, F64) \
   EACH_FLOAT(LOADED_AND_PUT, X, u, WIDE_SQUARES) EACH_FLOAT(ONLY_LOADED, X, u, MAGNITUDE) \
   EACH_FLOAT(ONLY_LOADED, X, u, INDEXED_MAX) EACH_INTEGER(ONLY_LOADED, X, u, INDEXED_MAX) \

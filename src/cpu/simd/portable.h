@@ -170,7 +170,7 @@ ALWAYS_INLINE vec within_narrow_range(vec v, int size, int dtype) {
     return v_min(v_max(v, low, NNPOOL_S16), high, NNPOOL_S16);
 }
 
-ALWAYS_INLINE vec v_narrow(vec a, vec b, int size, int dtype) {
+static NEVER_INLINE __attribute__((unused)) vec v_narrow(vec a, vec b, int size, int dtype) {
     return lower_halves(within_narrow_range(a, size, dtype), within_narrow_range(b, size, dtype),
                         size);
 }
