@@ -121,14 +121,10 @@ static NEVER_INLINE void visit_bands(const struct job *job, block_visitor *visit
 }
 
 /* Without borders a stack of planes is one block. */
-ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
-                             bool whole_rows) {
+static NEVER_INLINE void visit_stacks(const struct job *job, block_visitor *visit, void *context,
+                                      bool whole_rows) {
     const struct problem *p = job->problem;
     const struct region *region = &job->region;
-    if (!has_no_borders(p) || p->axis[DEPTH].out > 1) {
-        visit_bands(job, visit, context, whole_rows);
-        return;
-    }
     struct block block;
     const struct stacks stacks = stacks_of(job);
     start_block(&block, job, stacks);
@@ -152,6 +148,15 @@ ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *
         block.out = job->out + (plane.out + corner.out);
         visit(&block, context);
     }
+}
+
+/* Neither is inlined, so that only one block is on a microcontroller's stack. */
+ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
+                             bool whole_rows) {
+    if (has_no_borders(job->problem) && job->problem->axis[DEPTH].out <= 1)
+        visit_stacks(job, visit, context, whole_rows);
+    else
+        visit_bands(job, visit, context, whole_rows);
 }
 
 void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *context) {
