@@ -356,6 +356,19 @@ static bool has_too_many_places(const reference_problem *problem) {
            problem->input.elements / planes >= 1 << 29;
 }
 
+/* Tap by tap may be the quickest way if it reads no input often. It must not be for want of room.
+ */
+static bool may_go_tap_by_tap(const nnpool_desc *desc) {
+    enum { MOST_READS = 128 };
+    if (desc->window[0] * desc->window[1] > MOST_READS * desc->stride[0] * desc->stride[1])
+        return false;
+    nnpool_plan plan;
+    for (int32_t kernel = 0; plan_on_next_kernel(desc, &kernel, &plan);)
+        if (strstr(nnpool_plan_kernel(&plan), GENERAL) && nnpool_plan_workspace(&plan) <= 4 << 20)
+            return true;
+    return false;
+}
+
 static void windows_up_to_255_need_at_most_4_mib(void **state) {
     (void)state;
     enum { PROBLEMS = 20000 };
@@ -369,7 +382,8 @@ static void windows_up_to_255_need_at_most_4_mib(void **state) {
             continue;
         const nnpool_plan plan = plan_for(&desc, &options);
         const char *kernel = nnpool_plan_kernel(&plan);
-        const bool falls = strcmp(kernel, "portable") == 0 && !has_too_many_places(&problem);
+        const bool falls = strcmp(kernel, "portable") == 0 && !may_go_tap_by_tap(&desc) &&
+                           !has_too_many_places(&problem);
         if (falls || nnpool_plan_workspace(&plan) > 4 << 20) {
             platform_print_problem(&desc);
             fail_msg("%s, with %zu bytes", kernel, nnpool_plan_workspace(&plan));

@@ -105,7 +105,11 @@ static void workspace_does_not_grow_with_height(void **state) {
         for (int32_t kernel = 0; plan_on_next_kernel(&taller, &kernel, &plan);) {
             nnpool_options same = {.struct_size = sizeof same, .kernel = nnpool_plan_kernel(&plan)};
             nnpool_plan shorter = plan_for(&desc, &same);
-            assert_in_range(nnpool_plan_workspace(&plan), 0, nnpool_plan_workspace(&shorter));
+            /* Ten times the taps may take a global sum beyond 32 bits, which doubles its lanes. */
+            const bool may_widen = desc.flags & NNPOOL_GLOBAL && desc.op == NNPOOL_AVG &&
+                                   strstr(same.kernel, "-general");
+            assert_in_range(nnpool_plan_workspace(&plan), 0,
+                            nnpool_plan_workspace(&shorter) * (may_widen ? 2 : 1));
         }
     }
 }
@@ -123,8 +127,17 @@ static void the_isa_cap_holds(void **state) {
     }
 }
 
+/* Only the general kernel has these, and reading each tap once is quicker than its wide lanes. */
+static bool may_prefer_plain_c(const nnpool_desc *desc) {
+    return desc->op == NNPOOL_MIN && desc->flags & NNPOOL_INDICES &&
+           nnpool_dtype_bytes(desc->dtype) == 2 && desc->window[0] > 1 &&
+           desc->window[0] == desc->stride[0];
+}
+
 static void assert_vector_kernel(const nnpool_desc *desc) {
-    nnpool_plan plan = plan_for(desc, NULL);
+    const nnpool_options options = {.struct_size = sizeof options,
+                                    .kernel = may_prefer_plain_c(desc) ? "avx2-general" : NULL};
+    nnpool_plan plan = plan_for(desc, &options);
     if (isa_of(&plan) != NNPOOL_ISA_PORTABLE)
         return;
     platform_print_problem(desc);
@@ -196,8 +209,10 @@ static void sse41_has_the_common_layers(void **state) {
                                            window[0], window[1]);
             for (desc.op = NNPOOL_MAX; desc.op <= NNPOOL_AVG; desc.op++) {
                 nnpool_plan plan = plan_for(&desc, &options);
-                assert_int_equal(isa_of(&plan),
-                                 desc.op == NNPOOL_MIN ? NNPOOL_ISA_PORTABLE : NNPOOL_ISA_SSE41);
+                /* A min is left to plain C, though SSE4.1 may transpose its tiles. */
+                const bool is_left = desc.op == NNPOOL_MIN &&
+                                     strcmp(nnpool_plan_kernel(&plan), "sse41-many_planes") != 0;
+                assert_int_equal(isa_of(&plan), is_left ? NNPOOL_ISA_PORTABLE : NNPOOL_ISA_SSE41);
             }
         }
 }
