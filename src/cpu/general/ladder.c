@@ -212,7 +212,7 @@ static void build_ladder(const struct tile *t, struct merging *window, struct pa
         t->merge(&up);
         rung = up.to;
     }
-    if (shape.scans) {
+    if (taps > 1 && shape.scans) {
         char *top = result_buffer(t, 1 + (sums ? shape.rungs : shape.rungs % 2));
         const ptrdiff_t overlapping = uncovered - (shape.entries * span);
         scan_rung(t, top, rung, span * tap, shape.entries, bytes + (overlapping * tap));

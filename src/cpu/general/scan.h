@@ -37,7 +37,7 @@ struct lattice {
 };
 
 static inline struct lattice lattice_of(const struct axis *a) {
-    if (a->dilation == 1)
+    if (a->dilation <= 1)
         return (struct lattice){1, a->stride};
     const ptrdiff_t common = (ptrdiff_t)common_divisor(a->stride, a->dilation);
     return (struct lattice){a->dilation / common, a->stride / common};

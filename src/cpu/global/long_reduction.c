@@ -294,7 +294,7 @@ static int32_t pixels_per_tap(const struct problem *p) {
         return 1;
     const int64_t run = is_global(p) ? most_taps(p) : most_inside(&p->axis[WIDTH]);
     const bool is_long = run * p->pixel_bytes >= LONG_RUN_VECTORS * VECTOR_BYTES;
-    return (int32_t)((is_long ? ABREAST : 1) * VECTOR_BYTES / p->pixel_bytes);
+    return (is_long ? ABREAST : 1) * VECTOR_BYTES / (int32_t)p->pixel_bytes;
 }
 
 /* Whether a float sum may have more partials than its totals take. Each row may end one early. */
@@ -330,6 +330,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     struct partials *partials = &layout->partials;
     partials->partial_taps = taps_per_partial(p, kind);
     partials->pixels_per_tap = pixels_per_tap(p);
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): f64 has no loop here
     partials->strip_bytes = TOTALS_BYTES / total_parts(kind);
     /* The reserve takes twice the room of its totals. */
     if (is_float_sum(kind) && needs_reserve(p, partials->partial_taps))

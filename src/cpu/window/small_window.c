@@ -4,7 +4,7 @@
  * vector spans several windows, and a shuffle packs their outputs together. */
 #include "cpu/frame/frame.h"
 
-_Static_assert((int)MOST_LISTED_TAPS <= PARTIAL_TAPS, "a window is one partial");
+_Static_assert(PARTIAL_TAPS - MOST_LISTED_TAPS >= 0, "a window is one partial");
 
 /* Windows of 4 and of 9 taps have unrolled loops, which see them as 2x2 or 3x3. */
 struct square {
