@@ -278,7 +278,7 @@ SPECIALISE(narrow_9, FIXED_TAPS)
 /* At stride 1, a row of dense pixels is as good as one wide pixel. */
 static bool joins_pixels(struct loop pixels, ptrdiff_t bytes) {
     return pixels.in_step == bytes && pixels.out_step == bytes &&
-           pixels.count * bytes >= VECTOR_BYTES;
+           (int64_t)pixels.count * bytes >= VECTOR_BYTES;
 }
 
 /* The unrolled loop for a full window, or NULL. That for 9 taps leaves out the work for ties. */
