@@ -28,11 +28,17 @@ ALWAYS_INLINE vec widen_each(const char *from, int type, int lane) {
     return lane == 2 ? (vec)shorts : (vec)doubles;
 }
 
+/* Spare lanes hold anything, and a cast that is out of range is undefined. Adding this leaves a
+ * whole number in a double's lowest bits. */
+ALWAYS_INLINE s64_lanes whole_in_low_bits(f64_lanes x) { return (s64_lanes)(x + 0x1.8p52); }
+
 ALWAYS_INLINE vec v_f64_to_32(vec a, vec b, int type) {
     const f64_lanes low = (f64_lanes)a;
     const f64_lanes high = (f64_lanes)b;
     _Static_assert(VECTOR_BYTES == 16, "a vector has two doubles");
     if (type == NNPOOL_F32)
         return (vec)(f32_lanes){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
-    return (vec)(s32_lanes){(int32_t)low[0], (int32_t)low[1], (int32_t)high[0], (int32_t)high[1]};
+    const s32_lanes first = (s32_lanes)whole_in_low_bits(low);
+    const s32_lanes second = (s32_lanes)whole_in_low_bits(high);
+    return (vec)(s32_lanes){first[0], first[2], second[0], second[2]};
 }
