@@ -47,7 +47,7 @@ static vec draw_floats(void) { return draw_vector(4, true); }
 /* ---- Expectations ---- */
 
 static void expect_bits(const char *call, int line, vec v, int i, int size, int64_t expected) {
-    const int64_t bits = expected & ((INT64_C(1) << (8 * size)) - 1);
+    const int64_t bits = unsigned_at(&expected, 0, size);
     expect(unsigned_lane(v, i, size) == bits, call, line, i, unsigned_lane(v, i, size), bits);
 }
 

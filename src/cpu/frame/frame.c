@@ -119,7 +119,7 @@ static int choose_frame(struct schedule *schedule, const struct problem *p, bool
         schedule->run = run_hastily;
         return is_sum(kind) || in_order ? kind : KIND(REDUCE_HASTY_MAX, p->dtype);
     }
-    if (SIMD_ONE_NAN_MODE && !is_integer(p->dtype) && !is_keyed(kind) && !in_order)
+    if (SIMD_ONE_NAN_MODE != 0 && !is_integer(p->dtype) && !is_keyed(kind) && !in_order)
         schedule->run = run_with_one_nan;
     else if (is_requantised_later(&p->finish, kind))
         schedule->run = run_and_requantise;
