@@ -127,17 +127,8 @@ static void the_isa_cap_holds(void **state) {
     }
 }
 
-/* Only the general kernel has these, and reading each tap once is quicker than its wide lanes. */
-static bool may_prefer_plain_c(const nnpool_desc *desc) {
-    return desc->op == NNPOOL_MIN && desc->flags & NNPOOL_INDICES &&
-           nnpool_dtype_bytes(desc->dtype) == 2 && desc->window[0] > 1 &&
-           desc->window[0] == desc->stride[0];
-}
-
 static void assert_vector_kernel(const nnpool_desc *desc) {
-    const nnpool_options options = {.struct_size = sizeof options,
-                                    .kernel = may_prefer_plain_c(desc) ? "avx2-general" : NULL};
-    nnpool_plan plan = plan_for(desc, &options);
+    nnpool_plan plan = plan_for(desc, NULL);
     if (isa_of(&plan) != NNPOOL_ISA_PORTABLE)
         return;
     platform_print_problem(desc);

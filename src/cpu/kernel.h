@@ -32,7 +32,8 @@ struct job {
     ptrdiff_t in_origin, out_origin;
     char *workspace; /* Aligned to a cache line. */
     struct region region;
-    bool is_whole; /* If set, the problem is the planned one, the region all of it, the origins 0. */
+    bool
+        is_whole; /* If set, the problem is the planned one, the region all of it, the origins 0. */
 };
 
 static inline void run_job(const struct job *job) { job->schedule->run(job); }
@@ -97,8 +98,8 @@ enum {
 };
 
 /* Each band of sliding_square reads its neighbours' rows again, so it is as tall as the caches
- * allow. A prefetcher follows some 32 pages at once, and rows that lie whole pages apart compete for
- * the ways of one set. With narrow vectors, arithmetic costs more than either. */
+ * allow. A prefetcher follows some 32 pages at once, and rows that lie whole pages apart compete
+ * for the ways of one set. With narrow vectors, arithmetic costs more than either. */
 static inline ptrdiff_t sliding_band_rows(ptrdiff_t row_step, int vector_bytes) {
     enum { PAGE = 4096 };
     if (vector_bytes <= 16 || row_step < PAGE / 2)

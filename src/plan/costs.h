@@ -34,7 +34,8 @@ struct costs {
     float ladder_load, running, pick, bin, general_fold;
     /* For each row, slice, group of a scan, window along, column of a table, and call. */
     float general_row, slice, group, general_pixel, table_column, general_setup;
-    /* many_planes: moving a vector of bytes, words or floats; how much slower pieces of rows are; a tile. */
+    /* many_planes: moving a vector of bytes, words or floats; how much slower pieces of rows are; a
+     * tile. */
     float transposing[3], cut_rows_share, tile, short_transfer;
     /* With indices, or sums in order. */
     float ordered_tap, dequantising, ordered_output, border_output, search;

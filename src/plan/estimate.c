@@ -97,7 +97,8 @@ static float far_cost(struct setting s) {
     const float all_bytes = rows * a[WIDTH].in * pixel_bytes(s.c);
     if (rows * row_bytes > CACHE_BYTES / 2)
         return cost.far_load;
-    return all_bytes > CACHE_BYTES ? cost.far_load * at_most(a[WIDTH].stride / a[WIDTH].taps, 1) : 0;
+    return all_bytes > CACHE_BYTES ? cost.far_load * at_most(a[WIDTH].stride / a[WIDTH].taps, 1)
+                                   : 0;
 }
 
 static float small_window(struct setting s) {
@@ -164,7 +165,8 @@ static float sliding_square(struct setting s) {
     const float vectors = pieces(width->interior * pixel, s.vector) +
                           (edges * pieces((float)along->dilation * pixel, s.vector));
     const float phase_rows = c->axis[HEIGHT].out / (float)down->dilation;
-    const float band = (float)sliding_band_rows((ptrdiff_t)at_most(width->in * pixel, 0x1p30F), (int)s.vector);
+    const float band =
+        (float)sliding_band_rows((ptrdiff_t)at_most(width->in * pixel, 0x1p30F), (int)s.vector);
     const float bands = c->rows / phase_rows * pieces(phase_rows, band);
     const float distant = side > 3 && pixel >= NEAR_PIXEL_BYTES ? cost.distant_tap : 0;
     const float per_step = side * (s.own->sliding_tap + split_cost(s, pixel) + distant);

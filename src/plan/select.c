@@ -64,8 +64,15 @@ ptrdiff_t nnpool_try_kernel(const struct selection *s, const struct kernel *kern
 static bool is_for_its_class(const struct selection *s, const struct kernel *kernel) {
     if (kernel->family >= FAMILY_MANY_PLANES || !is_allowed(s, kernel))
         return false;
-    const bool is_fallback = kernel->isa != s->isa && thresholds_for(kernel->isa).slowness > 1;
+    const bool is_fallback = kernel->isa != s->isa && thresholds_for(kernel->isa).has_few_kinds;
     return !is_fallback && nnpool_suits(kernel, s->problem);
+}
+
+#define LAST 0x1p127F
+
+/* Going tap by tap competes only with a general kernel that is in plain C too. */
+static bool is_last_resort(const struct selection *s, const struct kernel *kernel) {
+    return kernel->family == FAMILY_PORTABLE && !thresholds_for(s->isa).has_few_kinds;
 }
 
 /* Tries the kernels that take any window, the quickest first. */
@@ -81,7 +88,7 @@ static ptrdiff_t select_by_estimate(const struct selection *s) {
         if ((*kernel)->family < FAMILY_MANY_PLANES || !is_allowed(s, *kernel))
             continue;
         candidates[count] = *kernel;
-        times[count] = nnpool_estimate(&counts, *kernel);
+        times[count] = is_last_resort(s, *kernel) ? LAST : nnpool_estimate(&counts, *kernel);
         count += times[count] < INFINITE && count < MOST_CANDIDATES - 1;
     }
     ptrdiff_t workspace = UNABLE;

@@ -38,7 +38,8 @@ static bool rows_fill_vectors(const struct view *v) {
         least = p->op == NNPOOL_AVG ? v->t.twin_sum_eighths : v->t.twin_max_eighths;
     const bool can_transpose = bytes_across_planes(p) >= v->vector;
     const bool has_narrower_set = v->vector > 32;
-    return v->width->in * p->pixel_bytes >= eighths(v, least) || !(can_transpose || has_narrower_set);
+    return v->width->in * p->pixel_bytes >= eighths(v, least) ||
+           !(can_transpose || has_narrower_set);
 }
 
 bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {

@@ -3,12 +3,15 @@
 #ifndef NNPOOL_THRESHOLDS_H
 #define NNPOOL_THRESHOLDS_H
 
+#include <stdbool.h>
+
 #include "nnpool/nnpool.h"
 
 struct thresholds {
-    /* How much longer than estimate.c says its loops take. If they do, its kernels for classes of
-     * shapes are used only where no wider set can be. */
-    float slowness;
+    float slowness; /* How much longer its loops take than estimate.c says. */
+    /* Whether it leaves most kinds to plain C. Its kernels for classes of shapes are then used only
+     * where no wider set can be. */
+    bool has_few_kinds;
 
     /* Below this input, shares would slow one thread. With more outputs, threads divide those. */
     int32_t shared_input_bytes;
@@ -46,6 +49,8 @@ static inline struct thresholds thresholds_for(int32_t isa) {
         t.slowness = 1.4F;
     if (isa == NNPOOL_ISA_PORTABLE)
         t.slowness = 4;
+    t.has_few_kinds =
+        isa == NNPOOL_ISA_SSE41 || isa == NNPOOL_ISA_WASM || isa == NNPOOL_ISA_PORTABLE;
     return t;
 }
 

@@ -7,7 +7,8 @@ static const struct loop once = {1, 0, 0};
 static struct fours fours_of(struct loop lines) {
     const ptrdiff_t together = lines.count < ABREAST ? 1 : ABREAST;
     const ptrdiff_t last = lines.count - together;
-    const struct place gap = together == 1 ? (struct place){0, 0} : (struct place){lines.in_step, lines.out_step};
+    const struct place gap =
+        together == 1 ? (struct place){0, 0} : (struct place){lines.in_step, lines.out_step};
     return (struct fours){
         {divide_up(lines.count, together), together * lines.in_step, together * lines.out_step},
         {gap.in, 2 * gap.in},
@@ -40,8 +41,8 @@ static bool vectors_go_abreast(ptrdiff_t elements, ptrdiff_t runs, int kind) {
 
 /* Scans each run of `elements` that three loops give, outermost first. No more than `taps` are read
  * from the pivot on. */
-static void scan_runs(struct scan *s, const struct loop loops[3], bool along_runs, ptrdiff_t elements,
-                      ptrdiff_t taps) {
+static void scan_runs(struct scan *s, const struct loop loops[3], bool along_runs,
+                      ptrdiff_t elements, ptrdiff_t taps) {
     const int kind = s->source->kind;
     const ptrdiff_t lanes = lanes_per_vector(kind);
     const ptrdiff_t size = size_of(kind);

@@ -28,8 +28,8 @@ ALWAYS_INLINE struct state lanes_of(struct tap tap, int kind) {
     struct state lanes;
     UNROLL
     for (ptrdiff_t v = 0; v < ABREAST; v++)
-        lanes.part[v] =
-            load_lanes(tap.at + line_offset(tap.spacing, v), tap.place + line_offset(tap.places, v), kind);
+        lanes.part[v] = load_lanes(tap.at + line_offset(tap.spacing, v),
+                                   tap.place + line_offset(tap.places, v), kind);
     return reduction_of(kind) == REDUCE_POWERS ? powers_of(lanes, &tap.source->power) : lanes;
 }
 
@@ -98,7 +98,8 @@ ALWAYS_INLINE void run_leg(const struct scan *s, const struct scan *by_call, con
             if (by_call)
                 load_by_call(&tap, by_call, at);
             else
-                tap = lanes_of((struct tap){.source = s->source, .at = at, .spacing = s->fours.in}, kind);
+                tap = lanes_of((struct tap){.source = s->source, .at = at, .spacing = s->fours.in},
+                               kind);
             lanes = merge_as(s, lanes, &tap, kind);
         }
         struct state window = lanes;

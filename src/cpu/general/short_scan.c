@@ -15,7 +15,8 @@ ALWAYS_INLINE void take_tap(struct cursor *c, int kind) {
     OPAQUE(c->at);
     UNROLL
     for (ptrdiff_t v = 0; v < ABREAST; v++)
-        c->lanes.part[v] = merged(c->lanes.part[v], load_lanes(c->at + line_offset(c->spacing, v), 0, kind), kind);
+        c->lanes.part[v] =
+            merged(c->lanes.part[v], load_lanes(c->at + line_offset(c->spacing, v), 0, kind), kind);
     c->at += c->tap_step;
 }
 

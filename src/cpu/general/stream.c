@@ -85,7 +85,8 @@ ALWAYS_INLINE void stream(const struct scan *work, int slots, int kind) {
         for (ptrdiff_t j = 0; j < s.fours.loop.count; j++) {
             const struct place four = four_at(&s.fours, j);
             for (ptrdiff_t v = 0; v < distinct; v += 2)
-                stream_lines(&s, s.pivot + (i * s.outer.in_step) + four.in + line_offset(s.fours.in, v),
+                stream_lines(&s,
+                             s.pivot + (i * s.outer.in_step) + four.in + line_offset(s.fours.in, v),
                              s.to + (i * s.outer.out_step) + four.out + line_offset(s.fours.out, v),
                              slots, kind);
         }

@@ -44,7 +44,7 @@ struct rows {
 
 struct ladder_shape {
     int rungs;
-    int radix; /* How many entries of a rung make one of the next. */
+    int radix;         /* How many entries of a rung make one of the next. */
     ptrdiff_t span;    /* The taps in an entry of the top rung. */
     ptrdiff_t entries; /* How many of those a window holds. */
     bool scans;        /* Whether they are so many that a scan reduces them. */

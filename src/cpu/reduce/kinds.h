@@ -9,17 +9,17 @@
 // clang-format off
 /* A cell says which instruction sets have the loop for the kind. The columns are named below.
  *
- *                     ALL  TOP  BIG  WID  FUL  NO
- *     AVX2, NEON       x    x    x    x    x
- *     AVX-512          x    x         x            It leaves the rest to AVX2.
- *     Plain C          x              x    x       It has only the general kernel.
- *     SSE4.1, Wasm     x                           They leave the rest to plain C.
+ *                     ALL  NAR  TOP  BIG  WID  FUL  NO
+ *     AVX2, NEON       x    x    x    x    x    x
+ *     AVX-512          x         x         x            It leaves the rest to AVX2.
+ *     Plain C          x    x              x    x       It has only the general kernel.
+ *     SSE4.1, Wasm     x    x                           They leave the rest to plain C.
  *
  *                          a   b   c   d   e   f   g   h   i   j   k   l   m   n   o   p   q   r   s */
 #define KIND_TABLE(X, u) \
-  X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,ALL,ALL,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,ALL,ALL,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,NAR,NAR,ALL,ALL,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
   X(u, MAX, S16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
   X(u, MAX, U16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
   X(u, MAX, F16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
@@ -44,28 +44,28 @@
   X(u, SQUARES, F16,        NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, SQUARES, BF16,       NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   IF_DOUBTS( \
-  X(u, HASTY_MAX, F32,      ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,NO, NO, NO, NO, TOP,BIG,ALL,ALL,ALL,ALL)) \
+  X(u, HASTY_MAX, F32,      ALL,ALL,TOP,ALL,ALL,NO, BIG,NAR,NAR,NO, NO, NO, NO, TOP,BIG,ALL,ALL,ALL,ALL)) \
   IF_FLUSHES( \
   X(u, GRADUAL_SUM, F32,    ALL,BIG,BIG,ALL,ALL,NO, BIG,ALL,ALL,NO, NO, ALL,NO, NO, NO, ALL,ALL,ALL,ALL) \
   X(u, GRADUAL_SUM, BF16,   BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, GRADUAL_SQUARES, F32, BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, GRADUAL_SQUARES, BF16, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL)) \
   /* Only the general kernel has these. */ \
-  GENERAL(X, u, MAX, F64,                                                           NO, FUL,FUL,FUL,FUL) \
-  GENERAL(X, u, MIN, F64,                                                           NO, FUL,FUL,FUL,FUL) \
-  GENERAL(X, u, SUM, F64,                                                           NO, WID,WID,WID,WID) \
-  GENERAL(X, u, SUM, S32,                                                           BIG,NO, ALL,ALL,NO) \
-  GENERAL(X, u, SHORT_SUM, S16,                                                     BIG,NO, TOP,TOP,NO) \
-  GENERAL(X, u, MAX, S64,                                                           NO, NO, FUL,FUL,NO) \
-  GENERAL(X, u, MAX, PAIR,                                                          NO, FUL,NO, FUL,NO) \
-  GENERAL(X, u, WIDE_SUM, S8,                                                       NO, FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, U8,                                                       NO, FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, S16,                                                      NO, FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, U16,                                                      NO, FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, F32,                                                      NO, WID,TOP,NO, WID) \
-  GENERAL(X, u, WIDE_SUM, F16,                                                      NO, FUL,NO, NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, BF16,                                                     NO, FUL,NO, NO, FUL) \
-  GENERAL(X, u, POWERS, F32,                                                        NO, FUL,BIG,NO, NO) \
+  GENERAL(X, u, MAX, F64,                                                          NO, FUL,FUL,FUL,FUL) \
+  GENERAL(X, u, MIN, F64,                                                          NO, FUL,FUL,FUL,FUL) \
+  GENERAL(X, u, SUM, F64,                                                          NO, WID,WID,WID,WID) \
+  GENERAL(X, u, SUM, S32,                                                          BIG,NO, ALL,ALL,NO) \
+  GENERAL(X, u, SHORT_SUM, S16,                                                    BIG,NO, TOP,TOP,NO) \
+  GENERAL(X, u, MAX, S64,                                                          NO, NO, FUL,FUL,NO) \
+  GENERAL(X, u, MAX, PAIR,                                                         NO, FUL,NO, FUL,NO) \
+  GENERAL(X, u, WIDE_SUM, S8,                                                      NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, U8,                                                      NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, S16,                                                     NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, U16,                                                     NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, F32,                                                     NO, WID,TOP,NO, WID) \
+  GENERAL(X, u, WIDE_SUM, F16,                                                     NO, FUL,NO, NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, BF16,                                                    NO, FUL,NO, NO, FUL) \
+  GENERAL(X, u, POWERS, F32,                                                       NO, FUL,BIG,NO, NO) \
   ONLY_LOADED(X, u, POWERS, F16) ONLY_LOADED(X, u, POWERS, BF16) ONLY_LOADED(X, u, POWERS, F64) \
   EACH_FLOAT(LOADED_AND_PUT, X, u, WIDE_SQUARES) EACH_FLOAT(ONLY_LOADED, X, u, MAGNITUDE) \
   EACH_FLOAT(ONLY_LOADED, X, u, INDEXED_MAX) EACH_INTEGER(ONLY_LOADED, X, u, INDEXED_MAX) \
@@ -103,6 +103,11 @@
 
 #define CELL_ALL(...) __VA_ARGS__
 #define CELL_NO(...)
+#if VECTOR_BYTES < 64
+#define CELL_NAR CELL_ALL
+#else
+#define CELL_NAR CELL_NO
+#endif
 #if !SIMD_FEW_KINDS
 #define CELL_TOP CELL_ALL
 #else
