@@ -6,18 +6,20 @@ set(core_sources
     plan/estimate.c plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
 set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c
     compare/cause.c compare/compare.c compare/mix_ups.c compare/trial.c)
-# Compiled once for each instruction set. Plain C has only the general kernel, and lends it to SSE4.1.
-set(vector_sources finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c)
+# Compiled once for each instruction set. Plain C has only the general kernel.
 set(general_sources
-    general/divisors.c general/fold.c general/general.c general/indexed.c general/ladder.c
-    general/layout.c general/outputs.c general/pass.c general/powers.c general/roots.c
-    general/running.c general/scan.c general/short_scan.c general/steps.c general/stream.c)
+    finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c
+    general/divisors.c general/fold.c general/general.c general/ladder.c general/layout.c
+    general/outputs.c general/pass.c general/running.c general/scan.c general/short_scan.c
+    general/steps.c general/stream.c)
+# For the sets with SIMD_EVERY_KIND.
+set(rare_sources general/indexed.c general/powers.c general/roots.c)
 set(special_sources
     window/many_planes.c window/planar_window.c window/sliding_square.c
     window/small_planes_3x3.c window/small_window.c
     global/few_outputs.c global/long_reduction.c global/planar_global.c
     ordered/ordered.c)
-list(TRANSFORM vector_sources PREPEND cpu/)
+list(TRANSFORM rare_sources PREPEND cpu/)
 list(TRANSFORM general_sources PREPEND cpu/)
 list(TRANSFORM special_sources PREPEND cpu/)
 
@@ -64,9 +66,9 @@ function(nnpool_add_instruction_set isa)
   if(isa IN_LIST left_out OR NOT (NNPOOL_SIMD OR isa STREQUAL portable))
     return()
   endif()
-  set(sources ${vector_sources})
-  if(NOT isa STREQUAL sse41)
-    list(APPEND sources ${general_sources})
+  set(sources ${general_sources})
+  if(isa MATCHES "^(avx2|neon|portable)$")
+    list(APPEND sources ${rare_sources})
   endif()
   if(NOT isa STREQUAL portable)
     list(APPEND sources ${special_sources})

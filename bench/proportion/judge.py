@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 # The most instructions for each element of input and output, by instruction set and class.
 BOUNDS = {
-    "avx2": {"plain": 140, "indices": 1600, "lp": 160},
+    "avx2": {"plain": 100, "indices": 260, "lp": 160},
     "portable": {"plain": 220, "indices": 360, "lp": 360},
 }
 SCALES = 4  # The runs for each seed.

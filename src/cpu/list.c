@@ -59,8 +59,7 @@
     IN_EACH_SET(X, small_window) \
     IN_EACH_SET(X, long_reduction) \
     IN_EACH_SET(X, ordered) \
-    IF_AVX512(X(general_avx512)) IF_AVX2(X(general_avx2)) IF_NEON(X(general_neon)) \
-    IF_WASM(X(general_wasm)) IF_PORTABLE(X(general_portable)) \
+    IN_EACH_SET(X, general) IF_PORTABLE(X(general_portable)) \
     IF_MASKED(X(window_2d)) \
     X(portable)
 // clang-format on

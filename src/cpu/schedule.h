@@ -18,7 +18,10 @@ typedef void loop_function(const void *work);
 struct finish_constants {
     int32_t low, high;
     int32_t bias, multiplier, offset, negative;
-    int32_t divisor;
+    union {
+        int32_t ties;    /* Of a short sum. */
+        int32_t divisor; /* Of any other. */
+    };
     struct fixed fixed;
     uint8_t tie;
     bool has_ties, multiplies;

@@ -40,35 +40,35 @@ struct costs {
     /* With indices, or sums in order. */
     float ordered_tap, dequantising, ordered_output, border_output, search;
     float indexed_load, index, moved_index;
-    /* The portable kernel, for each element. */
-    float scalar_tap, scalar_power, scalar_output;
+    /* The portable kernel, for each element. These were judged from instruction counts. */
+    float scalar_tap, scalar_half, scalar_power, scalar_output;
 };
 
 // clang-format off
 static const struct costs cost = {
     .effort = {
-        [EFFORT_EXTREME] = {0.88F, 0.15F, 1.1F, 0.92F, 0.95F, 0.18F, 1.2F, 1},
-        [EFFORT_WORD_EXTREME] = {1.1F, 3, 0.94F, 0.45F, 0.81F, 1, 1.2F, 1},
-        [EFFORT_KEYED] = {1.6F, 6.7F, 1.3F, 0.68F, 1.6F, 4.5F, 1.5F, 6.7F},
-        [EFFORT_FLOAT_SUM] = {0.9F, 0.48F, 1, 1.3F, 0.85F, 1.4F, 1.2F, 5.5F},
-        [EFFORT_ROOT] = {1.1F, 5.7F, 0.95F, 1.4F, 1.2F, 5.7F, 0.86F, 9.7F},
-        [EFFORT_SHORT_SUM] = {1.4F, 4.3F, 2, 3.9F, 1.1F, 6, 1.2F, 20},
-        [EFFORT_BYTE_SUM] = {1.1F, 11, 1.3F, 2.4F, 3.6F, 6.4F, 0.72F, 25},
-        [EFFORT_WORD_SUM] = {2.2F, 9.8F, 2, 0.82F, 3.2F, 6.2F, 0.96F, 14},
+        [EFFORT_EXTREME] = {0.85F, 0.074F, 0.99F, 1.1F, 0.95F, 0.088F, 1.1F, 1},
+        [EFFORT_WORD_EXTREME] = {1, 3, 1, 0.31F, 0.79F, 1, 1.2F, 1},
+        [EFFORT_KEYED] = {1.5F, 6.6F, 1.3F, 0.47F, 1.1F, 5.7F, 1.4F, 6.2F},
+        [EFFORT_FLOAT_SUM] = {0.86F, 0.35F, 0.96F, 1.4F, 0.92F, 1.1F, 1.1F, 5.8F},
+        [EFFORT_ROOT] = {1.1F, 5.3F, 1, 1.1F, 1.7F, 3.3F, 0.85F, 9.2F},
+        [EFFORT_SHORT_SUM] = {1.3F, 4.3F, 2.1F, 3.2F, 1.1F, 6.1F, 1.1F, 20},
+        [EFFORT_BYTE_SUM] = {1.1F, 11, 1.3F, 2.1F, 3.8F, 5, 0.71F, 25},
+        [EFFORT_WORD_SUM] = {2.2F, 9.8F, 2.1F, 0.57F, 3.3F, 5.3F, 0.92F, 13},
     },
-    .split_load = 0.14F, .far_load = 0.17F,
-    .block = 41, .block_finish = 10, .listed_tap = 0.8F,
-    .fixed_share = 0.71F, .lone_share = 1.2F,
-    .pixel = 1.3F, .packing = 2.9F, .narrow_row = 1.6F, .row = 9.8F,
-    .window = 33, .run = 15, .fold = 72, .narrow_run = 18,
-    .strip = 1.8F, .walk = 58, .distant_tap = 1.2F, .sliding_setup = 120,
-    .lane_load = 1.3F, .pass_store = 1.9F, .scan = 1.7F,
-    .ladder_load = 0.94F, .running = 8.4F, .pick = 5.3F, .bin = 3.3F, .general_fold = 590,
-    .general_row = 12, .slice = 690, .group = 7.5F, .general_pixel = 2.1F, .table_column = 32, .general_setup = 87,
-    .transposing = {4.1F, 4, 3.4F}, .cut_rows_share = 1.1F, .tile = 110, .short_transfer = 460,
-    .ordered_tap = 2.3F, .dequantising = 0.13F, .ordered_output = 4.5F, .border_output = 35, .search = 120,
-    .indexed_load = 6.6F, .index = 14, .moved_index = 4.2F,
-    .scalar_tap = 4, .scalar_power = 60, .scalar_output = 30,
+    .split_load = 0.14F, .far_load = 0.16F,
+    .block = 43, .block_finish = 5, .listed_tap = 0.96F,
+    .fixed_share = 0.73F, .lone_share = 1.2F,
+    .pixel = 1.3F, .packing = 3, .narrow_row = 0.84F, .row = 9.5F,
+    .window = 32, .run = 16, .fold = 74, .narrow_run = 18,
+    .strip = 0.96F, .walk = 55, .distant_tap = 1.1F, .sliding_setup = 87,
+    .lane_load = 1.3F, .pass_store = 1.9F, .scan = 1.8F,
+    .ladder_load = 0.92F, .running = 8.7F, .pick = 5.7F, .bin = 2.5F, .general_fold = 580,
+    .general_row = 6.6F, .slice = 660, .group = 2.4F, .general_pixel = 1.9F, .table_column = 29, .general_setup = 87,
+    .transposing = {4.1F, 4, 3.4F}, .cut_rows_share = 1.1F, .tile = 63, .short_transfer = 480,
+    .ordered_tap = 2.5F, .dequantising = 0.069F, .ordered_output = 4, .border_output = 39, .search = 120,
+    .indexed_load = 7.5F, .index = 14, .moved_index = 4.4F,
+    .scalar_tap = 5, .scalar_half = 6, .scalar_power = 60, .scalar_output = 30,
 };
 // clang-format on
 

@@ -168,7 +168,10 @@ static float sliding_square(struct setting s) {
     const float band =
         (float)sliding_band_rows((ptrdiff_t)at_most(width->in * pixel, 0x1p30F), (int)s.vector);
     const float bands = c->rows / phase_rows * pieces(phase_rows, band);
-    const float distant = side > 3 && pixel >= NEAR_PIXEL_BYTES ? cost.distant_tap : 0;
+    const bool is_common = c->problem->op != NNPOOL_MIN && c->element_bytes != 2 &&
+                           c->effort != EFFORT_ROOT && c->effort != EFFORT_BYTE_SUM;
+    const bool has_thin_strips = side > 3 || !is_common;
+    const float distant = has_thin_strips && pixel >= NEAR_PIXEL_BYTES ? cost.distant_tap : 0;
     const float per_step = side * (s.own->sliding_tap + split_cost(s, pixel) + distant);
     const float steps = c->rows + (bands * (side - 1));
     return (vectors * ((steps * per_step) + (c->rows * s.own->sliding_rest))) +
@@ -178,7 +181,8 @@ static float sliding_square(struct setting s) {
 
 static float portable(struct setting s) {
     const struct counts *c = s.c;
-    const float tap = c->problem->op >= NNPOOL_RMS ? cost.scalar_power : cost.scalar_tap;
+    const float converting = is_half(c->problem->dtype) ? cost.scalar_half : 0;
+    const float tap = converting + (c->problem->op >= NNPOOL_RMS ? cost.scalar_power : cost.scalar_tap);
     const float outputs = c->rows * c->axis[WIDTH].out * c->channels;
     return (outputs * ((c->taps * tap) + cost.scalar_output)) + blocks_cost(s, 0);
 }

@@ -142,8 +142,9 @@ nnpool_status nnpool_plan_init(nnpool_plan *plan, const nnpool_desc *desc,
     TRY(status);
     nnpool_plan_cuts(&made);
     made.seal = PLAN_SEAL;
-    made.element_bytes = (uint8_t)dtype_bytes(p->dtype);
+    made.misaligned_bits = (uint8_t)(dtype_bytes(p->dtype) - 1);
     made.is_plain = p->out_bytes && !made.workspace && !p->indices_bytes && !has_tail(p);
+    made.is_placed = made.is_plain && made.schedules->is_placed;
     copy_bytes(plan, &made, sizeof made);
     return NNPOOL_OK;
 }

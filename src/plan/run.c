@@ -38,7 +38,7 @@ ALWAYS_INLINE nnpool_status check_buffer(const void *data, size_t bytes, size_t 
 
 ALWAYS_INLINE nnpool_status check_buffers(const struct plan *plan, const nnpool_buffers *b,
                                           int32_t workspaces, nnpool_error *error) {
-    const size_t element = plan->element_bytes;
+    const size_t element = plan->misaligned_bits + 1U;
     const size_t in = (size_t)plan->problem.in_bytes;
     const size_t out = (size_t)plan->problem.out_bytes;
     size_t workspace = 0;
@@ -153,7 +153,7 @@ ALWAYS_INLINE bool are_plain_buffers(const struct plan *plan, const nnpool_buffe
     const size_t in_bytes = (size_t)plan->problem.in_bytes;
     const size_t out_bytes = (size_t)plan->problem.out_bytes;
     return b->input_bytes >= in_bytes && b->output_bytes >= out_bytes &&
-           !((in | out) & (plan->element_bytes - 1U)) && out - in >= in_bytes &&
+           !((in | out) & plan->misaligned_bits) && out - in >= in_bytes &&
            in - out >= out_bytes;
 }
 
@@ -173,10 +173,11 @@ static NEVER_INLINE nnpool_status run_whole_job(const struct plan *plan, const n
 nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
                          nnpool_error *error) {
     const struct plan *opened = open_plan(plan);
-    if (!opened || !opened->is_plain || !are_plain_buffers(opened, buffers))
+    if (!opened || !are_plain_buffers(opened, buffers))
         return nnpool_run_part(plan, buffers, 0, 1, error);
-    if (!NNPOOL_HAS_VECTORS || !opened->schedules->is_placed)
-        return run_whole_job(opened, buffers);
+    if (!NNPOOL_HAS_VECTORS || !opened->is_placed)
+        return opened->is_plain ? run_whole_job(opened, buffers)
+                                : nnpool_run_part(plan, buffers, 0, 1, error);
     struct job job;
     job.problem = &opened->problem;
     job.schedule = opened->schedules;

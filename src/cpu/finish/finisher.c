@@ -63,6 +63,7 @@ static void prepare_short_sum(struct finish_constants *c, const struct problem *
     /* A multiplier of SHORT_ONE does not fit; one less, on a dividend one more, does the same. */
     const bool by_one = divisor == 1;
     c->has_ties = divisor % 2 == 0 && c->tie != TIE_UP;
+    c->ties = repeated(c->has_ties, 2);
     c->bias = repeated(bias + (lift * divisor) + half + by_one, 2);
     c->multiplier = repeated(short_multiplier(divisor) - by_one, 2);
     c->offset = repeated((centred ? finish->out.zero_point : 0) - lift, 2);

@@ -30,7 +30,7 @@ struct finisher {
 
 ALWAYS_INLINE struct divider divider_of(const struct finish_constants *c) {
     return (struct divider){v_splat(c->bias, 4), v_splat(c->multiplier, 4), v_splat(c->offset, 4),
-                            v_splat(c->has_ties, 2), v_splat(c->negative, 4)};
+                            v_splat(c->ties, 4), v_splat(c->negative, 4)};
 }
 
 ALWAYS_INLINE struct finisher finisher_of(const struct finish_constants *c,

@@ -50,9 +50,15 @@ static void pool_rows(const struct tile *t, struct rows rows, ptrdiff_t z, struc
     }
     if (!rows.first)
         return;
+#if SIMD_EVERY_KIND
+    if (is_indexed(t->tensor.kind)) {
+        nnpool_put_indexed(t, rows, z, ys);
+        return;
+    }
     if (reduction_of(t->tensor.kind) == REDUCE_POWERS)
         nnpool_take_roots(t, rows, z, ys);
-    (is_indexed(t->tensor.kind) ? nnpool_put_indexed : nnpool_put_outputs)(t, rows, z, ys);
+#endif
+    nnpool_put_outputs(t, rows, z, ys);
 }
 
 /* Whether rows `ys` need no copy for the ladder: they have no pads, are lanes already, and leave
@@ -202,8 +208,10 @@ static void pool_planes(const struct job *job) {
                      .width = trimmed(&p->axis[WIDTH])};
     t.tensor.end = job->in + p->in_bytes;
     t.lanes.plane = job->workspace;
+#if SIMD_EVERY_KIND
     if (reduction_of(kind) == REDUCE_POWERS)
         nnpool_power_init(&t.tensor.power, p);
+#endif
     if (layout->along == ALONG_LADDER)
         nnpool_start_ladder(&t);
     /* Narrow pixels have loops run over gaps, where a stray NaN would cost a second run. */

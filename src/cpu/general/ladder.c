@@ -45,6 +45,8 @@ ALWAYS_INLINE void fetch_strip(uintptr_t address) {
 ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
     const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3],
                                            m->from[4]};
+    const bool is_plain_c = SIMD_ISA == NNPOOL_ISA_PORTABLE;
+    const int unrolled = is_plain_c || dtype_of(kind) >= NNPOOL_S64 ? 1 : MOST_ENTRIES;
     const struct loop rows = m->rows;
     const ptrdiff_t last = greater(m->bytes - STRIP_BYTES, 0);
     const int count = m->count;
@@ -58,10 +60,10 @@ ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
                 fetch_strip(needed_soon + at);
             struct state lanes = load_state(few[0] + at, ABREAST);
             UNROLL
-            for (int i = 1; i < MOST_ENTRIES; i++)
+            for (int i = 1; i < unrolled; i++)
                 if (i < count)
                     lanes = merge_strip(lanes, few[i] + at, kind);
-            for (int i = MOST_ENTRIES; is_sum(kind) && i < count; i++)
+            for (int i = unrolled; (is_sum(kind) || unrolled == 1) && i < count; i++)
                 lanes = merge_strip(lanes, m->from[i] + at, kind);
             store_state(to + x, lanes, ABREAST);
         }

@@ -30,7 +30,11 @@ ALWAYS_INLINE struct state lanes_of(struct tap tap, int kind) {
     for (ptrdiff_t v = 0; v < ABREAST; v++)
         lanes.part[v] = load_lanes(tap.at + line_offset(tap.spacing, v),
                                    tap.place + line_offset(tap.places, v), kind);
-    return reduction_of(kind) == REDUCE_POWERS ? powers_of(lanes, &tap.source->power) : lanes;
+#if SIMD_EVERY_KIND
+    if (reduction_of(kind) == REDUCE_POWERS)
+        return powers_of(lanes, &tap.source->power);
+#endif
+    return lanes;
 }
 
 ALWAYS_INLINE void load(const struct tap *tap, int kind) { *tap->lanes = lanes_of(*tap, kind); }

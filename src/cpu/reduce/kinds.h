@@ -20,13 +20,13 @@
   X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,NAR,NAR,ALL,ALL,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
   X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
   X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, S16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
-  X(u, MAX, U16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
-  X(u, MAX, F16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
-  X(u, MAX, BF16,           BIG,NO, NO, NO, NO, NO, NO, BIG,NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
-  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MAX, S16,            BIG,BIG,NO, NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
+  X(u, MAX, U16,            BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
+  X(u, MAX, F16,            BIG,BIG,NO, NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
+  X(u, MAX, BF16,           BIG,BIG,NO, NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
+  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, S16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, U16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, F16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
