@@ -13,7 +13,7 @@ check-gcc: peers $(VENV)/installed ## Everything builds with the default compile
 check-clang: peers ## Everything builds with clang, warnings as errors
 	@scripts/need.sh $(CLANG_PACKAGES)
 	$(call build,$(TREES)/clang,$(CLANG) $(STRICT) $(WITH_BENCH) -DNNPOOL_OPENMP=OFF \
-		-DNNPOOL_OPENCL=OFF)
+		-DNNPOOL_OPENCL=OFF -DNNPOOL_WITHOUT_ISAS=$(SPARE_ISAS))
 
 check-no-openmp: check-clang ## The C tests pass in a build without OpenMP
 	! nm --dynamic --undefined-only $(TREES)/clang/libnnpool.so | grep -E ' (omp_|GOMP_|__kmpc_)'
@@ -29,5 +29,5 @@ check-no-opencl: check-clang ## Built without OpenCL, the command pools on the C
 check-freestanding: ## The core needs no C library and has no mutable globals
 	@scripts/need.sh gcc cmake
 	$(call build,$(TREES)/freestanding,$(GCC) -DNNPOOL_WERROR=ON -DNNPOOL_FREESTANDING=ON \
-		-DCMAKE_C_FLAGS=-fno-pie -DCMAKE_EXE_LINKER_FLAGS=-no-pie)
+		-DCMAKE_C_FLAGS=-fno-pie -DCMAKE_EXE_LINKER_FLAGS=-no-pie -DNNPOOL_WITHOUT_ISAS=$(SPARE_ISAS))
 	scripts/check-symbols.sh freestanding $(TREES)/freestanding/libnnpool.a

@@ -14,6 +14,13 @@ SIMD_TEST_PROGRAMS ?= test_wrappers test_dialect_table
 check-full: export SIMD_TESTS = wrappers_.*|dialect_table|formulas
 check-full: export SIMD_TEST_PROGRAMS = test_wrappers test_dialect_table test_formulas
 
+# check-gcc builds every instruction set. In CI the other trees for this CPU leave out those that
+# they would only compile again, and AVX-512 is as much code as all the rest.
+SPARE_ISAS ?= avx512
+check-full: export SPARE_ISAS =
+# Trees that are there to be run keep whatever this CPU has.
+UNRUNNABLE_ISAS := $(shell grep -qsw avx512vbmi /proc/cpuinfo || echo avx512)
+
 TREES := $(BUILD)/check
 # In CI `make test` has already built the same objects, with warnings as errors.
 GCC_TREE := $(if $(CI),$(BUILD),$(TREES)/gcc)

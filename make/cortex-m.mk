@@ -57,7 +57,7 @@ check-mcu-size: ## The CMSIS-NN drop-in is right on random shapes, and within it
 # $(call tidy_mcu,CPU FLAGS,FILES)
 tidy_mcu = printf '%s\n' $2 | xargs -I {} -P $(JOBS) clang-tidy-19 --quiet {} -- --target=arm-none-eabi \
 	$1 -std=c11 -Wall -Wextra -fno-caret-diagnostics -isystem /usr/include/newlib -Isrc -Iinclude \
-	-Iboards -Icompat/cmsis-nn/include -Itests/reference -Itests/runner
+	-Iboards -Icompat/cmsis-nn/include -Itests/reference -Itests/runner $(ANALYSER_LIMIT)
 MCU_KERNELS := $(wildcard src/cpu/masked/*.c) tests/runner/platform_cortex_m.c
 check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 	@scripts/need.sh clang-tidy-19

@@ -21,7 +21,8 @@ require_lines = $(VENV)/bin/gcovr --add-tracefile $(COVERAGE_REPORT)/lines.json 
 coverage: $(VENV)/installed ## The tests run 95% of the lines in each folder of the core: build/coverage/index.html
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(COVERED),$(GCC) -DNNPOOL_TESTS=ON -DNNPOOL_OPENCL=OFF -DNNPOOL_SHARED=OFF \
-		-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='$(COUNT_LINES)')
+		-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='$(COUNT_LINES)' \
+		-DNNPOOL_WITHOUT_ISAS=$(UNRUNNABLE_ISAS))
 	find $(COVERED) -name '*.gcda' -delete
 	$(call run_ctest,$(COVERED)) --exclude-regex '^($(ADD_NO_LINES))$$'
 	$(COVERED)/tests/runner/kernel_runner --count 300

@@ -32,7 +32,8 @@ fuzz: $(FUZZERS:%=fuzz-%) ## Run each fuzzer for FUZZ_MINUTES=10; fuzz-graph and
 fuzzers:
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
 	$(call build,$(FUZZ_TREE),$(CLANG) $(STRICT) -DNNPOOL_FUZZ=ON -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_C_FLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link') --target fuzzers
+		-DCMAKE_C_FLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		-DNNPOOL_WITHOUT_ISAS=$(UNRUNNABLE_ISAS)) --target fuzzers
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	$(call run_fuzzer,$(FUZZ_TREE),$*,$(BUILD)/corpus/$*,-max_total_time=$$((60 * $(FUZZ_MINUTES))))

@@ -6,10 +6,11 @@ CHECKS += check-format check-scripts check-tidy
 # CI has half an hour. `make check-full` goes deeper.
 ANALYSER_NODES ?= 50000
 check-full: export ANALYSER_NODES = 225000
+ANALYSER_LIMIT = -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 
 C_FILES = $(shell find include src cli python compat boards tests bench examples -name '*.[ch]' -o -name '*.cl')
 # $(call tidy_simd,SET,FLAGS[,FILES]) checks a set's wrappers through one file that includes them.
-tidy_simd = clang-tidy-19 --quiet src/cpu/finish/formulas.c $3 -- $2 -std=c11 -Wall -Wextra \
+tidy_simd = clang-tidy-19 --quiet src/cpu/finish/formulas.c $3 -- $2 -std=c11 -Wall -Wextra $(ANALYSER_LIMIT) \
 	-fno-caret-diagnostics -Isrc -Iinclude -DNNPOOL_HOSTED=1 '-DNNPOOL_SIMD_HEADER="cpu/simd/$1.h"'
 
 check-format: ## clang-format on all C and OpenCL C
@@ -29,4 +30,4 @@ check-tidy: peers $(VENV)/installed ## clang-tidy on all C
 		-DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 	@echo clang-tidy-19 && printf '%s\n' $(filter-out $(CROSS_ONLY),$(filter %.c,$(C_FILES))) | xargs -n 1 -P $(JOBS) \
 		clang-tidy-19 -p $(TREES)/tidy --quiet --extra-arg=-fno-caret-diagnostics \
-		$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES))
+		$(addprefix --extra-arg=,$(ANALYSER_LIMIT))

@@ -22,8 +22,8 @@ install: all ## Install under PREFIX=/usr/local, or stage that under DESTDIR=fol
 # The vector kernels define nothing public, and would take most of the time.
 abi-library:
 	@scripts/need.sh gcc libc6-dev cmake python3 abigail-tools ocl-icd-opencl-dev
-	$(call build,$(TREES)/abi,$(GCC) -DCMAKE_BUILD_TYPE=Debug -DNNPOOL_SIMD=OFF -DNNPOOL_CLI=OFF) \
-		--target nnpool_shared
+	$(call build,$(TREES)/abi,$(GCC) -DCMAKE_BUILD_TYPE=Debug -DNNPOOL_SIMD=OFF -DNNPOOL_CLI=OFF \
+		-DNNPOOL_WITHOUT_ISAS=portable) --target nnpool_shared
 
 ifeq ($(shell uname -m),x86_64)
 check-abi: abi-library $(VENV)/installed ## Against the baseline in abi/, the interface has only grown

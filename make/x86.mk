@@ -6,6 +6,9 @@ CHECKS += check-no-avx2 check-x86-tidy
 WITHOUT_AVX2 := qemu-x86_64 -cpu Penryn
 WITHOUT_SSE41 := qemu-x86_64 -cpu Conroe
 
+# These have code that only AVX-512 compiles.
+AVX512_BRANCHES := src/cpu/finish/requantise.c src/cpu/general/stream.c
+
 # Penryn has nothing beyond SSE4.1, and Conroe not even that.
 pool_photo = $(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/$1.npy --op avg --window 2
 
@@ -22,7 +25,7 @@ check-no-avx2: check-gcc ## The same binaries on emulated CPUs with only SSE4.1,
 
 check-x86-tidy: ## clang-tidy on the wrappers of AVX-512, SSE4.1 and plain C
 	@scripts/need.sh clang-tidy-19
-	$(call tidy_simd,avx512,-march=icelake-server,$(WIDTH_DEPENDENT))
+	$(call tidy_simd,avx512,-march=icelake-server,$(AVX512_BRANCHES))
 	$(call tidy_simd,sse41,-msse4.1)
 	$(call tidy_simd,portable)
 else
