@@ -360,7 +360,11 @@ static bool has_too_many_places(const reference_problem *problem) {
  */
 static bool may_go_tap_by_tap(const nnpool_desc *desc) {
     enum { MOST_READS = 128 };
-    if (desc->window[0] * desc->window[1] > MOST_READS * desc->stride[0] * desc->stride[1])
+    const int64_t *sizes = &desc->shape[desc->layout == NNPOOL_NCHW ? 2 : 1];
+    double reads = 1;
+    for (int i = 0; i < 2; i++)
+        reads *= fmin(desc->window[i], (double)sizes[i]) / desc->stride[i];
+    if (reads > MOST_READS)
         return false;
     nnpool_plan plan;
     for (int32_t kernel = 0; plan_on_next_kernel(desc, &kernel, &plan);)
