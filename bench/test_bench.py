@@ -277,7 +277,8 @@ def test_the_gain_over_the_release_is_summed_up_by_group(bench, name, of):
 
 def test_the_cap_holds_for_both_libraries(bench):
     _, rows = bench(CLEAN, release(TWIN), "--no-peers", "--isa=portable")
-    assert {(row["kernel"], row["release_kernel"]) for row in rows} == {("portable", "portable")}
+    kernels = {row[column] for row in rows for column in ("kernel", "release_kernel")}
+    assert {kernel.split("-")[0] for kernel in kernels} == {"portable"}
 
 
 ONE_CASE = ["--no-peers", "--dtype=f32", "--layout=nhwc"]
@@ -286,7 +287,7 @@ ONE_CASE = ["--no-peers", "--dtype=f32", "--layout=nhwc"]
 def test_a_cap_that_the_release_does_not_know_leaves_it_its_best(bench):
     flags = [release(IMPOSTOR), "--no-check", "--isa=portable", *ONE_CASE]
     _, (row,) = bench(table(HEADER, STEM), *flags)
-    assert (row["kernel"], row["release_kernel"]) == ("portable", "impostor")
+    assert (row["kernel"], row["release_kernel"]) == ("portable-general", "impostor")
 
 
 def test_a_release_that_is_wrong_gets_no_time(bench):

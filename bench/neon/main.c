@@ -12,7 +12,7 @@
 /* The naive reference takes minutes when emulated. It need only judge the outputs that differ from
  * the portable kernel's, which the tests hold to it. */
 static judge quick_judge(const problem *task) {
-    const nnpool_options options = {.struct_size = sizeof options, .isa = NNPOOL_ISA_PORTABLE};
+    const nnpool_options options = {.struct_size = sizeof options, .kernel = "portable"};
     judge referee = {.task = task, .expected = memory_take(task->geometry.output_bytes)};
     problem portable = *task;
     portable.options = &options;

@@ -66,7 +66,7 @@ static void pool(evaluation *e, const nnpool_step *step) {
     const uint32_t indices = with_indices.indices[with_indices.count - 1];
     nnpool_desc desc = *step->desc;
     memcpy(desc.shape, e->operands[input].shape, sizeof desc.shape);
-    const nnpool_options options = {.struct_size = sizeof options, .isa = NNPOOL_ISA_PORTABLE};
+    const nnpool_options options = {.struct_size = sizeof options, .kernel = "portable"};
     const nnpool_buffers buffers = {.struct_size = sizeof buffers,
                                     .input = e->data[input],
                                     .input_bytes = bytes_of(e, input),
