@@ -147,9 +147,9 @@ SPECIALISE(scan, SCANS)
 
 void nnpool_scan_by_call(const void *work) { scan_lines(work, true, ANY_KIND); }
 
+#if SIMD_EVERY_KIND && !SIMD_FEW_KINDS
 /* Indices and norms are common enough to merge in the loop. */
 ALWAYS_INLINE void scan_loaded(const struct scan *s, int kind) { scan_lines(s, true, kind); }
-#if SIMD_EVERY_KIND && !SIMD_FEW_KINDS
 COPY_FOR_KIND(scan_loaded, MAX, S64)
 COPY_FOR_KIND(scan_loaded, SUM, F64)
 #endif
