@@ -39,7 +39,7 @@ static nnpool_status pool(void **output, const struct trial *trial, const nnpool
         *output = buffers.output;
     else
         free(buffers.output);
-    return status;
+    return status == NNPOOL_NO_MEMORY ? out_of_memory(error) : status;
 }
 
 static bool same_outcome(const struct trial *trial, const struct group *a, const struct group *b) {

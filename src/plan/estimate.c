@@ -182,7 +182,8 @@ static float sliding_square(struct setting s) {
 static float portable(struct setting s) {
     const struct counts *c = s.c;
     const float converting = is_half(c->problem->dtype) ? cost.scalar_half : 0;
-    const float tap = converting + (c->problem->op >= NNPOOL_RMS ? cost.scalar_power : cost.scalar_tap);
+    const float tap =
+        converting + (c->problem->op >= NNPOOL_RMS ? cost.scalar_power : cost.scalar_tap);
     const float outputs = c->rows * c->axis[WIDTH].out * c->channels;
     return (outputs * ((c->taps * tap) + cost.scalar_output)) + blocks_cost(s, 0);
 }

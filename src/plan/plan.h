@@ -19,7 +19,7 @@ struct plan {
     uint8_t in_place, tail;
     /* Whether a call is no more than the first schedule's run on an input and an output. */
     bool is_plain;
-    bool is_placed; /* That, and the schedule's flag of the same name. */
+    bool is_placed;          /* That, and the schedule's flag of the same name. */
     uint8_t misaligned_bits; /* Of a tensor's address. */
     size_t workspace;
     struct problem problem;

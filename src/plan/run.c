@@ -153,8 +153,7 @@ ALWAYS_INLINE bool are_plain_buffers(const struct plan *plan, const nnpool_buffe
     const size_t in_bytes = (size_t)plan->problem.in_bytes;
     const size_t out_bytes = (size_t)plan->problem.out_bytes;
     return b->input_bytes >= in_bytes && b->output_bytes >= out_bytes &&
-           !((in | out) & plan->misaligned_bits) && out - in >= in_bytes &&
-           in - out >= out_bytes;
+           !((in | out) & plan->misaligned_bits) && out - in >= in_bytes && in - out >= out_bytes;
 }
 
 ALWAYS_INLINE nnpool_status run_plainly(const struct job *job) {
