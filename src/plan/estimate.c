@@ -95,7 +95,7 @@ static float far_cost(struct setting s) {
     const float rows = a[DEPTH].taps * a[HEIGHT].taps;
     const float row_bytes = at_most(a[WIDTH].in, a[WIDTH].extent) * pixel_bytes(s.c);
     const float all_bytes = rows * a[WIDTH].in * pixel_bytes(s.c);
-    if (rows * row_bytes > CACHE_BYTES / 2)
+    if (2 * rows * row_bytes > CACHE_BYTES)
         return cost.far_load;
     return all_bytes > CACHE_BYTES ? cost.far_load * at_most(a[WIDTH].stride / a[WIDTH].taps, 1)
                                    : 0;
