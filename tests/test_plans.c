@@ -87,6 +87,12 @@ static void every_problem_runs_without_workspace(void **state) {
     }
 }
 
+/* With ten times the height, a global sum may pass 32 bits, or a tile go to another kernel. */
+static bool may_step_up(const nnpool_desc *desc, const char *kernel) {
+    const bool is_global_sum = desc->flags & NNPOOL_GLOBAL && desc->op == NNPOOL_AVG;
+    return strstr(kernel, "-many_planes") || (is_global_sum && strstr(kernel, "-general"));
+}
+
 static void workspace_does_not_grow_with_height(void **state) {
     (void)state;
     rng random = {4};
@@ -105,11 +111,9 @@ static void workspace_does_not_grow_with_height(void **state) {
         for (int32_t kernel = 0; plan_on_next_kernel(&taller, &kernel, &plan);) {
             nnpool_options same = {.struct_size = sizeof same, .kernel = nnpool_plan_kernel(&plan)};
             nnpool_plan shorter = plan_for(&desc, &same);
-            /* Ten times the taps may take a global sum beyond 32 bits, which doubles its lanes. */
-            const bool may_widen = desc.flags & NNPOOL_GLOBAL && desc.op == NNPOOL_AVG &&
-                                   strstr(same.kernel, "-general");
             assert_in_range(nnpool_plan_workspace(&plan), 0,
-                            nnpool_plan_workspace(&shorter) * (may_widen ? 2 : 1));
+                            nnpool_plan_workspace(&shorter) *
+                                (may_step_up(&desc, same.kernel) ? 2 : 1));
         }
     }
 }
