@@ -60,7 +60,7 @@ nnpool_status nnpool_run_threads(const nnpool_plan *plan, const nnpool_buffers *
         if (!__builtin_mul_overflow(parts, part_bytes, &ours.workspace_bytes))
             ours.workspace = allocated = malloc(ours.workspace_bytes);
         if (!allocated)
-            return refuse(error, NNPOOL_NO_MEMORY, "workspace", -1, "could not be allocated");
+            return refuse(error, NNPOOL_NO_MEMORY, "workspace", -1, "not enough memory");
     }
     const nnpool_status status = nnpool_run_parallel(plan, &ours, threads, openmp_for, NULL, error);
     free(allocated);

@@ -61,7 +61,7 @@ static inline nnpool_status checked(const char *function, cl_int code, nnpool_er
 }
 
 static inline nnpool_status no_memory(const char *field, nnpool_error *error) {
-    refuse(error, NNPOOL_NO_MEMORY, ERROR_TEXT(field), -1, ERROR_TEXT("could not be allocated"));
+    refuse(error, NNPOOL_NO_MEMORY, ERROR_TEXT(field), -1, ERROR_TEXT("not enough memory"));
     return NNPOOL_NO_MEMORY;
 }
 
