@@ -35,6 +35,7 @@ add_custom_command(OUTPUT choices_table.c VERBATIM
           -DOUTPUT=choices_table.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS choices.txt ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 add_plain_test(choices test_choices SOURCES test_choices.c choices_table.c LIBRARIES nnpool)
+set_tests_properties(choices PROPERTIES SKIP_RETURN_CODE 77)
 
 if(NNPOOL_BOARD)
   add_subdirectory(firmware)

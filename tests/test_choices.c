@@ -183,7 +183,8 @@ static int list_available_sets(struct set sets[MOST_CELLS]) {
     int32_t isa = 0;
     const char *kernel = NULL;
     for (int32_t i = 0; count < MOST_CELLS && (kernel = nnpool_kernel_name(i, &isa)); i++) {
-        bool wanted = nnpool_isa_available(isa);
+        /* Where plain C has only the tap-by-tap kernel, there is nothing to choose. */
+        bool wanted = nnpool_isa_available(isa) && strcmp(kernel, "portable") != 0;
         for (int earlier = 0; earlier < count; earlier++)
             wanted = wanted && sets[earlier].isa != isa;
         if (!wanted)
@@ -252,7 +253,7 @@ static bool check(const struct row *header, const char *rows, const struct set *
                checked[column] ? "checked" : "skipped, as this build or CPU lacks it");
     if (faults)
         printf("%d faults. If the choices are meant, run `make record-choices`.\n", faults);
-    return count > 0 && faults == 0;
+    return faults == 0;
 }
 
 static void print_choices(const char *rows, const struct set *sets, int count) {
@@ -261,6 +262,8 @@ static void print_choices(const char *rows, const struct set *sets, int count) {
             printf("%s|%s|%s\n", row.cell[0], set->name, chosen_kernel(row.cell[0], set->isa));
 }
 
+enum { EXIT_SKIPPED = 77 };
+
 int main(int argc, char **argv) {
     struct row header;
     const char *rows = read_row((const char *)choices_table, &header);
@@ -268,6 +271,10 @@ int main(int argc, char **argv) {
         give_up("the table is empty", "it needs a header");
     struct set sets[MOST_CELLS];
     const int count = list_available_sets(sets);
+    if (count == 0) {
+        puts("skipped: this build has only one kernel");
+        return EXIT_SKIPPED;
+    }
     if (argc <= 1)
         return check(&header, rows, sets, count) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (argc > 2 || strcmp(argv[1], "--print") != 0) {
