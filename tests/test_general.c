@@ -119,6 +119,23 @@ static void tiles_under_tight_limits(void **state) {
     }
 }
 
+/* In place, only the channels of these can be cut to fit. */
+static void draw_wide_pixels(rng *random, nnpool_desc *desc) {
+    const int64_t sizes[] = {between(random, 8, 16), between(random, 8, 16)};
+    for (int i = 0; i < 2; i++) {
+        desc->window[i] = between(random, 2, 7);
+        desc->stride[i] = between(random, 1, 2);
+    }
+    set_shape(desc, 64 * (int64_t)between(random, 2, 5), 2, sizes);
+}
+
+static void wide_pixels_in_place(void **state) {
+    (void)state;
+    const trial tight = {
+        .draw_shape = draw_wide_pixels, .samples = true, .workspace_limit = 12 << 10};
+    assert_family_passes(GENERAL, tight, 15);
+}
+
 static void ladders_that_scan(void **state) {
     (void)state;
     assert_shapes_pass(draw_long_series, 15);
@@ -398,6 +415,7 @@ static void windows_up_to_255_need_at_most_4_mib(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(tiles_under_tight_limits),
+                                       cmocka_unit_test(wide_pixels_in_place),
                                        cmocka_unit_test(ladders_that_scan),
                                        cmocka_unit_test(folds),
                                        cmocka_unit_test(bins_of_narrow_pixels),

@@ -101,3 +101,16 @@ def test_the_sources_keep_the_rules(sources):
 def test_a_planted_include_is_found(sources, folder, line, header):
     planted = f"{folder}/planted.c"
     assert (planted, header) in forbidden_includes({**sources, planted: line})
+
+
+def test_the_core_includes_only_freestanding_headers(sources):
+    core = ("src/base/", "src/problem/", "src/cpu/", "src/plan/")
+    for_hosts = {"src/cpu/detect.c", "src/base/printf_like.h"}
+    used = {
+        header
+        for path, text in sources.items()
+        if path.startswith(core) and path not in for_hosts
+        for header in re.findall(r"#\s*include\s*<([^>]+)>", text)
+    }
+    of_the_compiler = {"arm_mve.h", "arm_neon.h", "immintrin.h", "smmintrin.h", "wasm_simd128.h"}
+    assert used - of_the_compiler <= {"float.h", "limits.h", "stdbool.h", "stddef.h", "stdint.h"}

@@ -266,7 +266,7 @@ enum {
 /* Whether this build has kernels for `isa` and this CPU can run them. */
 NNPOOL_API int32_t nnpool_isa_available(int32_t isa);
 
-/* The kernels of this build, counted from 0 in order of preference: the name, or NULL past the
+/* The kernels of this build, counted from 0: the name, or NULL past the
  * last. Writes the kernel's instruction set unless `isa` is NULL.
  * Names may change in any release. */
 NNPOOL_API const char *nnpool_kernel_name(int32_t index, int32_t *isa);
@@ -359,7 +359,7 @@ typedef struct nnpool_buffers {
 NNPOOL_API nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
                                     nnpool_error *error);
 
-/* Computes share `part` of `parts`, counted from 0. Parts write disjoint outputs and may run in any
+/* Computes part `part` of `parts`, counted from 0. Parts write disjoint outputs and may run in any
  * order or at once. Each is given the whole tensors, and a workspace of its own. */
 NNPOOL_API nnpool_status nnpool_run_part(const nnpool_plan *plan, const nnpool_buffers *buffers,
                                          int32_t part, int32_t parts, nnpool_error *error);

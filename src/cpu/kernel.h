@@ -32,8 +32,9 @@ struct job {
     ptrdiff_t in_origin, out_origin;
     char *workspace; /* Aligned to a cache line. */
     struct region region;
-    bool
-        is_whole; /* If set, the problem is the planned one, the region all of it, the origins 0. */
+    /* If set, the problem is the planned one, the region all of it, and the origins 0. If the
+     * schedule is placed too, all fields from `indices` to `region` may be left unset. */
+    bool is_whole;
 };
 
 static inline void run_job(const struct job *job) { job->schedule->run(job); }
@@ -60,7 +61,8 @@ enum family {
     FAMILY_SMALL_PLANES_3X3,
     FAMILY_PLANAR_WINDOW,
     /* The others are chosen by an estimate of their time. */
-    FAMILY_MANY_PLANES,
+    FIRST_ESTIMATED_FAMILY,
+    FAMILY_MANY_PLANES = FIRST_ESTIMATED_FAMILY,
     FAMILY_SLIDING_SQUARE,
     FAMILY_SMALL_WINDOW,
     FAMILY_LONG_REDUCTION,
@@ -123,8 +125,8 @@ struct kernel {
     uint8_t family, vector_bytes;
     bool whole_rows;   /* Whether its regions must span the output's width. */
     bool whole_pixels; /* And every channel. */
-    /* Whether it may be asked to run in place. It must then write outputs in memory order, each
-     * only after it has read that output's window. */
+    /* Whether it may be asked to run in place. It must then write each channel's outputs in memory
+     * order, each only after it has read that output's window. */
     bool in_place;
     uint8_t plane_grain; /* It takes as long over fewer planes as over this many bytes of them. */
     uint8_t children;    /* How many problems it hands on to other kernels. */

@@ -20,8 +20,8 @@ struct costs {
     float split_load, far_load;
     /* For each block, for the finish of a sum in it, and for each tap of its windows. */
     float block, block_finish, listed_tap;
-    /* small_window: the share of a tap that is left in an unrolled loop, and in a lone vector. */
-    float fixed_share, lone_share;
+    /* small_window: what multiplies a tap in an unrolled loop, and in a lone vector. */
+    float fixed_factor, lone_factor;
     /* For each wide pixel, vector of narrow ones, row of those, and row of a block. */
     float pixel, packing, narrow_row, row;
     /* long_reduction: for each window and run of taps; the same for narrow pixels. */
@@ -36,7 +36,7 @@ struct costs {
     float general_row, slice, group, general_pixel, table_column, general_setup;
     /* many_planes: moving a vector of bytes, words or floats; how much slower pieces of rows are; a
      * tile. */
-    float transposing[3], cut_rows_share, tile, short_transfer;
+    float transposing[3], cut_rows_factor, tile, short_transfer;
     /* With indices, or sums in order. */
     float ordered_tap, dequantising, ordered_output, border_output, search;
     float indexed_load, index, moved_index;
@@ -47,6 +47,7 @@ struct costs {
 // clang-format off
 static const struct costs cost = {
     .effort = {
+        /* tap, finish; long_tap, total; sliding_tap, sliding_rest; general_load, general_finish */
         [EFFORT_EXTREME] = {0.85F, 0.074F, 0.99F, 1.1F, 0.95F, 0.088F, 1.1F, 1},
         [EFFORT_WORD_EXTREME] = {1, 3, 1, 0.31F, 0.79F, 1, 1.2F, 1},
         [EFFORT_KEYED] = {1.5F, 6.6F, 1.3F, 0.47F, 1.1F, 5.7F, 1.4F, 6.2F},
@@ -58,14 +59,14 @@ static const struct costs cost = {
     },
     .split_load = 0.14F, .far_load = 0.16F,
     .block = 43, .block_finish = 5, .listed_tap = 0.96F,
-    .fixed_share = 0.73F, .lone_share = 1.2F,
+    .fixed_factor = 0.73F, .lone_factor = 1.2F,
     .pixel = 1.3F, .packing = 3, .narrow_row = 0.84F, .row = 9.5F,
     .window = 32, .run = 16, .fold = 74, .narrow_run = 18,
     .strip = 0.96F, .walk = 55, .distant_tap = 1.1F, .sliding_setup = 87,
     .lane_load = 1.3F, .pass_store = 1.9F, .scan = 1.8F,
     .ladder_load = 0.92F, .running = 8.7F, .pick = 5.7F, .bin = 2.5F, .general_fold = 580,
     .general_row = 6.6F, .slice = 660, .group = 2.4F, .general_pixel = 1.9F, .table_column = 29, .general_setup = 87,
-    .transposing = {4.1F, 4, 3.4F}, .cut_rows_share = 1.1F, .tile = 63, .short_transfer = 480,
+    .transposing = {4.1F, 4, 3.4F}, .cut_rows_factor = 1.1F, .tile = 63, .short_transfer = 480,
     .ordered_tap = 2.5F, .dequantising = 0.069F, .ordered_output = 4, .border_output = 39, .search = 120,
     .indexed_load = 7.5F, .index = 14, .moved_index = 4.4F,
     .scalar_tap = 5, .scalar_half = 6, .scalar_power = 60, .scalar_output = 30,

@@ -15,12 +15,12 @@ static struct axis_counts count_axis(const struct axis *a) {
     const float interior = (float)length(a->interior);
     const float border = out - interior;
     /* A border window has lost about a quarter of its taps. */
-    const float border_share = a->uneven ? 0 : border / out;
+    const float border_factor = a->uneven ? 0 : border / out;
     return (struct axis_counts){.in = (float)a->in,
                                 .out = out,
                                 .interior = interior,
                                 .taps =
-                                    at_least((float)most_inside(a) * (1 - (border_share / 4)), 1),
+                                    at_least((float)most_inside(a) * (1 - (border_factor / 4)), 1),
                                 .spans = border + (interior > 0 ? 1.0F : 0),
                                 .stride = a->uneven ? (float)a->in / out : (float)a->stride,
                                 .extent = (float)window_extent(a)};
@@ -119,13 +119,13 @@ static float small_window(struct setting s) {
         steps = (vectors * cost.packing) + cost.narrow_row;
     }
     const int64_t full_taps = most_taps(c->problem);
-    float share = goes_abreast ? 1 : cost.lone_share;
+    float factor = goes_abreast ? 1 : cost.lone_factor;
     if (full_taps == 4 || full_taps == 9)
-        share = cost.fixed_share;
-    const float border_share = pixel >= 4 * s.vector ? 1 : cost.lone_share;
+        factor = cost.fixed_factor;
+    const float border_factor = pixel >= 4 * s.vector ? 1 : cost.lone_factor;
     const float border_vectors = border * pieces(pixel, s.vector);
     const float tap = s.own->tap + split_cost(s, pixel) + far_cost(s);
-    const float loads = c->taps * ((vectors * share) + (border_vectors * border_share));
+    const float loads = c->taps * ((vectors * factor) + (border_vectors * border_factor));
     const float per_row = (loads * tap) + ((vectors + border_vectors) * s.own->finish) + steps +
                           (width->spans * cost.row);
     const float setup = pixel < s.vector ? cost.block : 0;
@@ -239,8 +239,9 @@ static float narrow_width(struct setting s, float pixel) {
     for (int32_t span = 5; span < 400 && (float)span < width->taps; span *= 4)
         loads += 5;
     const bool is_integer_sum = is_integer(s.c->problem->dtype) && !is_extremum(s.c->problem->op);
-    const bool runs = is_integer_sum && loads > 5 && !((int32_t)pixel & ((int32_t)pixel - 1));
-    float ladder = positions * pixel / s.vector * (runs ? cost.running : loads * cost.ladder_load);
+    const bool subtracts = is_integer_sum && loads > 5 && !((int32_t)pixel & ((int32_t)pixel - 1));
+    float ladder =
+        positions * pixel / s.vector * (subtracts ? cost.running : loads * cost.ladder_load);
     if (s.c->problem->axis[WIDTH].uneven)
         ladder += width->out * cost.bin;
     else if (width->stride > 1)
@@ -337,7 +338,7 @@ static float many_planes(struct setting s) {
                     at_most(tiles, a[i].in / a[i].extent / 4);
     const float outputs = a[DEPTH].out * a[HEIGHT].out * a[WIDTH].out;
     const float per_vector = cost.transposing[(int)c->element_bytes / 2 % 4];
-    const float slowed = cuts_rows(s) ? cost.cut_rows_share : 1;
+    const float slowed = cuts_rows(s) ? cost.cut_rows_factor : 1;
     const float moving = stacks * ((plane_pixels * repeated) + outputs) * per_vector * slowed;
     const float indices = c->problem->indices_bytes ? c->planes * outputs * cost.moved_index : 0;
     const float short_runs = outputs * c->element_bytes < 16 ? stacks * cost.short_transfer : 0;

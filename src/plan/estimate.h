@@ -1,4 +1,4 @@
-/* How long the kernels that take any window would need. Each is fastest on shapes that no simple
+/* How long a kernel would need, for most families. Each is fastest on shapes that no simple
  * rule describes, so the selector compares rough counts of their work. */
 #ifndef NNPOOL_ESTIMATE_H
 #define NNPOOL_ESTIMATE_H

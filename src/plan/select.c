@@ -62,7 +62,7 @@ ptrdiff_t nnpool_try_kernel(const struct selection *s, const struct kernel *kern
 }
 
 static bool is_for_its_class(const struct selection *s, const struct kernel *kernel) {
-    if (kernel->family >= FAMILY_MANY_PLANES || !is_allowed(s, kernel))
+    if (kernel->family >= FIRST_ESTIMATED_FAMILY || !is_allowed(s, kernel))
         return false;
     const bool is_fallback = kernel->isa != s->isa && thresholds_for(kernel->isa).has_few_kinds;
     return !is_fallback && nnpool_suits(kernel, s->problem);
@@ -75,7 +75,7 @@ static bool is_last_resort(const struct selection *s, const struct kernel *kerne
     return kernel->family == FAMILY_PORTABLE && !thresholds_for(s->isa).has_few_kinds;
 }
 
-/* Tries the kernels that take any window, the quickest first. */
+/* Tries the estimated families, the quickest first. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static ptrdiff_t select_by_estimate(const struct selection *s) {
     enum { MOST_CANDIDATES = 24 };
@@ -85,7 +85,7 @@ static ptrdiff_t select_by_estimate(const struct selection *s) {
     struct counts counts;
     nnpool_count(&counts, s->problem);
     for (const struct kernel *const *kernel = nnpool_kernels; *kernel; kernel++) {
-        if ((*kernel)->family < FAMILY_MANY_PLANES || !is_allowed(s, *kernel))
+        if ((*kernel)->family < FIRST_ESTIMATED_FAMILY || !is_allowed(s, *kernel))
             continue;
         candidates[count] = *kernel;
         times[count] = is_last_resort(s, *kernel) ? LAST : nnpool_estimate(&counts, *kernel);

@@ -5,8 +5,7 @@
 #include "cpu/kernel.h"
 
 /* Whether the kernel, if it is able to run the problem, is likely to be the fastest. False for the
- * families that take any window: see estimate.h.
- */
+ * families that estimate.h compares. */
 bool nnpool_suits(const struct kernel *kernel, const struct problem *problem);
 
 #endif

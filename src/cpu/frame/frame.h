@@ -12,6 +12,14 @@ static inline int plain_kind(const struct problem *p) {
     return KIND(p->op == NNPOOL_AVG ? REDUCE_SUM : REDUCE_SQUARES, p->dtype);
 }
 
+/* Whether the clamp or the activation cuts into the type's range. */
+static inline bool has_bounds(const struct problem *p) {
+    const struct finish *f = &p->finish;
+    if (!is_integer(p->dtype))
+        return f->low > -INFINITE || f->high < INFINITE;
+    return f->low_code > lowest_code(p->dtype) || f->high_code < highest_code(p->dtype);
+}
+
 /* For a sum of bytes, the cheapest kind for windows with this tally. */
 static inline int byte_sum_kind(const struct problem *p, struct tally tally) {
     return KIND(nnpool_is_short_sum(p, tally) ? REDUCE_SHORT_SUM : REDUCE_SUM, p->dtype);

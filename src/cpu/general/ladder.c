@@ -7,6 +7,8 @@
  *
  *     window of 39   [      16      ][      16      ][ 4 ] 1 1 1
  *
+ * Windows of 6, 7 and 9 take fewer loads from a single rung of threes.
+ *
  * A max or min lets its last entry overlap instead. Once entries lie several vectors apart, a scan
  * reduces any number of them, so the ladder's height does not grow with the window. */
 #include "cpu/general/tile.h"
@@ -45,8 +47,10 @@ ALWAYS_INLINE void fetch_strip(uintptr_t address) {
 ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
     const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3],
                                            m->from[4]};
-    const bool is_plain_c = SIMD_ISA == NNPOOL_ISA_PORTABLE;
-    const int unrolled = is_plain_c || dtype_of(kind) >= NNPOOL_S64 ? 1 : MOST_ENTRIES;
+    const bool has_places = dtype_of(kind) == NNPOOL_S64 || dtype_of(kind) == NNPOOL_PAIR;
+    const int unrolled = has_places || SIMD_ISA == NNPOOL_ISA_PORTABLE ? 1 : MOST_ENTRIES;
+    /* Only a sum takes entries from the lower rungs too. */
+    const bool may_have_more = is_sum(kind) || unrolled < MOST_ENTRIES;
     const struct loop rows = m->rows;
     const ptrdiff_t last = greater(m->bytes - STRIP_BYTES, 0);
     const int count = m->count;
@@ -63,7 +67,7 @@ ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
             for (int i = 1; i < unrolled; i++)
                 if (i < count)
                     lanes = merge_strip(lanes, few[i] + at, kind);
-            for (int i = unrolled; (is_sum(kind) || unrolled == 1) && i < count; i++)
+            for (int i = unrolled; may_have_more && i < count; i++)
                 lanes = merge_strip(lanes, m->from[i] + at, kind);
             store_state(to + x, lanes, ABREAST);
         }
@@ -90,9 +94,9 @@ struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixe
     const int64_t tap = (int64_t)width->dilation * pixel_bytes;
     const bool takes_fewer_in_threes = window <= 9 && window % RADIX;
     struct ladder_shape shape = {.radix = takes_fewer_in_threes ? 3 : RADIX, .span = 1};
-    shape.runs = window > MOST_ENTRIES && tap <= VECTOR_BYTES && !(tap & (tap - 1)) &&
-                 nnpool_running_sum_for(lane_kind(kind));
-    for (; !shape.runs && divide_up(window, shape.span) > MOST_ENTRIES;
+    shape.subtracts = window > MOST_ENTRIES && tap <= VECTOR_BYTES && !(tap & (tap - 1)) &&
+                      nnpool_running_sum_for(lane_kind(kind));
+    for (; !shape.subtracts && divide_up(window, shape.span) > MOST_ENTRIES;
          shape.span *= shape.radix, shape.rungs++) {
         const int64_t entry_step = shape.span * tap;
         shape.scans = entry_step >= STRIP_BYTES && divide_up(window, shape.span) > MOST_UNSCANNED;
@@ -309,7 +313,7 @@ static bool merge_windows(const struct tile *t, struct padded_rows rows, ptrdiff
     return is_last_pass;
 }
 
-static void subtract_totals(const struct tile *t, struct padded_rows rows) {
+static void sum_by_totals(const struct tile *t, struct padded_rows rows) {
     const ptrdiff_t tap = t->width.dilation * t->pixel_bytes;
     nnpool_running_sum_for(t->lanes.kind)(
         &(struct running_sum){rows.first + rows.skipped, result_buffer(t, 1), result_buffer(t, 0),
@@ -326,8 +330,8 @@ struct rows nnpool_climb(const struct tile *t, const char *input, ptrdiff_t z, s
                                    (window_start(width, xs.end - 1) - start + 1) * t->pixel_bytes};
     rows.all_bytes = ((length(ys) - 1) * t->layout->pitch) + rows.row_bytes;
     struct rows results = {&t->lanes, result_buffer(t, 0), t->layout->pitch, t->pixel_bytes};
-    if (t->ladder.runs)
-        subtract_totals(t, rows);
+    if (t->ladder.subtracts)
+        sum_by_totals(t, rows);
     else if (merge_windows(t, rows, z, ys))
         results.first = NULL;
     if (!picks_outputs(t))

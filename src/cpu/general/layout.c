@@ -14,11 +14,10 @@ enum {
     WINDOWS_PER_TILE = 6,
 };
 
-#include <stdlib.h>
 /* The sizes that can shrink. */
 enum knob { CHANNELS, COLUMNS, TILE_ROWS, BAND_ROWS, SLICES, KNOBS };
 
-struct draft {
+struct tile_draft {
     const struct problem *p;
     const struct general_layout *fixed; /* What has been chosen already. */
     struct axis width;
@@ -56,11 +55,13 @@ static int64_t round_of(const struct axis *a) {
     return group == 1 ? 1 : least(group * lattice.period, a->out);
 }
 
-static int64_t pixel_of(const struct draft *d) { return d->size[CHANNELS] * lane_bytes(d->kind); }
+static int64_t pixel_of(const struct tile_draft *d) {
+    return d->size[CHANNELS] * lane_bytes(d->kind);
+}
 
 /* ---- Bytes ---- */
 
-static int64_t pitch_of(const struct draft *d) {
+static int64_t pitch_of(const struct tile_draft *d) {
     const struct axis *a = &d->width;
     int64_t pixels = inputs_for(a, d->size[COLUMNS]);
     if (d->fixed->along == ALONG_LADDER) {
@@ -87,7 +88,7 @@ struct buffers {
     int64_t slices, rows, result, results, table, tables;
 };
 
-static void size_results(struct buffers *b, const struct draft *d) {
+static void size_results(struct buffers *b, const struct tile_draft *d) {
     const int64_t pixel = pixel_of(d);
     const int64_t output_row = d->size[COLUMNS] * pixel;
     /* The finish reads whole vectors of outputs, and loops run on to whole strips. */
@@ -119,7 +120,7 @@ static void size_results(struct buffers *b, const struct draft *d) {
     b->result = padded_to(b->result, CACHE_LINE);
 }
 
-static struct buffers buffers_of(const struct draft *d) {
+static struct buffers buffers_of(const struct tile_draft *d) {
     const struct axis *a = d->p->axis;
     struct buffers b = {.pitch = pitch_of(d)};
     if (!only_picks(&a[DEPTH])) {
@@ -140,7 +141,7 @@ static struct buffers buffers_of(const struct draft *d) {
     return b;
 }
 
-static int64_t bytes_of(const struct draft *d) {
+static int64_t bytes_of(const struct tile_draft *d) {
     const struct buffers b = buffers_of(d);
     return b.slices + b.rows + (b.results * b.result) + (b.tables * b.table);
 }
@@ -156,7 +157,7 @@ static float pass_cost(const struct axis *a, int64_t band) {
 }
 
 /* The same for all passes together. */
-static float cost_of(const struct draft *d) {
+static float cost_of(const struct tile_draft *d) {
     enum { LADDER_COST = 12, FINISH_COST = 3, CALL_COST = 300 };
     const struct axis *a = d->p->axis;
     const float columns = (float)d->size[COLUMNS];
@@ -179,8 +180,20 @@ static float cost_of(const struct draft *d) {
 
 /* ---- Shrinking ---- */
 
-/* In place, outputs must be written in memory order. So only the outermost thing may be cut. */
-static bool may_cut(const struct draft *d, enum knob knob, const struct request *request) {
+/* Whether some channels' outputs fall only on those channels' inputs, and no tile repeats any. */
+static bool channels_stay_apart(const struct tile_draft *d) {
+    const struct problem *p = d->p;
+    bool apart = p->channels % lanes_per_vector(d->kind) == 0 &&
+                 p->batch.in_step % p->pixel_bytes == 0 && p->batch.out_step % p->pixel_bytes == 0;
+    for (int i = 0; i < AXES; i++)
+        apart &=
+            p->axis[i].in_step % p->pixel_bytes == 0 && p->axis[i].out_step % p->pixel_bytes == 0;
+    return apart;
+}
+
+/* In place, each channel's outputs must be written in memory order. So of the axes, only the
+ * outermost may be cut. */
+static bool may_cut(const struct tile_draft *d, enum knob knob, const struct request *request) {
     const struct axis *a = d->p->axis;
     if (knob == CHANNELS && d->size[CHANNELS] < 2 * lanes_per_vector(d->kind))
         return false;
@@ -188,10 +201,12 @@ static bool may_cut(const struct draft *d, enum knob knob, const struct request 
         return false;
     if (!request->in_place || knob == SLICES || knob == BAND_ROWS)
         return true;
-    return knob != CHANNELS && a[DEPTH].out == 1 && (knob == TILE_ROWS || a[HEIGHT].out == 1);
+    if (knob == CHANNELS)
+        return channels_stay_apart(d);
+    return a[DEPTH].out == 1 && (knob == TILE_ROWS || a[HEIGHT].out == 1);
 }
 
-static struct draft shrunk(struct draft d, enum knob knob) {
+static struct tile_draft shrunk(struct tile_draft d, enum knob knob) {
     const int64_t lanes = lanes_per_vector(d.kind);
     d.size[knob] =
         knob == CHANNELS ? padded_to(d.size[knob] / 2, lanes) : most(d.size[knob] * 2 / 3, 1);
@@ -201,15 +216,15 @@ static struct draft shrunk(struct draft d, enum knob knob) {
 
 /* Takes the step that costs least for what it saves, unless it raises the cost by over `tolerance`.
  */
-static bool shrink(struct draft *d, const struct request *request, float tolerance) {
+static bool shrink(struct tile_draft *d, const struct request *request, float tolerance) {
     const int64_t bytes = bytes_of(d);
     const float cost = cost_of(d);
-    struct draft best = *d;
+    struct tile_draft best = *d;
     float best_price = tolerance;
     for (int knob = 0; knob < KNOBS; knob++) {
         if (d->size[knob] == 1 || !may_cut(d, knob, request))
             continue;
-        const struct draft next = shrunk(*d, knob);
+        const struct tile_draft next = shrunk(*d, knob);
         const float saved = (float)(bytes - bytes_of(&next)) / (float)bytes;
         const float price = saved > 0 ? ((cost_of(&next) / cost) - 1) / saved : INFINITE;
         if (price < best_price) {
@@ -221,7 +236,7 @@ static bool shrink(struct draft *d, const struct request *request, float toleran
     return best_price < tolerance;
 }
 
-static void start_draft(struct draft *d, const struct request *request) {
+static void start_draft(struct tile_draft *d, const struct request *request) {
     const struct problem *p = d->p;
     const struct axis *width = &d->width;
     const enum along along = d->fixed->along;
@@ -258,7 +273,7 @@ static void start_draft(struct draft *d, const struct request *request) {
 
 ptrdiff_t nnpool_lay_out(struct general_layout *layout, const struct problem *p,
                          const struct request *request, int kind) {
-    struct draft d = {p, layout, trimmed(&p->axis[WIDTH]), kind, {0}};
+    struct tile_draft d = {p, layout, trimmed(&p->axis[WIDTH]), kind, {0}};
     if (p->pixel_bytes > MOST_WORKSPACE && request->in_place)
         return UNABLE;
     start_draft(&d, request);

@@ -31,7 +31,7 @@ static struct fours fours_along(ptrdiff_t elements, int kind) {
                           {last * size, last * lane}};
 }
 
-static ptrdiff_t reach_of(struct loop loop) { return (loop.count - 1) * loop.in_step; }
+static ptrdiff_t last_offset(struct loop loop) { return (loop.count - 1) * loop.in_step; }
 
 /* Whether a run's own vectors fill a four better than those of the runs beside it. */
 static bool vectors_go_abreast(ptrdiff_t elements, ptrdiff_t runs, int kind) {
@@ -65,14 +65,15 @@ static void scan_runs(struct scan *s, const struct loop loops[3], bool along_run
     s->fours = fours_of(loops[2]);
     s->outer = loops[1];
     const ptrdiff_t last_tap = (taps - 1) * s->tap_step;
-    const ptrdiff_t reach = last_tap + reach_of(loops[1]) + reach_of(loops[2]) + (lanes * size);
+    const ptrdiff_t bytes_read =
+        last_tap + last_offset(loops[1]) + last_offset(loops[2]) + (lanes * size);
     for (ptrdiff_t i = 0; i < loops[0].count; i++)
         for (ptrdiff_t next = 0; next < elements; next += lanes) {
             const ptrdiff_t first = greater(lesser(next, elements - lanes), 0);
             s->pivot = pivot + (i * loops[0].in_step) + (first * size);
             s->to = to + (i * loops[0].out_step) + (first * lane);
             s->real_bytes = 0;
-            if (s->source->end && elements < lanes && s->source->end - s->pivot < reach) {
+            if (s->source->end && elements < lanes && s->source->end - s->pivot < bytes_read) {
                 s->real_bytes = elements * size;
                 nnpool_scan_by_call(s);
             } else {

@@ -2,27 +2,27 @@
  * exactly, even after they wrap, so a window is the difference of two running totals.
  *
  * A total is the one a vector earlier, plus the vector of pixels that ends with it. That sum comes
- * from doubling: each round adds what lies twice as far back as the last round did. */
+ * from doubling: each step adds what lies twice as far back as the last one did. */
 #include "cpu/general/tile.h"
 
-enum { MOST_ROUNDS = 5 };
-_Static_assert(2 << MOST_ROUNDS >= VECTOR_BYTES, "the rounds must span a vector");
+enum { MOST_DOUBLINGS = 5 };
+_Static_assert(2 << MOST_DOUBLINGS >= VECTOR_BYTES, "the doublings must span a vector");
 
-ALWAYS_INLINE void run_totals(const struct running_sum *work, int kind) {
+ALWAYS_INLINE void subtract_totals(const struct running_sum *work, int kind) {
     const struct running_sum r = *work;
     const int lane = lane_bytes(kind);
-    vec before[MOST_ROUNDS] = {0};
+    vec before[MOST_DOUBLINGS] = {0};
     vec totals = v_zero();
     v_store(r.totals, totals);
     for (ptrdiff_t at = 0; at < r.bytes + r.window_bytes; at += VECTOR_BYTES) {
         vec sums = v_load(r.from + at);
         UNROLL
-        for (int round = 0; round < MOST_ROUNDS; round++) {
-            const int distance = 2 << round;
+        for (int level = 0; level < MOST_DOUBLINGS; level++) {
+            const int distance = 2 << level;
             if (distance < lane || distance >= VECTOR_BYTES || UNLIKELY(distance < r.pixel_bytes))
                 continue;
-            const vec earlier = v_shift_in(before[round], sums, distance);
-            before[round] = sums;
+            const vec earlier = v_shift_in(before[level], sums, distance);
+            before[level] = sums;
             sums = v_add(sums, earlier, lane);
         }
         totals = v_add(totals, sums, lane);
@@ -36,13 +36,13 @@ ALWAYS_INLINE void run_totals(const struct running_sum *work, int kind) {
             v_store(r.to + at + x, v_sub(v_load(ends + at + x), v_load(starts + at + x), lane));
     }
 }
-COPY_FOR_KIND(run_totals, SHORT_SUM, S16)
-COPY_FOR_KIND(run_totals, SUM, S32)
+COPY_FOR_KIND(subtract_totals, SHORT_SUM, S16)
+COPY_FOR_KIND(subtract_totals, SUM, S32)
 
 loop_function *nnpool_running_sum_for(int kind) {
     switch (kind) {
-        CASE_FOR_KIND(run_totals, SHORT_SUM, S16)
-        CASE_FOR_KIND(run_totals, SUM, S32)
+        CASE_FOR_KIND(subtract_totals, SHORT_SUM, S16)
+        CASE_FOR_KIND(subtract_totals, SUM, S32)
     default: return NULL;
     }
 }

@@ -3,15 +3,14 @@
  * the same. */
 #include "cpu/general/lines.h"
 
-/* A leg under way. */
-struct cursor {
+struct leg_state {
     const char *at;
     ptrdiff_t tap_step;
     struct spacing spacing;
     struct state lanes;
 };
 
-ALWAYS_INLINE void take_tap(struct cursor *c, int kind) {
+ALWAYS_INLINE void take_tap(struct leg_state *c, int kind) {
     OPAQUE(c->at);
     UNROLL
     for (ptrdiff_t v = 0; v < ABREAST; v++)
@@ -20,9 +19,9 @@ ALWAYS_INLINE void take_tap(struct cursor *c, int kind) {
     c->at += c->tap_step;
 }
 
-ALWAYS_INLINE struct cursor start_leg(const struct scan *s, const char *first, ptrdiff_t tap_step,
-                                      ptrdiff_t lead, int kind) {
-    struct cursor c = {first, tap_step, s->fours.in, neutral_four(kind)};
+ALWAYS_INLINE struct leg_state start_leg(const struct scan *s, const char *first,
+                                         ptrdiff_t tap_step, ptrdiff_t lead, int kind) {
+    struct leg_state c = {first, tap_step, s->fours.in, neutral_four(kind)};
     for (; lead; lead--)
         take_tap(&c, kind);
     return c;
@@ -36,7 +35,7 @@ ALWAYS_INLINE void put_four(char *to, struct spacing spacing, struct state windo
 }
 
 /* At an axis's end, a group has nothing beyond its pivot. */
-ALWAYS_INLINE void put_backwards(const struct scan *s, struct cursor c, char *to, int kind) {
+ALWAYS_INLINE void put_backwards(const struct scan *s, struct leg_state c, char *to, int kind) {
     for (ptrdiff_t output = s->outputs - 1, rest = s->back.rest; output >= 0; output--) {
         put_four(to + (output * s->to_step), s->fours.out, c.lanes);
         if (rest-- > 0)
@@ -45,12 +44,13 @@ ALWAYS_INLINE void put_backwards(const struct scan *s, struct cursor c, char *to
 }
 
 ALWAYS_INLINE void scan_four(const struct scan *s, const char *pivot, char *to, int kind) {
-    struct cursor c = start_leg(s, pivot - s->tap_step, -s->tap_step, s->back.lead, kind);
+    struct leg_state c = start_leg(s, pivot - s->tap_step, -s->tap_step, s->back.lead, kind);
     if (!s->forth.lead && !s->forth.rest) {
         put_backwards(s, c, to, kind);
         return;
     }
-    /* The last output's half comes first. Those that the axis's start cuts short share one. */
+    /* halves[n] is for the output that has n more after it. The first few outputs, which the axis's
+     * start may cut short, all have the half that is left in the registers. */
     struct state halves[MOST_SHORT_GROUP];
     for (struct state *half = halves; half < halves + s->back.rest; half++) {
         store_state(half, c.lanes, ABREAST);
@@ -59,6 +59,7 @@ ALWAYS_INLINE void scan_four(const struct scan *s, const char *pivot, char *to, 
     struct state half = c.lanes;
 
     c = start_leg(s, pivot, s->tap_step, s->forth.lead, kind);
+    /* Once fewer outputs than this are left, the axis's end has stopped the forward leg. */
     const ptrdiff_t last_to_grow = s->outputs - s->forth.rest;
     for (ptrdiff_t left = s->outputs - 1;; left--, to += s->to_step) {
         put_four(to, s->fours.out, merge_fours(c.lanes, half, kind));

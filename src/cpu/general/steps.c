@@ -69,14 +69,6 @@ static int kind_for(const struct problem *p) {
     return is_short && nnpool_scan_for(short_sum) ? short_sum : plain;
 }
 
-static bool clamps(const struct problem *p) {
-    const struct finish *f = &p->finish;
-    if (!is_integer(p->dtype))
-        return f->low > -INFINITE || f->high < INFINITE;
-    return !f->requantises &&
-           (f->low_code > lowest_code(p->dtype) || f->high_code < highest_code(p->dtype));
-}
-
 ptrdiff_t nnpool_choose_steps(struct schedule *schedule, const struct problem *p,
                               const struct request *request) {
     /* An f64 holds the sum of this many integers exactly. */
@@ -94,12 +86,12 @@ ptrdiff_t nnpool_choose_steps(struct schedule *schedule, const struct problem *p
     const enum along along = along_for(p, kind);
     const bool reads_slices = along == ALONG_SCAN || along == ALONG_FOLD ||
                               (along == ALONG_NOTHING && !only_picks(&p->axis[DEPTH]));
-    *layout = (struct general_layout){.along = (uint8_t)along,
-                                      .division = (uint8_t)nnpool_division_for(p, kind),
-                                      .has_rows = !only_picks(&p->axis[HEIGHT]) || !reads_slices,
-                                      /* A scan writes its outputs backwards. */
-                                      .needs_no_finish =
-                                          !is_sum(kind) && lane_type(kind) == p->dtype &&
-                                          p->op != NNPOOL_LP && !clamps(p) && !request->in_place};
+    *layout = (struct general_layout){
+        .along = (uint8_t)along,
+        .division = (uint8_t)nnpool_division_for(p, kind),
+        .has_rows = !only_picks(&p->axis[HEIGHT]) || !reads_slices,
+        /* A scan writes its outputs backwards. */
+        .needs_no_finish = !is_sum(kind) && lane_type(kind) == p->dtype && p->op != NNPOOL_LP &&
+                           (p->finish.requantises || !has_bounds(p)) && !request->in_place};
     return nnpool_lay_out(layout, p, request, kind);
 }

@@ -48,7 +48,7 @@ struct ladder_shape {
     ptrdiff_t span;    /* The taps in an entry of the top rung. */
     ptrdiff_t entries; /* How many of those a window holds. */
     bool scans;        /* Whether they are so many that a scan reduces them. */
-    bool runs;         /* Whether running totals take the place of all that. */
+    bool subtracts;    /* Whether running totals take the place of all that. */
 };
 
 struct tile {

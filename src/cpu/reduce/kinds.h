@@ -7,7 +7,28 @@
 #include "cpu/schedule.h"
 
 // clang-format off
-/* A cell says which instruction sets have the loop for the kind. The columns are named below.
+/* The columns of the table below. */
+#define ANY_TAPS(a, ...) a /* small_window: any window; sliding_square: 3x3 */
+#define FIXED_WIDE(a, b, ...) b /* unrolled, on wide pixels */
+#define FIXED_TAPS(a, b, c, ...) c /* other unrolled loops */
+#define PAIRS(a, b, c, d, ...) d /* planar_window: 2 wide */
+#define THREES(a, b, c, d, e, ...) e /* 3 wide, and small_planes_3x3 */
+#define SHORT_ROWS(a, b, c, d, e, f, ...) f /* two rows to a vector */
+#define FIVES(a, b, c, d, e, f, g, ...) g /* sliding_square: 5x5 */
+#define LONG_WINDOWS(a, b, c, d, e, f, g, h, ...) h /* long_reduction */
+#define PLANES(a, b, c, d, e, f, g, h, i, ...) i /* planar_global */
+#define IN_ORDER(a, b, c, d, e, f, g, h, i, j, ...) j /* ordered */
+#define INDEXED(a, b, c, d, e, f, g, h, i, j, k, ...) k /* its search */
+#define AVERAGES(a, b, c, d, e, f, g, h, i, j, k, l, ...) l /* finishing totals */
+#define CODES(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m /* requantising */
+#define STREAMS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n /* general: scans in registers */
+#define SHORT_SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, ...) o /* on the stack */
+#define LOADS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) p /* loads by a call */
+#define SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, ...) q /* in the loop */
+#define LANE_KINDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, ...) r /* merging */
+#define PUTS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s) s /* finishing */
+
+/* A cell says which instruction sets have the loop for the kind.
  *
  *                     ALL  NAR  TOP  BIG  WID  FUL  NO
  *     AVX2, NEON       x    x    x    x    x    x
@@ -79,26 +100,6 @@
     ROW(__VA_ARGS__, F32) ROW(__VA_ARGS__, F64) ROW(__VA_ARGS__, F16) ROW(__VA_ARGS__, BF16)
 #define EACH_INTEGER(ROW, ...) \
     ROW(__VA_ARGS__, S8) ROW(__VA_ARGS__, U8) ROW(__VA_ARGS__, S16) ROW(__VA_ARGS__, U16)
-
-#define ANY_TAPS(a, ...) a /* small_window: any window; sliding_square: 3x3 */
-#define FIXED_WIDE(a, b, ...) b /* unrolled, on wide pixels */
-#define FIXED_TAPS(a, b, c, ...) c /* other unrolled loops */
-#define PAIRS(a, b, c, d, ...) d /* planar_window: 2 wide */
-#define THREES(a, b, c, d, e, ...) e /* 3 wide, and small_planes_3x3 */
-#define SHORT_ROWS(a, b, c, d, e, f, ...) f /* two rows to a vector */
-#define FIVES(a, b, c, d, e, f, g, ...) g /* sliding_square: 5x5 */
-#define LONG_WINDOWS(a, b, c, d, e, f, g, h, ...) h /* long_reduction */
-#define PLANES(a, b, c, d, e, f, g, h, i, ...) i /* planar_global */
-#define IN_ORDER(a, b, c, d, e, f, g, h, i, j, ...) j /* ordered */
-#define INDEXED(a, b, c, d, e, f, g, h, i, j, k, ...) k /* its search */
-#define AVERAGES(a, b, c, d, e, f, g, h, i, j, k, l, ...) l /* finishing totals */
-#define CODES(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m /* requantising */
-#define STREAMS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n /* general: scans in registers */
-#define SHORT_SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, ...) o /* on the stack */
-#define LOADS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) p /* loads by a call */
-#define SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, ...) q /* in the loop */
-#define LANE_KINDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, ...) r /* merging */
-#define PUTS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s) s /* finishing */
 // clang-format on
 
 #define CELL_ALL(...) __VA_ARGS__

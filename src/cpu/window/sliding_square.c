@@ -112,13 +112,6 @@ static NEVER_INLINE void prepare_finish(struct walker *s, ptrdiff_t columns, ptr
     s->constants[columns][rows] = constants_for(s->job, tally, &s->spares[columns][rows]);
 }
 
-static bool has_bounds(const struct problem *p) {
-    const struct finish *f = &p->finish;
-    if (!is_integer(p->dtype))
-        return f->low > -INFINITE || f->high < INFINITE;
-    return f->low_code > lowest_code(p->dtype) || f->high_code < highest_code(p->dtype);
-}
-
 static void pool(const struct job *job) {
     const struct problem *p = job->problem;
     struct walker s;

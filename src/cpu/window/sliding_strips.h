@@ -112,7 +112,11 @@ ALWAYS_INLINE void enter_padding(struct cursor *c, const char *padding) {
     c->outer[0] = c->outer[1] = (struct outer_tap){padding, 0};
 }
 
-/* Takes in all rows of the strip's first windows but the last. */
+/* Takes in all rows of the strip's first windows but the last. At either edge the taps that are
+ * inside come first, so only the outer ones can be padding:
+ *
+ *     5x5, one column lost     in  second  third  outer[0]  (outer[1])
+ */
 ALWAYS_INLINE void start_strip(struct cursor *c, const struct walk *w, const char *padding,
                                ptrdiff_t at, int count, int reach, int kind) {
     c->in = w->in + at;
@@ -133,6 +137,7 @@ ALWAYS_INLINE void start_strip(struct cursor *c, const struct walk *w, const cha
     ptrdiff_t lead = (2 * (ptrdiff_t)reach) + lesser(w->first_overhang, 0);
     do {
         OPAQUE(lead);
+        /* A band that starts in the bottom row has too few rows left to lead with. */
         if (reach > 1 && lead < w->first_overhang)
             enter_padding(c, padding);
         step(c, NULL, false, count, reach, kind);

@@ -107,6 +107,11 @@ static NEVER_INLINE void transfer_short(const struct transfer *t, bool to_tile, 
 }
 
 static inline void transfer(const struct transfer *t, bool to_tile, int size) {
+    if (t->elements == 1 && size == 4 && !to_tile) { /* As after global pooling. */
+        for (ptrdiff_t i = 0; i < LANES; i++)
+            copy_bytes(t->planes + t->offsets[i], t->tile + (4 * i), 4);
+        return;
+    }
     (t->elements * size < SEGMENT_BYTES ? transfer_short : transfer_squares)(t, to_tile, size);
 }
 
