@@ -20,6 +20,7 @@ struct costs {
     float split_load, far_load;
     /* For each block, for the finish of a sum in it, and for each tap of its windows. */
     float block, block_finish, listed_tap;
+    float first_listed_tap; /* What a tap adds to a call, judged from instruction counts. */
     /* small_window: what multiplies a tap in an unrolled loop, and in a lone vector. */
     float fixed_factor, lone_factor;
     /* For each wide pixel, vector of narrow ones, row of those, and row of a block. */
@@ -58,7 +59,7 @@ static const struct costs cost = {
         [EFFORT_WORD_SUM] = {2.2F, 9.8F, 2.1F, 0.57F, 3.3F, 5.3F, 0.92F, 13},
     },
     .split_load = 0.14F, .far_load = 0.16F,
-    .block = 43, .block_finish = 5, .listed_tap = 0.96F,
+    .block = 43, .block_finish = 5, .listed_tap = 0.96F, .first_listed_tap = 2,
     .fixed_factor = 0.73F, .lone_factor = 1.2F,
     .pixel = 1.3F, .packing = 3, .narrow_row = 0.84F, .row = 9.5F,
     .window = 32, .run = 16, .fold = 74, .narrow_run = 18,

@@ -128,7 +128,7 @@ static float small_window(struct setting s) {
     const float loads = c->taps * ((vectors * factor) + (border_vectors * border_factor));
     const float per_row = (loads * tap) + ((vectors + border_vectors) * s.own->finish) + steps +
                           (width->spans * cost.row);
-    const float setup = pixel < s.vector ? cost.block : 0;
+    const float setup = (pixel < s.vector ? cost.block : 0) + (c->taps * cost.first_listed_tap);
     return (c->rows * per_row) + blocks_cost(s, cost.listed_tap) + setup;
 }
 

@@ -47,9 +47,17 @@ struct sweep {
 struct window {
     struct finisher f;
     const ptrdiff_t *offsets;
-    ptrdiff_t across, down;
+    ptrdiff_t across[3], down[3];
     int taps;
 };
+
+/* Arm cannot scale a byte offset as it loads, and GCC would add it twice for each vector. */
+ALWAYS_INLINE ptrdiff_t doubled(ptrdiff_t offset) {
+    offset *= 2;
+    if (SIMD_ISA == NNPOOL_ISA_NEON)
+        OPAQUE(offset);
+    return offset;
+}
 
 /* `fixed_taps` is the window's taps if that is a constant, otherwise 0. */
 ALWAYS_INLINE struct window window_of(const struct sweep *s, int fixed_taps) {
@@ -57,8 +65,10 @@ ALWAYS_INLINE struct window window_of(const struct sweep *s, int fixed_taps) {
     if (fixed_taps) {
         const struct window_layout *layout = layout_in(s->job->schedule);
         w.f.has_ties = fixed_taps % 2 == 0;
-        w.across = layout->square.across;
-        w.down = layout->square.down;
+        w.across[1] = layout->square.across;
+        w.down[1] = layout->square.down;
+        w.across[2] = doubled(w.across[1]);
+        w.down[2] = doubled(w.down[1]);
     } else {
         w.offsets = s->offsets;
         w.taps = s->taps;
@@ -68,12 +78,12 @@ ALWAYS_INLINE struct window window_of(const struct sweep *s, int fixed_taps) {
 
 ALWAYS_INLINE ptrdiff_t fixed_offset(const struct window *w, int tap, int taps) {
     const int side = taps == 4 ? 2 : 3;
-    return (tap / side * w->down) + (tap % side * w->across);
+    return w->down[tap / side] + w->across[tap % side];
 }
 
 ALWAYS_INLINE vec pool_fixed(const struct window *w, const char *in, int taps, int kind) {
     OPAQUE(in);
-    struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + w->across, kind);
+    struct state state = taps % 2 ? one_tap(in, kind) : two_taps(in, in + w->across[1], kind);
     UNROLL
     for (int i = 2 - (taps % 2); i < taps; i += 2)
         state = merge(
