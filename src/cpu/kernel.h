@@ -100,13 +100,19 @@ enum {
 };
 
 /* Each band of sliding_square reads its neighbours' rows again, so it is as tall as the caches
- * allow. A prefetcher follows some 32 pages at once, and rows that lie whole pages apart compete
- * for the ways of one set. With narrow vectors, arithmetic costs more than either. */
+ * allow. A prefetcher follows some 32 pages at once. Rows whose step is a large power of two fall
+ * into few of the first cache's sets, whose ways the input's rows share with the output's. With
+ * narrow vectors, arithmetic costs more than either. */
 static inline ptrdiff_t sliding_band_rows(ptrdiff_t row_step, int vector_bytes) {
-    enum { PAGE = 4096 };
+    enum { PAGE = 4096, PREFETCHED_ROWS = 14 };
+    const bool has_12_ways = vector_bytes == 64; /* Older CPUs have 8. */
     if (vector_bytes <= 16 || row_step < PAGE / 2)
         return 32;
-    return row_step % PAGE ? 14 : 5;
+    if (row_step % PAGE == 0)
+        return has_12_ways ? 5 : 3;
+    if (row_step % (PAGE / 2) == 0)
+        return has_12_ways ? 10 : 6;
+    return row_step % (PAGE / 4) == 0 && !has_12_ways ? 6 : PREFETCHED_ROWS;
 }
 
 /* The input of a kernel with stages is cut into this many shares. */
