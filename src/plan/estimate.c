@@ -109,6 +109,8 @@ static float small_window(struct setting s) {
     float vectors = width->interior * pieces(pixel, s.vector);
     float steps = width->interior * cost.pixel;
     bool goes_abreast = pixel >= 4 * s.vector;
+    const int64_t full_taps = most_taps(c->problem);
+    const bool is_unrolled = full_taps == 4 || full_taps == 9;
     if (width->stride == 1 && width->interior * pixel >= s.vector) {
         vectors = pieces(width->interior * pixel, s.vector);
         steps = 0;
@@ -116,11 +118,10 @@ static float small_window(struct setting s) {
     } else if (pixel < s.vector) {
         const float windows = 1 + whole((s.vector - pixel) / (width->stride * pixel));
         vectors = pieces(width->interior, windows);
-        steps = (vectors * cost.packing) + cost.narrow_row;
+        steps = (vectors * cost.packing * (is_unrolled ? cost.fixed_factor : 1)) + cost.narrow_row;
     }
-    const int64_t full_taps = most_taps(c->problem);
     float factor = goes_abreast ? 1 : cost.lone_factor;
-    if (full_taps == 4 || full_taps == 9)
+    if (is_unrolled)
         factor = cost.fixed_factor;
     const float border_factor = pixel >= 4 * s.vector ? 1 : cost.lone_factor;
     const float border_vectors = border * pieces(pixel, s.vector);

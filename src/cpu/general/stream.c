@@ -95,7 +95,7 @@ ALWAYS_INLINE void stream(const struct scan *work, int slots, int kind) {
 ALWAYS_INLINE void stream_5(const struct scan *s, int kind) { stream(s, 5, kind); }
 SPECIALISE(stream_5, STREAMS)
 
-/* With fewer registers only one line would fit, which is slower than the scan. */
+/* With fewer registers only one line would fit, which is slower than a scan. */
 #if SIMD_REGISTERS >= 32
 ALWAYS_INLINE void stream_9(const struct scan *s, int kind) { stream(s, 9, kind); }
 ALWAYS_INLINE void stream_13(const struct scan *s, int kind) { stream(s, MOST_SLOTS, kind); }
@@ -104,6 +104,9 @@ SPECIALISE(stream_13, STREAMS)
 #endif
 
 loop_function *nnpool_stream_for(int kind, ptrdiff_t window) {
+    /* It saves loads and stores but takes more instructions, which narrow vectors cannot afford. */
+    if (VECTOR_BYTES == 16)
+        return NULL;
 #if SIMD_REGISTERS >= 32
     if (window > 5 && window <= MOST_SLOTS)
         return window <= 9 ? stream_9_for(kind) : stream_13_for(kind);
