@@ -127,8 +127,8 @@ if(NNPOOL_IS_LITTLE_ENDIAN AND NOT NNPOOL_FREESTANDING AND NOT (NNPOOL_NEON_IS_O
 endif()
 
 nnpool_check_target(NNPOOL_IS_CORTEX_M "__ARM_ARCH_PROFILE == 'M'")
-if(NNPOOL_IS_CORTEX_M)
-  set(mcu_sources float.c integer.c layer.c long_average.c window_2d.c)
+if(NNPOOL_IS_CORTEX_M OR (NNPOOL_FREESTANDING AND NOT isa_definitions))
+  set(mcu_sources float.c integer.c layer.c long_average.c requantise.c sweep.c window_2d.c)
   list(TRANSFORM mcu_sources PREPEND cpu/masked/)
   nnpool_add_objects(nnpool_mcu ${mcu_sources})
   target_compile_options(nnpool_mcu PRIVATE ${NNPOOL_MCU_OPTIONS})

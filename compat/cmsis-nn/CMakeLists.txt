@@ -1,5 +1,5 @@
 # It holds its own copy of the loops, so that firmware links this library alone.
-set(loops integer.c layer.c long_average.c)
+set(loops integer.c layer.c long_average.c sweep.c)
 list(TRANSFORM loops PREPEND ${PROJECT_SOURCE_DIR}/src/cpu/masked/)
 add_library(nnpool_cmsis_nn STATIC buffer_size.c pool.c ${loops})
 add_library(nnpool::cmsis_nn ALIAS nnpool_cmsis_nn)

@@ -1,8 +1,8 @@
 /* MEAN's and REDUCE_MAX's arguments, checked and put as a layer for the microcontroller loops. */
 #include "nnpool/reduce.h"
 
-#include "base/element.h"
 #include "cpu/masked/layer.h"
+#include "cpu/masked/q31.h"
 
 enum { MOST_REDUCE_BYTES = (1 << 30) - 1 };
 
@@ -47,33 +47,73 @@ static bool is_mean(const nnpool_mean_params *p, int dtype) {
            is_code(p->input_zero_point, dtype) && is_code(p->output_zero_point, dtype);
 }
 
-static int64_t scaled_mean(int64_t x, int32_t multiplier, int shift) {
-    const int64_t most = (int64_t)1 << (60 - greater(shift, 0));
-    x = x > most ? most : x;
-    x = (x < -most ? -most : x) * ((int64_t)1 << greater(shift, 0));
+struct mean {
+    struct sum_finish finish;
+    int32_t multiplier, shift; /* With the division by the number of values in them. */
+    int32_t offset, low, high;
+    int64_t bias;
+};
+
+struct mean_layer {
+    struct layer layer;
+    struct mean mean;
+};
+
+/* The same product as multiply_q31(), in two halves. */
+static int64_t wide_mean(int64_t x, int32_t multiplier, int shift) {
+    /* A product that has come this far saturates, unless its multiplier is 0. */
+    const int64_t most = INT64_C(1) << 59;
+    for (; shift > 0 && x < most && x > -most; shift--)
+        x *= 2;
     x = ((x >> 31) * multiplier) + ((((x & INT32_MAX) * multiplier) + (1 << 30)) >> 31);
-    return shift < 0 ? (x + ((int64_t)1 << (-shift - 1)) - (x < 0)) >> -shift : x;
+    return shift < 0 ? (x + (INT64_C(1) << (-shift - 1)) - (x < 0)) >> -shift : x;
 }
 
-static nnpool_reduce_status reduce_mean(const nnpool_reduce_shape *shape,
-                                        const nnpool_mean_params *p, const char *in, char *out,
-                                        int dtype) {
-    struct layer layer;
-    if (!is_mean(p, dtype) || !set_reduction(&layer, shape, in, out, dtype_bytes(dtype)))
+static int32_t mean_of_sum(const struct sum_finish *finish, int64_t sum) {
+    const struct mean *m = (const struct mean *)finish;
+    const int64_t x = sum + m->bias;
+    const int64_t scaled = m->shift <= 0 && x == (int32_t)x
+                               ? multiply_q31((int32_t)x, m->multiplier, -m->shift, true)
+                               : wide_mean(x, m->multiplier, m->shift);
+    return code_within(scaled + m->offset, m->low, m->high);
+}
+
+/* TFLite raises the multiplier by up to log2(count) bits before it divides. Long division saves the
+ * flash of a 64-bit one. */
+static void divide_multiplier(struct mean *m, const nnpool_mean_params *params, int32_t count) {
+    int32_t rest = params->multiplier % count;
+    m->multiplier = params->multiplier / count;
+    m->shift = params->shift;
+    for (int32_t left = count / 2; left && m->shift > -31; left /= 2, m->shift--) {
+        const bool carries = 2 * rest >= count;
+        rest = (2 * rest) - (carries ? count : 0);
+        m->multiplier = (2 * m->multiplier) + carries;
+    }
+}
+
+static void mean_strip_s8(const struct strip *strip) {
+    nnpool_mcu_sum_s8(strip, &((const struct mean_layer *)strip->layer)->mean.finish);
+}
+
+static void mean_strip_s16(const struct strip *strip) {
+    nnpool_mcu_sum_s16(strip, &((const struct mean_layer *)strip->layer)->mean.finish);
+}
+
+ALWAYS_INLINE nnpool_reduce_status reduce_mean(const nnpool_reduce_shape *shape,
+                                               const nnpool_mean_params *params, const char *in,
+                                               char *out, int dtype) {
+    struct mean_layer m;
+    if (!is_mean(params, dtype) || !set_reduction(&m.layer, shape, in, out, dtype_bytes(dtype)))
         return NNPOOL_REDUCE_INVALID;
-    int raised = 0;
-    while (shape->reduced >> (raised + 1) && raised < 31 + p->shift)
-        raised++;
-    const int32_t multiplier = (int32_t)(((int64_t)p->multiplier << raised) / shape->reduced);
-    for (int32_t i = 0; i < shape->outer; i++, in += layer.height.in_step, out += layer.bytes)
-        for (ptrdiff_t at = 0; at < layer.bytes; at += dtype_bytes(dtype)) {
-            int64_t x = 0;
-            for (int32_t tap = 0; tap < shape->reduced; tap++)
-                x += load_code(in + (tap * layer.bytes) + at, dtype) - p->input_zero_point;
-            x = scaled_mean(x, multiplier, p->shift - raised) + p->output_zero_point;
-            x = x < lowest_code(dtype) ? lowest_code(dtype) : x;
-            store_code(out + at, x > highest_code(dtype) ? highest_code(dtype) : (int32_t)x, dtype);
-        }
+    m.layer.reduction = REDUCE_AWAY;
+    m.layer.pool = dtype == NNPOOL_S8 ? mean_strip_s8 : mean_strip_s16;
+    m.mean.finish.code_of = mean_of_sum;
+    m.mean.bias = -(int64_t)params->input_zero_point * shape->reduced;
+    m.mean.offset = params->output_zero_point;
+    m.mean.low = lowest_code(dtype);
+    m.mean.high = highest_code(dtype);
+    divide_multiplier(&m.mean, params, shape->reduced);
+    nnpool_mcu_pool(&m.layer, in, out);
     return NNPOOL_REDUCE_OK;
 }
 

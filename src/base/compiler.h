@@ -10,14 +10,28 @@
 #define NNPOOL_HOSTED 0
 #endif
 
+/* Without GNU C there are only the plain loops. -DNNPOOL_GNU_C=0 tries that on any compiler. */
+#ifndef NNPOOL_GNU_C
+#ifdef __GNUC__
+#define NNPOOL_GNU_C 1
+#else
+#define NNPOOL_GNU_C 0
+#endif
+#endif
+
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #define NNPOOL_INSTRUMENTED
 #endif
 #endif
 
-/* Instrumented, the specialised loops take many minutes to compile. Shared, they check the same. */
-#if defined(NNPOOL_INSTRUMENTED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if !NNPOOL_GNU_C
+#define ALWAYS_INLINE static inline
+#define UNROLL
+/* Instrumented, the specialised loops take many minutes to compile. Shared, they check the same.
+ * Unoptimised, each copy would keep all of its branches. */
+#elif defined(NNPOOL_INSTRUMENTED) || defined(__SANITIZE_ADDRESS__) ||                             \
+    defined(__SANITIZE_THREAD__) || !defined(__OPTIMIZE__)
 #define ALWAYS_INLINE static inline __attribute__((unused))
 #define UNROLL
 #else
@@ -26,17 +40,25 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+#if NNPOOL_GNU_C
 /* Hides how a pointer moves. The compiler then adds each tap's offset to it, and does not keep and
  * advance a pointer for every tap. */
 #define OPAQUE(pointer) __asm__("" : "+r"(pointer))
-
 #define NEVER_INLINE __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
 /* <string.h> is not freestanding, but every compiler needs these two anyway. */
 #define copy_bytes __builtin_memcpy
 #define fill_bytes __builtin_memset
+#else
+#include <string.h>
+#define OPAQUE(pointer) (void)(pointer)
+#define NEVER_INLINE
+#define UNLIKELY(condition) (condition)
+#define copy_bytes memcpy
+#define fill_bytes memset
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline ptrdiff_t lesser(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 static inline ptrdiff_t greater(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }

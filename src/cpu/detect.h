@@ -4,15 +4,16 @@
 
 #include <stdbool.h>
 
+#include "base/compiler.h"
 #include "nnpool/nnpool.h"
 
 /* A Cortex-M build has the kernels of at most one of its two extensions. */
-#if defined(__ARM_FEATURE_MVE) && !defined(__ARM_BIG_ENDIAN)
+#if NNPOOL_GNU_C && defined(__ARM_FEATURE_MVE) && !defined(__ARM_BIG_ENDIAN)
 #define NNPOOL_HAS_HELIUM 1
 #define NNPOOL_HAS_HELIUM_FLOAT (__ARM_FEATURE_MVE & 2)
 #else
 #define NNPOOL_HAS_HELIUM 0
-#if defined(__ARM_FEATURE_DSP) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_BIG_ENDIAN)
+#if NNPOOL_GNU_C && defined(__ARM_FEATURE_DSP) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_BIG_ENDIAN)
 #define NNPOOL_HAS_DSP 1
 #endif
 #endif

@@ -38,7 +38,7 @@
 #define IF_PORTABLE(kernel)
 #endif
 
-#if NNPOOL_HAS_DSP || NNPOOL_HAS_HELIUM
+#if NNPOOL_HAS_DSP || NNPOOL_HAS_HELIUM || !(NNPOOL_HOSTED || NNPOOL_HAS_VECTORS)
 #define IF_MASKED(kernel) kernel
 #else
 #define IF_MASKED(kernel)

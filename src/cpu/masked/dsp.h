@@ -5,7 +5,8 @@
 
 #include "base/dtype.h"
 
-enum { MOST_LANES = 4 };
+#define HAS_MASKS 0
+enum { HAS_PARTS = true, MOST_LANES = 4 };
 
 typedef uint32_t vector;
 typedef uint32_t quotients;
@@ -19,6 +20,11 @@ ALWAYS_INLINE int vector_bytes(int dtype) {
     return 4;
 }
 
+ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
+    (void)of_sums;
+    return dtype_bytes(dtype);
+}
+
 ALWAYS_INLINE vector splat(int32_t code, int dtype) {
     return dtype == NNPOOL_S8 ? (uint8_t)code * 0x01010101U : (uint16_t)code * 0x00010001U;
 }
@@ -29,24 +35,16 @@ ALWAYS_INLINE vector load(const char *from, int part, int dtype) {
         copy_bytes(&word, from, sizeof word);
         return word;
     }
-    if (dtype == NNPOOL_S8 && part == 1)
-        return (uint8_t)from[0];
-    uint16_t half;
-    copy_bytes(&half, from, sizeof half);
-    /* The last byte is the third, or else lands in a lane that is not stored. */
-    return dtype == NNPOOL_S8 ? half | ((vector)(uint8_t)from[part - 1] << 16) : half;
+    return dtype == NNPOOL_S8 ? *(const uint8_t *)from : *(const uint16_t *)from;
 }
 
 ALWAYS_INLINE void store(char *to, vector v, int part, int dtype) {
-    const uint16_t half = (uint16_t)v;
     if (!part)
         copy_bytes(to, &v, sizeof v);
-    else if (dtype == NNPOOL_S8 && part == 1)
-        to[0] = (char)v;
+    else if (dtype == NNPOOL_S8)
+        *(uint8_t *)to = (uint8_t)v;
     else
-        copy_bytes(to, &half, sizeof half);
-    if (dtype == NNPOOL_S8 && part == 3)
-        to[2] = (char)(v >> 16);
+        *(uint16_t *)to = (uint16_t)v;
 }
 
 /* In each lane, a >= b ? yes : no. */
@@ -71,6 +69,10 @@ ALWAYS_INLINE vector smaller(vector a, vector b, int dtype) { return choose(a, b
 ALWAYS_INLINE struct sums no_sums(void) { return (struct sums){0, 0}; }
 
 ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int dtype) {
+    if (part) {
+        s.even += (uint32_t)(dtype == NNPOOL_S8 ? *(const int8_t *)tap : *(const int16_t *)tap);
+        return s;
+    }
     const vector v = load(tap, part, dtype);
     if (dtype == NNPOOL_S16)
         return (struct sums){s.even + (uint32_t)(int16_t)v, s.odd + (uint32_t)((int32_t)v >> 16)};
@@ -79,6 +81,10 @@ ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int 
             : "=&r"(next.even), "=r"(next.odd)
             : "r"(s.even), "r"(s.odd), "r"(v));
     return next;
+}
+
+ALWAYS_INLINE void clear_totals(int32_t *totals) {
+    totals[0] = totals[1] = totals[2] = totals[3] = 0;
 }
 
 ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
@@ -95,9 +101,9 @@ ALWAYS_INLINE int lane_of(int channel, int dtype) {
     return channel;
 }
 
+/* A reciprocal must stay below 2^31. */
 ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
-    (void)taps;
-    return dtype == NNPOOL_S8 ? 24 : 31;
+    return dtype == NNPOOL_S8 ? 24 : 31 + (taps > 2);
 }
 
 ALWAYS_INLINE uint32_t low_halves(uint32_t low, uint32_t high) {
@@ -106,25 +112,32 @@ ALWAYS_INLINE uint32_t low_halves(uint32_t low, uint32_t high) {
     return both;
 }
 
-/* Leaves the quotients of two 16-bit sums in bytes 1 and 3. */
-ALWAYS_INLINE uint32_t scale_pair(uint32_t pair, int32_t reciprocal) {
-    uint32_t low, high;
+/* Leaves the quotient of the low 16-bit sum in byte 1. */
+ALWAYS_INLINE uint32_t scale_low(uint32_t pair, int32_t reciprocal) {
+    uint32_t low;
     __asm__("smlawb %0, %1, %2, %3" : "=r"(low) : "r"(reciprocal), "r"(pair), "r"(128));
-    __asm__("smlawt %0, %1, %2, %3" : "=r"(high) : "r"(reciprocal), "r"(pair), "r"(128));
-    return low_halves(low, high) & 0xFF00FF00U;
+    return low;
 }
 
-ALWAYS_INLINE uint32_t scale_word(uint32_t sum, int32_t reciprocal) {
+/* And that of the high one in byte 3. */
+ALWAYS_INLINE uint32_t scale_pair(uint32_t pair, int32_t reciprocal) {
+    uint32_t high;
+    __asm__("smlawt %0, %1, %2, %3" : "=r"(high) : "r"(reciprocal), "r"(pair), "r"(128));
+    return low_halves(scale_low(pair, reciprocal), high) & 0xFF00FF00U;
+}
+
+ALWAYS_INLINE uint32_t scale_word(uint32_t sum, int32_t reciprocal, int bits) {
     uint32_t quotient;
-    __asm__("smmulr %0, %1, %2" : "=r"(quotient) : "r"(sum << 1), "r"(reciprocal));
+    __asm__("smmulr %0, %1, %2" : "=r"(quotient) : "r"(sum << (32 - bits)), "r"(reciprocal));
     return quotient;
 }
 
-ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int dtype) {
-    (void)bits;
+ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int part, int dtype) {
     if (dtype == NNPOOL_S8)
-        return (scale_pair(s.even, reciprocal) >> 8) | scale_pair(s.odd, reciprocal);
-    return low_halves(scale_word(s.even, reciprocal), scale_word(s.odd, reciprocal));
+        return part ? scale_low(s.even, reciprocal) >> 8
+                    : (scale_pair(s.even, reciprocal) >> 8) | scale_pair(s.odd, reciprocal);
+    const uint32_t even = scale_word(s.even, reciprocal, bits);
+    return part ? even : low_halves(even, scale_word(s.odd, reciprocal, bits));
 }
 
 ALWAYS_INLINE quotients even_of(quotients a, quotients b, int32_t zero_point, int dtype) {

@@ -6,7 +6,8 @@
 
 #include "base/dtype.h"
 
-enum { MOST_LANES = 16 };
+#define HAS_MASKS 1
+enum { HAS_PARTS = true, MOST_LANES = 16, HALF_VECTOR = 8 };
 
 typedef int8x16_t vector;
 
@@ -19,6 +20,11 @@ typedef struct sums quotients;
 ALWAYS_INLINE int vector_bytes(int dtype) {
     (void)dtype;
     return 16;
+}
+
+/* Sums take half a vector at a time, as a second mask would be loaded anew for every tap. */
+ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
+    return of_sums ? HALF_VECTOR : vector_bytes(dtype) - dtype_bytes(dtype);
 }
 
 /* GCC 12 takes a masked store to write every lane, and deletes earlier stores to the others. */
@@ -54,24 +60,33 @@ ALWAYS_INLINE vector smaller(vector a, vector b, int dtype) {
 
 ALWAYS_INLINE struct sums no_sums(void) { return (struct sums){vdupq_n_s16(0), vdupq_n_s16(0)}; }
 
-/* The mask for the half of a part that starts at byte `half`. Widened, each byte takes two. */
-ALWAYS_INLINE mve_pred16_t half_mask(int part, int half) {
-    return vctp16q((uint32_t)greater(part - half, 0));
+/* Widened, each byte of a part takes two. */
+ALWAYS_INLINE mve_pred16_t half_mask(int part) { return vctp16q((uint32_t)part); }
+
+ALWAYS_INLINE int16x8_t add_wide(int16x8_t a, int16x8_t b, int dtype) {
+    return dtype == NNPOOL_S8 ? a + b : (int16x8_t)((int32x4_t)a + (int32x4_t)b);
 }
 
-ALWAYS_INLINE int16x8_t add_half(int16x8_t sum, const char *tap, int part, int half, int dtype) {
+ALWAYS_INLINE int16x8_t load_half(const char *tap, int part, int dtype) {
     if (dtype == NNPOOL_S8) {
-        const int8_t *from = (const int8_t *)(tap + half);
-        return sum + (part ? vldrbq_z_s16(from, half_mask(part, half)) : vldrbq_s16(from));
+        const int8_t *from = (const int8_t *)tap;
+        return part ? vldrbq_z_s16(from, half_mask(part)) : vldrbq_s16(from);
     }
-    const int16_t *from = (const int16_t *)(tap + half);
-    return (int16x8_t)((int32x4_t)sum +
-                       (part ? vldrhq_z_s32(from, half_mask(part, half)) : vldrhq_s32(from)));
+    const int16_t *from = (const int16_t *)tap;
+    return (int16x8_t)(part ? vldrhq_z_s32(from, half_mask(part)) : vldrhq_s32(from));
 }
 
 ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int dtype) {
-    return (struct sums){add_half(s.low, tap, part, 0, dtype),
-                         add_half(s.high, tap, part, 8, dtype)};
+    s.low = add_wide(s.low, load_half(tap, part, dtype), dtype);
+    if (!part)
+        s.high = add_wide(s.high, load_half(tap + HALF_VECTOR, WHOLE, dtype), dtype);
+    return s;
+}
+
+ALWAYS_INLINE void clear_totals(int32_t *totals) {
+    UNROLL
+    for (int i = 0; i < MOST_LANES; i += 4)
+        vstrwq_s32(totals + i, vdupq_n_s32(0));
 }
 
 ALWAYS_INLINE void add_words(int32_t *totals, int32x4_t words) {
@@ -94,21 +109,25 @@ ALWAYS_INLINE int lane_of(int channel, int dtype) {
 
 /* 15 bits, which fit the lanes of s8 sums, are exact for up to 11 taps. */
 ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
-    return dtype == NNPOOL_S8 && taps <= 11 ? 15 : 31;
+    if (dtype == NNPOOL_S8)
+        return taps <= 11 ? 15 : 31;
+    return 31 + (taps > 2);
 }
 
 ALWAYS_INLINE int16x8_t scale_half(int16x8_t sum, int32_t reciprocal, int bits, int dtype) {
-    if (dtype == NNPOOL_S16)
+    if (dtype == NNPOOL_S16 && bits == 31)
         return (int16x8_t)vqrdmulhq_n_s32((int32x4_t)sum, reciprocal);
+    if (dtype == NNPOOL_S16)
+        return (int16x8_t)vrmulhq_s32((int32x4_t)sum, vdupq_n_s32(reciprocal));
     if (bits == 15)
         return vqrdmulhq_n_s16(sum, (int16_t)reciprocal);
     return vmovntq_s32((int16x8_t)vqrdmulhq_n_s32(vmovlbq_s16(sum), reciprocal),
                        vqrdmulhq_n_s32(vmovltq_s16(sum), reciprocal));
 }
 
-ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int dtype) {
+ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int part, int dtype) {
     return (quotients){scale_half(s.low, reciprocal, bits, dtype),
-                       scale_half(s.high, reciprocal, bits, dtype)};
+                       part ? s.high : scale_half(s.high, reciprocal, bits, dtype)};
 }
 
 /* Right for s16 too, as only the low half of its lanes is stored. */
@@ -122,22 +141,52 @@ ALWAYS_INLINE quotients even_of(quotients a, quotients b, int32_t zero_point, in
     return (quotients){even_half(a.low, b.low, zero_point), even_half(a.high, b.high, zero_point)};
 }
 
-ALWAYS_INLINE void store_half(char *to, int16x8_t q, int part, int half, int dtype) {
+ALWAYS_INLINE void store_half(char *to, int16x8_t q, int part, int dtype) {
     if (part)
         keep_earlier_stores();
     if (part && dtype == NNPOOL_S8)
-        vstrbq_p_s16((int8_t *)(to + half), q, half_mask(part, half));
+        vstrbq_p_s16((int8_t *)to, q, half_mask(part));
     else if (part)
-        vstrhq_p_s32((int16_t *)(to + half), (int32x4_t)q, half_mask(part, half));
+        vstrhq_p_s32((int16_t *)to, (int32x4_t)q, half_mask(part));
     else if (dtype == NNPOOL_S8)
-        vstrbq_s16((int8_t *)(to + half), q);
+        vstrbq_s16((int8_t *)to, q);
     else
-        vstrhq_s32((int16_t *)(to + half), (int32x4_t)q);
+        vstrhq_s32((int16_t *)to, (int32x4_t)q);
 }
 
 ALWAYS_INLINE void store_quotients(char *to, quotients q, int part, int dtype) {
-    store_half(to, q.low, part, 0, dtype);
-    store_half(to, q.high, part, 8, dtype);
+    store_half(to, q.low, part, dtype);
+    if (!part)
+        store_half(to + HALF_VECTOR, q.high, WHOLE, dtype);
+}
+
+/* For pixels of `bytes` that are `step` apart. Lanes beyond the part repeat the first. */
+ALWAYS_INLINE vector gather_offsets(ptrdiff_t bytes, ptrdiff_t step, int part, int dtype) {
+    const uint8x16_t byte = vidupq_n_u8(0, 1);
+    const uint8x16_t pixel =
+        vmulhq_u8(vaddq_u8(byte, byte), vdupq_n_u8((uint8_t)((128 / bytes) + 1)));
+    const uint8x16_t all = vmlaq_n_u8(byte, pixel, (uint8_t)(step - bytes));
+    const uint8x16_t offsets = vpselq_u8(all, vdupq_n_u8(0), vctp8q((uint32_t)part));
+    return dtype == NNPOOL_S8 ? (vector)offsets : (vector)vmovlbq_u8(offsets);
+}
+
+ALWAYS_INLINE vector gather(const char *from, vector offsets, int dtype) {
+    if (dtype == NNPOOL_S8)
+        return vldrbq_gather_offset_s8((const int8_t *)from, (uint8x16_t)offsets);
+    return (vector)vldrhq_gather_offset_s16((const int16_t *)from, (uint16x8_t)offsets);
+}
+
+/* The even lanes go to `low`, and the odd ones to `high`. */
+ALWAYS_INLINE struct sums add_gathered(struct sums s, vector v, int dtype) {
+    const bool s8 = dtype == NNPOOL_S8;
+    s.low = add_wide(s.low, s8 ? vmovlbq_s8(v) : (int16x8_t)vmovlbq_s16((int16x8_t)v), dtype);
+    s.high = add_wide(s.high, s8 ? vmovltq_s8(v) : (int16x8_t)vmovltq_s16((int16x8_t)v), dtype);
+    return s;
+}
+
+ALWAYS_INLINE vector narrow_gathered(quotients q, int dtype) {
+    return dtype == NNPOOL_S8 ? vmovntq_s16((vector)q.low, q.high)
+                              : (vector)vmovntq_s32(q.low, (int32x4_t)q.high);
 }
 
 #endif

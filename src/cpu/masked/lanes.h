@@ -3,22 +3,26 @@
  * `dtype` is a constant, s8 or s16. `part` is WHOLE, or how many bytes of a vector there are: no
  * other byte is read or written. Each header defines:
  *
+ *   HAS_PARTS, largest_part         whether a vector has several lanes; the most bytes in a part
+ *   HAS_MASKS                       whether a part can be more than one lane
  *   vector_bytes, vector, splat, load, store, larger, smaller
  *   struct sums, no_sums, add_tap   a vector's sums, in lanes twice as wide as its own
- *   add_lanes, lane_of              add sums to 32-bit totals; where a channel's total is
+ *   clear_totals, add_lanes         32-bit totals of sums
+ *   lane_of                         where a channel's total is
  *   reciprocal_bits, scale          floor(sum * reciprocal / 2^bits + 1/2), as `quotients`
  *   even_of                         the first quotient if even from a zero point, else the second
  *   store_quotients
+ *
+ * With HAS_MASKS it also defines these, for a vector that holds several pixels:
+ *
+ *   gather_offsets, gather          where each lane is, within 256 bytes; those lanes
+ *   add_gathered, narrow_gathered   its sums, in an order of their own; their quotients as a vector
  */
 #ifndef NNPOOL_MCU_LANES_H
 #define NNPOOL_MCU_LANES_H
 
 #include "base/dtype.h"
 #include "cpu/detect.h"
-
-#ifndef NNPOOL_SIZE_FIRST
-#define NNPOOL_SIZE_FIRST 0
-#endif
 
 enum { WHOLE = 0 };
 
@@ -29,6 +33,11 @@ enum { WHOLE = 0 };
 #else
 #include "cpu/masked/plain.h"
 #endif
+
+ALWAYS_INLINE ptrdiff_t vectors_in(ptrdiff_t bytes, int dtype) {
+    return (ptrdiff_t)(dtype == NNPOOL_S8 ? (size_t)bytes / (size_t)vector_bytes(NNPOOL_S8)
+                                          : (size_t)bytes / (size_t)vector_bytes(NNPOOL_S16));
+}
 
 /* Otherwise the compiler keeps a pointer for each tap, and spills. */
 ALWAYS_INLINE const char *opaque(const char *pointer) {

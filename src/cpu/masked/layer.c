@@ -1,18 +1,64 @@
 /* Cuts a layer into strips, so that the loops see only real taps and one divisor. */
 #include "cpu/masked/layer.h"
 
-ALWAYS_INLINE struct taps taps_of(const struct slide *s, ptrdiff_t o) {
-    const struct axis axis = {
-        .in = s->in, .window = s->window, .stride = s->stride, .dilation = 1, .pad_before = s->pad};
-    return clipped_taps(&axis, o);
+/* Neighbouring outputs of one axis that have the same number of taps, a stride apart. */
+struct alike {
+    ptrdiff_t first, taps, outputs;
+};
+
+ALWAYS_INLINE struct alike alike_from(const struct slide *s, ptrdiff_t o) {
+    const ptrdiff_t start = (o * s->stride) - s->pad;
+    const ptrdiff_t room = s->in - start;
+    if (start < 0 || room < s->window) {
+        const ptrdiff_t first = greater(start, 0);
+        return (struct alike){first, lesser(room, s->window) - (first - start), 1};
+    }
+    /* Some cores have no division, and most layers need none. */
+    ptrdiff_t outputs = s->out - o;
+    while ((outputs - 1) * s->stride > room - s->window)
+        outputs--;
+    return (struct alike){start, s->window, outputs};
 }
 
-/* How many outputs from `o` on have as many taps as it has, a stride apart. */
-ALWAYS_INLINE ptrdiff_t alike(const struct slide *s, ptrdiff_t o, struct taps taps) {
-    if (taps.count != s->window || !s->stride)
-        return 1;
-    const size_t room = (size_t)(s->in - s->window - taps.first);
-    return lesser(s->out - o, (ptrdiff_t)(room / (size_t)s->stride) + 1);
+/* Whether the order of the outputs cannot be seen: none is written over input, and no average
+ * stops in the middle of a row. */
+ALWAYS_INLINE bool allows_any_order(const struct layer *layer, const char *in, const char *out) {
+    const struct slide *w = &layer->width;
+    const ptrdiff_t last =
+        ((layer->height.out - 1) * layer->height.out_step) + ((w->out - 1) * w->out_step);
+    return (uintptr_t)in - (uintptr_t)out >= (size_t)(last + layer->bytes) && w->pad < w->window &&
+           ((w->out - 1) * w->stride) - w->pad < w->in;
+}
+
+ALWAYS_INLINE void finish_strip(const struct layer *layer, const struct strip *strip) {
+    layer->pool(strip);
+    if (layer->clamp)
+        layer->clamp(strip);
+}
+
+/* Pools `lines` rows of outputs like the strip's, in as few strips as it can. */
+ALWAYS_INLINE void pool_block(struct strip *s, ptrdiff_t lines) {
+    const struct slide *height = &s->layer->height;
+    ptrdiff_t in_step = 0;
+    ptrdiff_t out_step = 0;
+    if (lines > 1) {
+        in_step = height->stride * height->in_step;
+        out_step = height->out_step;
+        if (s->pixels == 1 || (!NNPOOL_SIZE_FIRST && lines > 2 * s->pixels)) {
+            const struct strip along_rows = *s;
+            s->pixels = lines;
+            s->in_step = in_step;
+            s->out_step = out_step;
+            lines = along_rows.pixels;
+            in_step = along_rows.in_step;
+            out_step = along_rows.out_step;
+        }
+    }
+    for (;; s->in += in_step, s->out += out_step) {
+        finish_strip(s->layer, s);
+        if (!--lines)
+            return;
+    }
 }
 
 bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out) {
@@ -20,29 +66,35 @@ bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out) {
     const struct slide *width = &layer->width;
     struct strip strip;
     strip.layer = layer;
-    strip.in_step = lesser(width->stride, width->in) * width->in_step;
-    strip.out_step = width->out_step;
     strip.bytes = layer->bytes;
     strip.row_step = height->in_step;
     strip.column_step = width->in_step;
-    for (ptrdiff_t y = 0; y < height->out; y++) {
-        const struct taps rows = taps_of(height, y);
-        strip.rows = rows.count;
-        for (ptrdiff_t x = 0; x < width->out; x += strip.pixels) {
-            const struct taps columns = taps_of(width, x);
-            strip.columns = columns.count;
+    for (ptrdiff_t y = 0; y < height->out;) {
+        struct alike rows = alike_from(height, y);
+        if (rows.outputs > 1 && width->out > 1 &&
+            (NNPOOL_SIZE_FIRST || !allows_any_order(layer, in, out)))
+            rows.outputs = 1;
+        strip.rows = rows.taps;
+        for (ptrdiff_t x = 0; x < width->out;) {
+            const struct alike columns = alike_from(width, x);
+            strip.columns = columns.taps;
+            strip.pixels = columns.outputs;
+            strip.in_step = lesser(width->stride, width->in) * width->in_step;
+            strip.out_step = width->out_step;
             strip.out = out + (y * height->out_step) + (x * width->out_step);
-            strip.pixels = 1;
-            if (rows.count > 0 && columns.count > 0) {
+            x += columns.outputs;
+            if (rows.taps > 0 && columns.taps > 0) {
                 strip.in = in + (rows.first * height->in_step) + (columns.first * width->in_step);
-                strip.pixels = alike(width, x, columns);
-                layer->pool(&strip);
-            } else if (layer->reduction != REDUCE_MAX) {
-                return false;
+                pool_block(&strip, rows.outputs);
+                continue;
             }
+            if (layer->reduction != REDUCE_MAX)
+                return false;
+            rows.outputs = 1; /* No other strip of this row has input, or it was 1 already. */
             if (layer->clamp)
                 layer->clamp(&strip);
         }
+        y += rows.outputs;
     }
     return true;
 }

@@ -4,7 +4,11 @@
 #define NNPOOL_MCU_LAYER_H
 
 #include "base/dtype.h"
-#include "problem/axis.h"
+
+/* Whether to give up the unrolled loops for less flash. */
+#ifndef NNPOOL_SIZE_FIRST
+#define NNPOOL_SIZE_FIRST 0
+#endif
 
 /* An axis without dilation. A negative `pad` starts the first window inside the input. */
 struct slide {
@@ -14,7 +18,7 @@ struct slide {
 
 struct layer;
 
-/* Neighbouring outputs of one row whose windows are alike. No count is 0. */
+/* Neighbouring outputs of one row or column whose windows are alike. No count is 0. */
 struct strip {
     const struct layer *layer;
     const char *in; /* The first tap of the first window. */
@@ -45,19 +49,28 @@ struct layer {
     enum reduction reduction;
 };
 
-/* Pools one image, in memory order. A max passes over a window with no input, and an average stops
- * there and returns false. */
+/* Pools one image. A max passes over a window with no input, and an average stops there and returns
+ * false. In place, channels may be taken one after another, so the output's must lie on the same
+ * channels of the input. */
 bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out);
 
 strip_function nnpool_mcu_max_s8, nnpool_mcu_away_s8, nnpool_mcu_even_s8, nnpool_mcu_clamp_s8;
 strip_function nnpool_mcu_max_s16, nnpool_mcu_away_s16, nnpool_mcu_even_s16, nnpool_mcu_clamp_s16;
 strip_function nnpool_mcu_long_average_s8, nnpool_mcu_long_average_s16;
 
+/* Turns a window's sum into its output. It heads a struct that holds what `code_of` needs. */
+struct sum_finish {
+    int32_t (*code_of)(const struct sum_finish *finish, int64_t sum);
+};
+
+void nnpool_mcu_sum_s8(const struct strip *strip, const struct sum_finish *finish);
+void nnpool_mcu_sum_s16(const struct strip *strip, const struct sum_finish *finish);
+
 /* These need Helium with floating point. */
 strip_function nnpool_mcu_max_f32, nnpool_mcu_average_f32, nnpool_mcu_clamp_f32;
 
 /* The most taps that a reciprocal divides exactly: see integer.c. */
-enum { MOST_TAPS_BY_RECIPROCAL = 181 };
+enum { MOST_TAPS_BY_RECIPROCAL = 256 };
 
 /* With a constant reduction and type, only the loops that it can return are linked. */
 ALWAYS_INLINE strip_function *integer_loop(enum reduction reduction, int dtype,

@@ -1,84 +1,133 @@
-/* s8 and s16 averages of more taps than a reciprocal divides exactly. Vector sums of a few taps at
- * a time go into wider totals, so no window overflows, and each channel is then divided by itself.
- */
-#include "base/element.h"
-#include "cpu/masked/lanes.h"
-#include "cpu/masked/layer.h"
+/* s8 and s16 averages that a reciprocal cannot finish: those of many taps, and those that
+ * requantise. Vector sums of a few taps at a time go into wider totals, so no window overflows, and
+ * each channel is then finished by itself. */
+#include "cpu/masked/sweep.h"
 
-enum {
-    TAPS_PER_SPILL = 256,   /* What a 16-bit lane holds of s8. */
-    TAPS_PER_TOTAL = 65536, /* What 32 bits hold of s16. */
+struct summing_sweep {
+    struct sweep sweep;
+    const struct sum_finish *finish;
 };
 
-/* For a quotient below 2^16. The compiler's 64-bit division would cost 700 bytes of flash. */
-static uint32_t short_quotient(uint64_t dividend, uint32_t divisor) {
-    if (dividend <= UINT32_MAX)
-        return (uint32_t)dividend / divisor; // NOLINT(clang-analyzer-core.*): no strip is empty
-    uint32_t quotient = 0;
-    for (uint32_t bit = 1U << 15; bit; bit >>= 1)
-        if ((uint64_t)(quotient | bit) * divisor <= dividend)
-            quotient |= bit;
-    return quotient;
+/* What lanes twice as wide as a tap hold, and what 32 bits hold. */
+ALWAYS_INLINE ptrdiff_t taps_per_spill(int dtype) { return dtype == NNPOOL_S8 ? 256 : 65536; }
+ALWAYS_INLINE ptrdiff_t taps_per_total(int dtype) { return dtype == NNPOOL_S8 ? 1 << 24 : 65536; }
+
+ALWAYS_INLINE void add_window(int32_t *totals, const struct sweep *s, const char *row, int kind) {
+    const int dtype = dtype_of_kind(kind);
+    struct taken t;
+    t.part = part_of(s, kind);
+    for (ptrdiff_t rows = s->rows; rows; rows--, row += s->row_step)
+        for (ptrdiff_t x = 0; x < s->columns; x += taps_per_spill(dtype)) {
+            t.sums = no_sums();
+            take_row(&t, row + (x * s->column_step), lesser(s->columns - x, taps_per_spill(dtype)),
+                     s->column_step, kind);
+            add_lanes(totals, t.sums, dtype);
+        }
 }
 
-static int32_t rounded_average(int64_t sum, uint32_t taps, const struct layer *layer) {
-    const uint64_t raised = (uint64_t)(sum < 0 ? -sum : sum) + (taps / 2);
-    uint32_t away = short_quotient(raised, taps);
-    if (layer->reduction == REDUCE_EVEN && taps % 2 == 0 && away * taps == (uint32_t)raised)
-        away -= (away ^ (uint32_t)layer->zero_point) & 1;
-    return sum < 0 ? -(int32_t)away : (int32_t)away;
-}
-
-ALWAYS_INLINE void add_row(int32_t *totals, const char *tap, ptrdiff_t taps, ptrdiff_t step,
-                           int part, int dtype) {
-    for (; taps > 0; taps -= TAPS_PER_SPILL) {
-        struct sums sums = no_sums();
-        for (ptrdiff_t left = lesser(taps, TAPS_PER_SPILL); left; left--, tap += step)
-            sums = add_tap(sums, tap, part, dtype);
-        add_lanes(totals, sums, dtype);
-    }
-}
-
-ALWAYS_INLINE void add_window(int32_t *totals, const struct strip *strip, const char *in, int part,
-                              int dtype) {
-    struct strip s = *strip;
-    join_rows(&s);
-    for (; s.rows; s.rows--, in += s.row_step)
-        add_row(totals, in, s.columns, s.column_step, part, dtype);
-}
-
-ALWAYS_INLINE int64_t channel_sum(const struct strip *s, const char *in, int dtype) {
+ALWAYS_INLINE int64_t channel_sum(const struct sweep *s, const char *row, int dtype) {
     int64_t sum = 0;
-    for (ptrdiff_t y = 0; y < s->rows; y++)
-        for (ptrdiff_t x = 0; x < s->columns; x++)
-            sum += load_code(in + (y * s->row_step) + (x * s->column_step), dtype);
+    for (ptrdiff_t rows = s->rows; rows; rows--, row += s->row_step) {
+        const char *tap = row;
+        for (ptrdiff_t columns = s->columns; columns; columns--, tap += s->column_step)
+            sum += dtype == NNPOOL_S8 ? *(const int8_t *)tap : *(const int16_t *)tap;
+    }
     return sum;
 }
 
-ALWAYS_INLINE void average_vector(const struct strip *s, const char *in, char *out, int bytes,
+ALWAYS_INLINE void finish_channel(char *out, int channel, const struct sweep *s, int64_t sum,
                                   int dtype) {
-    const uint32_t taps = (uint32_t)(s->rows * s->columns);
-    const bool by_lanes = !NNPOOL_SIZE_FIRST && taps <= TAPS_PER_TOTAL;
-    const int size = dtype_bytes(dtype);
-    int32_t totals[MOST_LANES];
-    for (int i = 0; i < vector_bytes(dtype) / size; i++)
-        totals[i] = 0;
-    if (by_lanes && bytes == vector_bytes(dtype))
-        add_window(totals, s, in, WHOLE, dtype);
-    else if (by_lanes && bytes > 0)
-        add_window(totals, s, in, bytes, dtype);
-    for (int at = 0; at < bytes; at += size) {
-        const int64_t sum =
-            by_lanes ? totals[lane_of(at / size, dtype)] : channel_sum(s, in + at, dtype);
-        store_code(out + at, rounded_average(sum, taps, s->layer), dtype);
+    const struct sum_finish *finish = ((const struct summing_sweep *)s)->finish;
+    const int32_t code = finish->code_of(finish, sum);
+    if (dtype == NNPOOL_S8)
+        ((int8_t *)out)[channel] = (int8_t)code;
+    else
+        ((int16_t *)out)[channel] = (int16_t)code;
+}
+
+ALWAYS_INLINE void sum_line(const struct sweep *s, const char *in, char *out, int kind) {
+    const int dtype = dtype_of_kind(kind);
+    const int lanes = vector_bytes(dtype) / dtype_bytes(dtype);
+    const int channels = HAS_PARTS && s->part ? s->part / dtype_bytes(dtype) : lanes;
+    const bool by_lanes = s->rows * s->columns <= taps_per_total(dtype);
+    for (ptrdiff_t left = s->vectors; left; left--, in += s->in_step, out += s->out_step) {
+        int32_t totals[MOST_LANES];
+        clear_totals(totals);
+        if (by_lanes && channels == lanes)
+            add_window(totals, s, in, kind);
+        else if (by_lanes)
+            add_window(totals, s, in, kind | KIND_PARTS);
+        for (int i = 0; i < channels; i++) {
+            const int64_t sum = by_lanes
+                                    ? totals[lane_of(i, dtype)]
+                                    : channel_sum(s, in + ((ptrdiff_t)i * dtype_bytes(dtype)), dtype);
+            finish_channel(out, i, s, sum, dtype);
+        }
     }
 }
 
+static void sweep_sums_s8(const struct sweep *sweep, const char *in, char *out) {
+    sum_line(sweep, in, out, KIND_SUMS);
+}
+
+static void sweep_sums_s16(const struct sweep *sweep, const char *in, char *out) {
+    sum_line(sweep, in, out, KIND_SUMS | KIND_S16);
+}
+
+ALWAYS_INLINE void sum_strip(const struct strip *strip, const struct sum_finish *finish,
+                             int dtype) {
+    struct summing_sweep s;
+    s.finish = finish;
+    if (dtype == NNPOOL_S8)
+        nnpool_mcu_sweep(strip, &s.sweep, sweep_sums_s8, KIND_SUMS);
+    else
+        nnpool_mcu_sweep(strip, &s.sweep, sweep_sums_s16, KIND_SUMS | KIND_S16);
+}
+
+void nnpool_mcu_sum_s8(const struct strip *strip, const struct sum_finish *finish) {
+    sum_strip(strip, finish, NNPOOL_S8);
+}
+
+void nnpool_mcu_sum_s16(const struct strip *strip, const struct sum_finish *finish) {
+    sum_strip(strip, finish, NNPOOL_S16);
+}
+
+struct division {
+    struct sum_finish finish;
+    uint32_t taps;
+    const struct layer *layer;
+};
+
+/* For a quotient below 2^16. The compiler's 64-bit division would cost 700 bytes of flash. */
+ALWAYS_INLINE uint32_t short_quotient(uint64_t dividend, uint32_t divisor) {
+    if (dividend <= UINT32_MAX)
+        return (uint32_t)dividend / divisor; // NOLINT(clang-analyzer-core.*): no strip is empty
+    uint32_t rest = (uint32_t)(dividend >> 16);
+    uint32_t bits = (uint32_t)dividend << 16; /* The quotient enters as the dividend leaves. */
+    for (int i = 0; i < 16; i++) {
+        rest = rest << 1 | bits >> 31;
+        bits <<= 1;
+        if (rest >= divisor) {
+            rest -= divisor;
+            bits++;
+        }
+    }
+    return bits;
+}
+
+static int32_t rounded_average(const struct sum_finish *finish, int64_t sum) {
+    const struct division *d = (const struct division *)finish;
+    const uint32_t taps = d->taps;
+    const uint64_t raised = (uint64_t)(sum < 0 ? -sum : sum) + (taps / 2);
+    uint32_t away = short_quotient(raised, taps);
+    if (d->layer->reduction == REDUCE_EVEN && taps % 2 == 0 && away * taps == (uint32_t)raised)
+        away -= (away ^ (uint32_t)d->layer->zero_point) & 1;
+    return sum < 0 ? -(int32_t)away : (int32_t)away;
+}
+
 ALWAYS_INLINE void long_average(const struct strip *s, int dtype) {
-    for (ptrdiff_t x = 0; x < s->pixels; x++)
-        for (ptrdiff_t at = 0; at < s->bytes; at += vector_bytes(dtype))
-            average_vector(s, s->in + (x * s->in_step) + at, s->out + (x * s->out_step) + at,
-                           (int)lesser(s->bytes - at, vector_bytes(dtype)), dtype);
+    const struct division d = {{rounded_average}, (uint32_t)(s->rows * s->columns), s->layer};
+    sum_strip(s, &d.finish, dtype);
 }
 
 void nnpool_mcu_long_average_s8(const struct strip *strip) { long_average(strip, NNPOOL_S8); }

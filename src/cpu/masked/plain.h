@@ -4,7 +4,8 @@
 
 #include "base/dtype.h"
 
-enum { MOST_LANES = 1 };
+#define HAS_MASKS 0
+enum { HAS_PARTS = false, MOST_LANES = 1 };
 
 typedef int32_t vector;
 typedef int32_t quotients;
@@ -14,6 +15,11 @@ struct sums {
 };
 
 ALWAYS_INLINE int vector_bytes(int dtype) { return dtype_bytes(dtype); }
+
+ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
+    (void)of_sums;
+    return dtype_bytes(dtype);
+}
 
 ALWAYS_INLINE vector splat(int32_t code, int dtype) {
     (void)dtype;
@@ -49,6 +55,8 @@ ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int 
     return (struct sums){s.only + load(tap, part, dtype)};
 }
 
+ALWAYS_INLINE void clear_totals(int32_t *totals) { totals[0] = 0; }
+
 ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
     (void)dtype;
     totals[0] += s.only;
@@ -59,15 +67,18 @@ ALWAYS_INLINE int lane_of(int channel, int dtype) {
     return channel;
 }
 
+/* A reciprocal must stay below 2^31. */
 ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
-    (void)taps;
-    return dtype == NNPOOL_S8 ? 23 : 31;
+    return dtype == NNPOOL_S8 ? 24 : 31 + (taps > 2);
 }
 
-ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int dtype) {
+ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int part, int dtype) {
+    (void)part;
+    /* The lowest product fits 32 bits only once the half is added. */
     if (dtype == NNPOOL_S8)
-        return ((s.only * reciprocal) + (1 << (bits - 1))) >> bits;
-    return (int32_t)((((int64_t)s.only * reciprocal) + (1 << (bits - 1))) >> bits);
+        return (int32_t)(((uint32_t)s.only * (uint32_t)reciprocal) + (1U << 23)) >> 24;
+    const int32_t raised = (int32_t)((uint32_t)s.only << (32 - bits));
+    return (int32_t)((((int64_t)raised * reciprocal) + (INT64_C(1) << 31)) >> 32);
 }
 
 ALWAYS_INLINE quotients even_of(quotients a, quotients b, int32_t zero_point, int dtype) {

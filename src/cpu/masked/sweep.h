@@ -1,0 +1,93 @@
+/* What the integer loops share. A loop takes one sweep: a line of vectors, across the channels of a
+ * pixel or along the pixels of a strip. With so little to hold, it fits a Cortex-M0's registers. */
+#ifndef NNPOOL_MCU_SWEEP_H
+#define NNPOOL_MCU_SWEEP_H
+
+#include "cpu/masked/lanes.h"
+#include "cpu/masked/layer.h"
+
+/* A `kind` says what a loop is compiled for. At -Og, a struct would not fold to constants. */
+enum {
+    KIND_SUMS = 1,    /* Otherwise it takes the max. */
+    KIND_TO_EVEN = 2, /* Otherwise ties go away from zero. */
+    KIND_S16 = 4,     /* Otherwise s8. */
+    KIND_PARTS = 8,   /* Its vectors are not whole. */
+    KIND_GATHERS = 16 /* Each vector holds several pixels. */
+};
+
+ALWAYS_INLINE int dtype_of_kind(int kind) { return kind & KIND_S16 ? NNPOOL_S16 : NNPOOL_S8; }
+
+struct sweep {
+    ptrdiff_t vectors, in_step, out_step;
+    ptrdiff_t rows, row_step, columns, column_step;
+    int part;                    /* WHOLE, or the bytes in each vector. */
+    const struct strip *gathers; /* The strip, if each vector holds several of its pixels. */
+};
+
+typedef void sweep_function(const struct sweep *sweep, const char *in, char *out);
+
+/* Fills in `sweep` and runs `loop`, until the strip is done. With KIND_GATHERS, `loop` can gather. */
+void nnpool_mcu_sweep(const struct strip *strip, struct sweep *sweep, sweep_function *loop,
+                      int kind);
+
+/* A vector's lanes, and what has been taken into them. */
+struct taken {
+    int part;
+    vector offsets; /* For a gather. */
+    vector max;
+    struct sums sums;
+};
+
+ALWAYS_INLINE int part_of(const struct sweep *sweep, int kind) {
+    if (!(kind & (KIND_PARTS | KIND_GATHERS)))
+        return WHOLE;
+    /* Either way the compiler sees that it is not WHOLE. */
+    return HAS_MASKS ? (int)greater(sweep->part, 1) : dtype_bytes(dtype_of_kind(kind));
+}
+
+ALWAYS_INLINE void take_tap(struct taken *t, const char *tap, bool first, int kind) {
+    const int dtype = dtype_of_kind(kind);
+    const int part = kind & KIND_PARTS ? t->part : WHOLE;
+#if HAS_MASKS
+    if (kind & KIND_GATHERS) {
+        const vector v = gather(tap, t->offsets, dtype);
+        if (kind & KIND_SUMS)
+            t->sums = add_gathered(t->sums, v, dtype);
+        else
+            t->max = first ? v : larger(t->max, v, dtype);
+        return;
+    }
+#endif
+    if (kind & KIND_SUMS)
+        t->sums = add_tap(t->sums, tap, part, dtype);
+    else if (first)
+        t->max = load(tap, part, dtype);
+    else
+        t->max = larger(t->max, load(tap, part, dtype), dtype);
+}
+
+ALWAYS_INLINE const char *take_two_taps(struct taken *t, const char *tap, ptrdiff_t step,
+                                        int kind) {
+    take_tap(t, tap, false, kind);
+    take_tap(t, tap + step, false, kind);
+    return opaque(tap + (2 * step));
+}
+
+ALWAYS_INLINE void take_row(struct taken *t, const char *tap, ptrdiff_t taps, ptrdiff_t step,
+                            int kind) {
+    if (NNPOOL_SIZE_FIRST) {
+        do {
+            take_tap(t, tap, false, kind);
+            tap += step;
+        } while (--taps);
+        return;
+    }
+    for (size_t fours = (size_t)taps / 4; fours; fours--)
+        tap = take_two_taps(t, take_two_taps(t, tap, step, kind), step, kind);
+    if (taps & 2)
+        tap = take_two_taps(t, tap, step, kind);
+    if (taps & 1)
+        take_tap(t, tap, false, kind);
+}
+
+#endif
