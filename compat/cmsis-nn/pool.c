@@ -14,19 +14,30 @@ ALWAYS_INLINE bool is_within_reach(const struct slide *s) {
            ((int64_t)(int32_t)(s->out - 1) * (int32_t)s->stride) + greater(-s->pad, 0) < REACH;
 }
 
+ALWAYS_INLINE bool set_slide(struct slide *s, int32_t in, int32_t out, int32_t window,
+                             int32_t stride, int32_t pad) {
+    s->in = in;
+    s->out = out;
+    s->window = window;
+    s->stride = stride;
+    s->pad = pad;
+    /* One test passes the usual sizes: none is negative, and no product is out of reach. */
+    if (!NNPOOL_SIZE_FIRST && (uint32_t)(in | out | window | stride | pad) < 1U << 15)
+        return true;
+    s->out = greater(out, 0);
+    s->window = greater(window, 0);
+    return is_within_reach(s);
+}
+
 /* Sets the geometry of a layer of `size`-byte elements, or returns false. */
 static bool set_geometry(struct layer *layer, const cmsis_nn_pool_params *params,
                          const cmsis_nn_dims *in, const cmsis_nn_dims *window,
                          const cmsis_nn_dims *out, int size) {
     struct slide *h = &layer->height;
     struct slide *w = &layer->width;
-    *h = (struct slide){
-        in->h, greater(out->h, 0), greater(window->h, 0), params->stride.h, params->padding.h, 0,
-        0};
-    *w = (struct slide){
-        in->w, greater(out->w, 0), greater(window->w, 0), params->stride.w, params->padding.w, 0,
-        0};
-    if (in->n < 1 || in->c < 0 || !is_within_reach(h) || !is_within_reach(w))
+    if (in->n < 1 || in->c < 0 ||
+        !set_slide(h, in->h, out->h, window->h, params->stride.h, params->padding.h) ||
+        !set_slide(w, in->w, out->w, window->w, params->stride.w, params->padding.w))
         return false;
     layer->bytes = w->in_step = w->out_step = (ptrdiff_t)in->c * size;
     h->in_step = w->in * w->in_step;

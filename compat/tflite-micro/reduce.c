@@ -59,23 +59,25 @@ struct mean_layer {
     struct mean mean;
 };
 
-/* The same product as multiply_q31(), in two halves. */
-static int64_t wide_mean(int64_t x, int32_t multiplier, int shift) {
-    /* A product that has come this far saturates, unless its multiplier is 0. */
-    const int64_t most = INT64_C(1) << 59;
-    for (; shift > 0 && x < most && x > -most; shift--)
-        x *= 2;
-    x = ((x >> 31) * multiplier) + ((((x & INT32_MAX) * multiplier) + (1 << 30)) >> 31);
-    return shift < 0 ? (x + (INT64_C(1) << (-shift - 1)) - (x < 0)) >> -shift : x;
+static int32_t quick_mean(const struct sum_finish *finish, int64_t sum) {
+    const struct mean *m = (const struct mean *)finish;
+    const int32_t x = (int32_t)(sum + m->bias);
+    const int32_t code = multiply_q31(x, m->multiplier, -m->shift, true) + m->offset;
+    return (int32_t)lesser(greater(code, m->low), m->high);
 }
 
-static int32_t mean_of_sum(const struct sum_finish *finish, int64_t sum) {
+/* The same for any sum and shift, with the product in two halves. */
+static int32_t wide_mean(const struct sum_finish *finish, int64_t sum) {
     const struct mean *m = (const struct mean *)finish;
-    const int64_t x = sum + m->bias;
-    const int64_t scaled = m->shift <= 0 && x == (int32_t)x
-                               ? multiply_q31((int32_t)x, m->multiplier, -m->shift, true)
-                               : wide_mean(x, m->multiplier, m->shift);
-    return code_within(scaled + m->offset, m->low, m->high);
+    /* A product that has come this far saturates, unless its multiplier is 0. */
+    const int64_t most = INT64_C(1) << 59;
+    int64_t x = sum + m->bias;
+    for (int left = m->shift; left > 0 && x < most && x > -most; left--)
+        x *= 2;
+    x = ((x >> 31) * m->multiplier) + ((((x & INT32_MAX) * m->multiplier) + (1 << 30)) >> 31);
+    if (m->shift < 0)
+        x = (x + (1 << (-m->shift - 1)) - (x < 0)) >> -m->shift;
+    return code_within(x + m->offset, m->low, m->high);
 }
 
 /* TFLite raises the multiplier by up to log2(count) bits before it divides. Long division saves the
@@ -107,12 +109,13 @@ ALWAYS_INLINE nnpool_reduce_status reduce_mean(const nnpool_reduce_shape *shape,
         return NNPOOL_REDUCE_INVALID;
     m.layer.reduction = REDUCE_AWAY;
     m.layer.pool = dtype == NNPOOL_S8 ? mean_strip_s8 : mean_strip_s16;
-    m.mean.finish.code_of = mean_of_sum;
     m.mean.bias = -(int64_t)params->input_zero_point * shape->reduced;
     m.mean.offset = params->output_zero_point;
     m.mean.low = lowest_code(dtype);
     m.mean.high = highest_code(dtype);
     divide_multiplier(&m.mean, params, shape->reduced);
+    const bool is_quick = shape->reduced <= MOST_QUICK_TAPS && m.mean.shift <= 0;
+    m.mean.finish.code_of = is_quick ? quick_mean : wide_mean;
     nnpool_mcu_pool(&m.layer, in, out);
     return NNPOOL_REDUCE_OK;
 }

@@ -24,7 +24,7 @@ ALWAYS_INLINE int vector_bytes(int dtype) {
 
 /* Sums take half a vector at a time, as a second mask would be loaded anew for every tap. */
 ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
-    return of_sums ? HALF_VECTOR : vector_bytes(dtype) - dtype_bytes(dtype);
+    return of_sums ? HALF_VECTOR : vector_bytes(dtype);
 }
 
 /* GCC 12 takes a masked store to write every lane, and deletes earlier stores to the others. */
@@ -64,7 +64,10 @@ ALWAYS_INLINE struct sums no_sums(void) { return (struct sums){vdupq_n_s16(0), v
 ALWAYS_INLINE mve_pred16_t half_mask(int part) { return vctp16q((uint32_t)part); }
 
 ALWAYS_INLINE int16x8_t add_wide(int16x8_t a, int16x8_t b, int dtype) {
-    return dtype == NNPOOL_S8 ? a + b : (int16x8_t)((int32x4_t)a + (int32x4_t)b);
+    int16x8_t sum = dtype == NNPOOL_S8 ? a + b : (int16x8_t)((int32x4_t)a + (int32x4_t)b);
+    /* Keeps each load beside its addition. Bunched, they take registers that must be saved. */
+    __asm__ volatile("" : "+w"(sum));
+    return sum;
 }
 
 ALWAYS_INLINE int16x8_t load_half(const char *tap, int part, int dtype) {
@@ -158,6 +161,18 @@ ALWAYS_INLINE void store_quotients(char *to, quotients q, int part, int dtype) {
     store_half(to, q.low, part, dtype);
     if (!part)
         store_half(to + HALF_VECTOR, q.high, WHOLE, dtype);
+}
+
+/* The two halves start and end with the part, so neither needs a mask. */
+ALWAYS_INLINE struct sums add_overlapping(struct sums s, const char *tap, int part, int dtype) {
+    s.low = add_wide(s.low, load_half(tap, WHOLE, dtype), dtype);
+    s.high = add_wide(s.high, load_half(tap + (part - HALF_VECTOR), WHOLE, dtype), dtype);
+    return s;
+}
+
+ALWAYS_INLINE void store_overlapping(char *to, quotients q, int part, int dtype) {
+    store_half(to, q.low, WHOLE, dtype);
+    store_half(to + (part - HALF_VECTOR), q.high, WHOLE, dtype);
 }
 
 /* For pixels of `bytes` that are `step` apart. Lanes beyond the part repeat the first. */

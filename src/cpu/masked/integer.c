@@ -40,7 +40,7 @@ ALWAYS_INLINE void take_window(struct taken *t, const struct sweep *s, const cha
             row = opaque(row);
             UNROLL
             for (int x = 0; x < columns; x++)
-                take_tap(t, row + (x * s->column_step), x + y == 0, kind);
+                take_tap(t, row + (x ? x * s->column_step : t->origin), x + y == 0, kind);
         }
         return;
     }
@@ -59,6 +59,10 @@ ALWAYS_INLINE void store_average(char *out, const struct taken *t, const struct 
     if (kind & KIND_TO_EVEN)
         q = even_of(q, scale(t->sums, d->below, d->bits, part, dtype), d->zero_point, dtype);
 #if HAS_MASKS
+    if (kind & KIND_OVERLAPS) {
+        store_overlapping(out, q, t->part, dtype);
+        return;
+    }
     if (kind & KIND_GATHERS) {
         store(out, narrow_gathered(q, dtype), t->part, dtype);
         return;
@@ -79,11 +83,7 @@ ALWAYS_INLINE void pool_line(const struct sweep *sweep, const char *in, char *ou
     if (columns != ANY_TAPS)
         divider.bits = reciprocal_bits((ptrdiff_t)rows * columns, dtype);
     struct taken t;
-    t.part = part_of(sweep, kind);
-#if HAS_MASKS
-    if (kind & KIND_GATHERS)
-        t.offsets = gather_offsets(s.gathers->bytes, s.gathers->in_step, t.part, dtype);
-#endif
+    set_lanes(&t, sweep, kind);
     ptrdiff_t left = s.vectors;
     do {
         t.max = splat(lowest_code(dtype), dtype);
@@ -98,26 +98,40 @@ ALWAYS_INLINE void pool_line(const struct sweep *sweep, const char *in, char *ou
     } while (--left);
 }
 
+/* Flash goes to the commonest windows. On Helium a loop is larger, and does more in a turn. */
+ALWAYS_INLINE bool has_own_loop(int rows, int columns, int kind) {
+    if (NNPOOL_SIZE_FIRST || kind & KIND_OVERLAPS)
+        return false;
+    if (kind & KIND_GATHERS)
+        return rows == 2 && kind & KIND_SUMS && !(kind & KIND_S16);
+    if (!HAS_MASKS || columns == 2)
+        return true;
+    if (kind & KIND_SUMS)
+        return rows == 3 && !(kind & (KIND_PARTS | KIND_S16));
+    return rows == 3 || !(kind & KIND_PARTS);
+}
+
 ALWAYS_INLINE void pool_by_window(const struct sweep *s, const char *in, char *out, int kind) {
-    const bool unrolls = !NNPOOL_SIZE_FIRST;
-    const bool unrolls_all = unrolls && !(kind & KIND_GATHERS);
-    if (unrolls_all && s->rows == 1 && s->columns == 2)
+    if (has_own_loop(1, 2, kind) && s->rows == 1 && s->columns == 2)
         pool_line(s, in, out, 1, 2, kind);
-    else if (unrolls_all && s->rows == 1)
+    else if (has_own_loop(1, ANY_TAPS, kind) && s->rows == 1)
         pool_line(s, in, out, 1, ANY_TAPS, kind);
-    else if (unrolls && s->rows == 2 && s->columns == 2)
+    else if (has_own_loop(2, 2, kind) && s->rows == 2 && s->columns == 2)
         pool_line(s, in, out, 2, 2, kind);
-    else if (unrolls_all && s->rows == 3 && s->columns == 3)
+    else if (has_own_loop(3, 3, kind) && s->rows == 3 && s->columns == 3)
         pool_line(s, in, out, 3, 3, kind);
     else
         pool_line(s, in, out, ANY_TAPS, ANY_TAPS, kind);
 }
 
 ALWAYS_INLINE void pool_sweep(const struct sweep *s, const char *in, char *out, int kind) {
-    if (!HAS_PARTS || s->part == WHOLE)
+    const bool has_all = HAS_MASKS && !NNPOOL_SIZE_FIRST;
+    if (!HAS_PARTS || (s->part == WHOLE && !has_only_parts(kind)))
         pool_by_window(s, in, out, kind);
-    else if (HAS_MASKS && !NNPOOL_SIZE_FIRST && s->gathers)
+    else if (has_all && s->gathers)
         pool_by_window(s, in, out, kind | KIND_GATHERS);
+    else if (has_all && kind & KIND_SUMS && s->part > largest_part(true, dtype_of_kind(kind)))
+        pool_by_window(s, in, out, kind | KIND_OVERLAPS);
     else
         pool_by_window(s, in, out, kind | KIND_PARTS);
 }
@@ -126,7 +140,7 @@ ALWAYS_INLINE void pool_strip(const struct strip *strip, sweep_function *loop, i
     struct dividing_sweep s;
     if (kind & KIND_SUMS)
         set_divider(&s.divider, strip, kind);
-    nnpool_mcu_sweep(strip, &s.sweep, loop, kind | KIND_GATHERS);
+    nnpool_mcu_sweep(strip, &s.sweep, loop, kind | KIND_GATHERS | KIND_OVERLAPS);
 }
 
 #define DEFINE_LOOP(name, kind)                                                                    \

@@ -13,9 +13,10 @@
  *   even_of                         the first quotient if even from a zero point, else the second
  *   store_quotients
  *
- * With HAS_MASKS it also defines these, for a vector that holds several pixels:
+ * With HAS_MASKS it also defines these:
  *
- *   gather_offsets, gather          where each lane is, within 256 bytes; those lanes
+ *   add_overlapping, store_overlapping   sums and quotients of a part that is over half a vector
+ *   gather_offsets, gather          where the lanes of several pixels are, within 256 bytes
  *   add_gathered, narrow_gathered   its sums, in an order of their own; their quotients as a vector
  */
 #ifndef NNPOOL_MCU_LANES_H
@@ -37,6 +38,15 @@ enum { WHOLE = 0 };
 ALWAYS_INLINE ptrdiff_t vectors_in(ptrdiff_t bytes, int dtype) {
     return (ptrdiff_t)(dtype == NNPOOL_S8 ? (size_t)bytes / (size_t)vector_bytes(NNPOOL_S8)
                                           : (size_t)bytes / (size_t)vector_bytes(NNPOOL_S16));
+}
+
+/* Thumb-1 loads signed values only at an offset in a register, and would zero one for each. */
+ALWAYS_INLINE ptrdiff_t no_offset(void) {
+    ptrdiff_t zero = 0;
+#if defined(__thumb__) && !defined(__thumb2__)
+    OPAQUE(zero);
+#endif
+    return zero;
 }
 
 /* Otherwise the compiler keeps a pointer for each tap, and spills. */

@@ -30,6 +30,10 @@ ALWAYS_INLINE bool allows_any_order(const struct layer *layer, const char *in, c
            ((w->out - 1) * w->stride) - w->pad < w->in;
 }
 
+ALWAYS_INLINE bool has_one_whole_window(const struct slide *s) {
+    return s->out == 1 && !s->pad && (size_t)s->window - 1 < (size_t)s->in;
+}
+
 ALWAYS_INLINE void finish_strip(const struct layer *layer, const struct strip *strip) {
     layer->pool(strip);
     if (layer->clamp)
@@ -69,6 +73,17 @@ bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out) {
     strip.bytes = layer->bytes;
     strip.row_step = height->in_step;
     strip.column_step = width->in_step;
+    /* A small global layer would spend longer on the general way than on its taps. */
+    if (!NNPOOL_SIZE_FIRST && has_one_whole_window(height) && has_one_whole_window(width)) {
+        strip.in = in;
+        strip.out = out;
+        strip.pixels = 1;
+        strip.in_step = strip.out_step = 0;
+        strip.rows = height->window;
+        strip.columns = width->window;
+        finish_strip(layer, &strip);
+        return true;
+    }
     for (ptrdiff_t y = 0; y < height->out;) {
         struct alike rows = alike_from(height, y);
         if (rows.outputs > 1 && width->out > 1 &&

@@ -15,7 +15,7 @@ ALWAYS_INLINE ptrdiff_t taps_per_total(int dtype) { return dtype == NNPOOL_S8 ? 
 ALWAYS_INLINE void add_window(int32_t *totals, const struct sweep *s, const char *row, int kind) {
     const int dtype = dtype_of_kind(kind);
     struct taken t;
-    t.part = part_of(s, kind);
+    set_lanes(&t, s, kind);
     for (ptrdiff_t rows = s->rows; rows; rows--, row += s->row_step)
         for (ptrdiff_t x = 0; x < s->columns; x += taps_per_spill(dtype)) {
             t.sums = no_sums();
@@ -35,6 +35,23 @@ ALWAYS_INLINE int64_t channel_sum(const struct sweep *s, const char *row, int dt
     return sum;
 }
 
+ALWAYS_INLINE void set_totals(int32_t *totals, const struct sweep *s, const char *in, int kind) {
+    clear_totals(totals);
+    if (!HAS_PARTS || (s->part == WHOLE && !has_only_parts(kind)))
+        add_window(totals, s, in, kind);
+    else
+        add_window(totals, s, in, kind | KIND_PARTS);
+}
+
+/* These call nothing, so they need not save registers for the finish. */
+static NEVER_INLINE void set_totals_s8(int32_t *totals, const struct sweep *s, const char *in) {
+    set_totals(totals, s, in, KIND_SUMS);
+}
+
+static NEVER_INLINE void set_totals_s16(int32_t *totals, const struct sweep *s, const char *in) {
+    set_totals(totals, s, in, KIND_SUMS | KIND_S16);
+}
+
 ALWAYS_INLINE void finish_channel(char *out, int channel, const struct sweep *s, int64_t sum,
                                   int dtype) {
     const struct sum_finish *finish = ((const struct summing_sweep *)s)->finish;
@@ -45,43 +62,53 @@ ALWAYS_INLINE void finish_channel(char *out, int channel, const struct sweep *s,
         ((int16_t *)out)[channel] = (int16_t)code;
 }
 
-ALWAYS_INLINE void sum_line(const struct sweep *s, const char *in, char *out, int kind) {
-    const int dtype = dtype_of_kind(kind);
-    const int lanes = vector_bytes(dtype) / dtype_bytes(dtype);
-    const int channels = HAS_PARTS && s->part ? s->part / dtype_bytes(dtype) : lanes;
-    const bool by_lanes = s->rows * s->columns <= taps_per_total(dtype);
+ALWAYS_INLINE int channels_in(const struct sweep *s, int dtype) {
+    return (int)((unsigned)(HAS_PARTS && s->part ? s->part : vector_bytes(dtype)) /
+                 (unsigned)dtype_bytes(dtype));
+}
+
+ALWAYS_INLINE void sum_line(const struct sweep *s, const char *in, char *out, int dtype) {
     for (ptrdiff_t left = s->vectors; left; left--, in += s->in_step, out += s->out_step) {
         int32_t totals[MOST_LANES];
-        clear_totals(totals);
-        if (by_lanes && channels == lanes)
-            add_window(totals, s, in, kind);
-        else if (by_lanes)
-            add_window(totals, s, in, kind | KIND_PARTS);
-        for (int i = 0; i < channels; i++) {
-            const int64_t sum = by_lanes
-                                    ? totals[lane_of(i, dtype)]
-                                    : channel_sum(s, in + ((ptrdiff_t)i * dtype_bytes(dtype)), dtype);
-            finish_channel(out, i, s, sum, dtype);
-        }
+        (dtype == NNPOOL_S8 ? set_totals_s8 : set_totals_s16)(totals, s, in);
+        for (int i = channels_in(s, dtype) - 1; i >= 0; i--)
+            finish_channel(out, i, s, totals[lane_of(i, dtype)], dtype);
     }
 }
 
+ALWAYS_INLINE void sum_huge_line(const struct sweep *s, const char *in, char *out, int dtype) {
+    for (ptrdiff_t left = s->vectors; left; left--, in += s->in_step, out += s->out_step)
+        for (int i = 0; i < channels_in(s, dtype); i++)
+            finish_channel(out, i, s, channel_sum(s, in + ((ptrdiff_t)i * dtype_bytes(dtype)), dtype),
+                           dtype);
+}
+
 static void sweep_sums_s8(const struct sweep *sweep, const char *in, char *out) {
-    sum_line(sweep, in, out, KIND_SUMS);
+    sum_line(sweep, in, out, NNPOOL_S8);
 }
 
 static void sweep_sums_s16(const struct sweep *sweep, const char *in, char *out) {
-    sum_line(sweep, in, out, KIND_SUMS | KIND_S16);
+    sum_line(sweep, in, out, NNPOOL_S16);
+}
+
+static void sweep_huge_s8(const struct sweep *sweep, const char *in, char *out) {
+    sum_huge_line(sweep, in, out, NNPOOL_S8);
+}
+
+static void sweep_huge_s16(const struct sweep *sweep, const char *in, char *out) {
+    sum_huge_line(sweep, in, out, NNPOOL_S16);
 }
 
 ALWAYS_INLINE void sum_strip(const struct strip *strip, const struct sum_finish *finish,
                              int dtype) {
     struct summing_sweep s;
     s.finish = finish;
+    const bool is_huge = strip->rows * strip->columns > taps_per_total(dtype);
     if (dtype == NNPOOL_S8)
-        nnpool_mcu_sweep(strip, &s.sweep, sweep_sums_s8, KIND_SUMS);
+        nnpool_mcu_sweep(strip, &s.sweep, is_huge ? sweep_huge_s8 : sweep_sums_s8, KIND_SUMS);
     else
-        nnpool_mcu_sweep(strip, &s.sweep, sweep_sums_s16, KIND_SUMS | KIND_S16);
+        nnpool_mcu_sweep(strip, &s.sweep, is_huge ? sweep_huge_s16 : sweep_sums_s16,
+                         KIND_SUMS | KIND_S16);
 }
 
 void nnpool_mcu_sum_s8(const struct strip *strip, const struct sum_finish *finish) {

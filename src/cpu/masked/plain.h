@@ -41,7 +41,9 @@ ALWAYS_INLINE void store(char *to, vector v, int part, int dtype) {
 
 ALWAYS_INLINE vector larger(vector a, vector b, int dtype) {
     (void)dtype;
-    return a > b ? a : b;
+    vector max = a >= b ? a : b;
+    OPAQUE(max); /* Regrouped, a window would need more registers than Thumb-1 has. */
+    return max;
 }
 
 ALWAYS_INLINE vector smaller(vector a, vector b, int dtype) {
@@ -52,7 +54,9 @@ ALWAYS_INLINE vector smaller(vector a, vector b, int dtype) {
 ALWAYS_INLINE struct sums no_sums(void) { return (struct sums){0}; }
 
 ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int dtype) {
-    return (struct sums){s.only + load(tap, part, dtype)};
+    s.only += load(tap, part, dtype);
+    OPAQUE(s.only);
+    return s;
 }
 
 ALWAYS_INLINE void clear_totals(int32_t *totals) { totals[0] = 0; }

@@ -6,6 +6,9 @@
 
 #include "base/compiler.h"
 
+/* With this many, a sum of 16-bit differences and a zero point still fit 32 bits. */
+enum { MOST_QUICK_TAPS = 32768 };
+
 /* x * fraction / 2^31, ties up; then that over 2^shift, ties up or away from zero. The fraction is
  * not negative, and the shift is from 0 to 31. */
 ALWAYS_INLINE int32_t multiply_q31(int32_t x, int32_t fraction, int shift, bool away) {

@@ -37,9 +37,6 @@ static int32_t by_float_to_even(const struct sum_finish *head, int64_t sum) {
                        r->finish->high_code);
 }
 
-/* With this many, a sum of 16-bit differences still fits 32 bits. */
-enum { MOST_QUICK_TAPS = 32768 };
-
 static void choose_finish(struct requantiser *r, ptrdiff_t taps) {
     const struct formula f = r->finish->formula;
     r->head.code_of = by_any_formula;

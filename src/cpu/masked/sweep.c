@@ -22,7 +22,7 @@ ALWAYS_INLINE void set_line(struct sweep *sweep, ptrdiff_t vectors, ptrdiff_t in
 enum { FEWEST_GATHERED = 4, GATHER_REACH = 256 };
 
 ALWAYS_INLINE bool is_worth_gathering(const struct strip *s, int size) {
-    return s->bytes * FEWEST_GATHERED <= size && s->pixels >= 2 * FEWEST_GATHERED &&
+    return s->pixels >= 2 * FEWEST_GATHERED && s->bytes * FEWEST_GATHERED <= size &&
            s->out_step == s->bytes && s->bytes && s->in_step > s->bytes &&
            s->in_step <= GATHER_REACH / FEWEST_GATHERED;
 }
@@ -30,17 +30,15 @@ ALWAYS_INLINE bool is_worth_gathering(const struct strip *s, int size) {
 ALWAYS_INLINE void sweep_gathered(const struct strip *s, struct sweep *sweep, sweep_function *loop,
                                   int size) {
     const ptrdiff_t each = lesser(size / s->bytes, GATHER_REACH / s->in_step);
-    const ptrdiff_t left = s->pixels % each;
-    const ptrdiff_t done = s->pixels - left;
     sweep->gathers = s;
-    sweep->part = (int)(each * s->bytes);
-    set_line(sweep, s->pixels / each, each * s->in_step, sweep->part);
-    if (done)
-        loop(sweep, s->in, s->out);
-    sweep->vectors = 1;
-    sweep->part = (int)(left * s->bytes);
-    if (left)
-        loop(sweep, s->in + (done * s->in_step), s->out + (done * s->bytes));
+    for (ptrdiff_t x = 0; x < s->pixels;) {
+        const ptrdiff_t pixels = lesser(each, s->pixels - x);
+        const ptrdiff_t vectors = (s->pixels - x) / pixels;
+        sweep->part = (int)(pixels * s->bytes);
+        set_line(sweep, vectors, pixels * s->in_step, sweep->part);
+        loop(sweep, s->in + (x * s->in_step), s->out + (x * s->bytes));
+        x += vectors * pixels;
+    }
 }
 
 void nnpool_mcu_sweep(const struct strip *strip, struct sweep *sweep, sweep_function *loop,
@@ -62,7 +60,7 @@ void nnpool_mcu_sweep(const struct strip *strip, struct sweep *sweep, sweep_func
     sweep->part = WHOLE;
     ptrdiff_t at = 0;
     const ptrdiff_t vectors = vectors_in(bytes, dtype_of_kind(kind));
-    if (vectors >= pixels) {
+    if (vectors >= pixels && !has_only_parts(kind)) {
         set_line(sweep, vectors, size, size);
         for (ptrdiff_t x = 0; x < pixels; x++)
             loop(sweep, strip->in + (x * strip->in_step), strip->out + (x * strip->out_step));
@@ -70,8 +68,10 @@ void nnpool_mcu_sweep(const struct strip *strip, struct sweep *sweep, sweep_func
     }
     set_line(sweep, pixels, strip->in_step, strip->out_step);
     for (ptrdiff_t taken = size; at < bytes; at += taken) {
-        if (HAS_PARTS && bytes - at < size) {
-            taken = lesser(bytes - at, largest_part(kind & KIND_SUMS, dtype_of_kind(kind)));
+        if (HAS_PARTS && (bytes - at < size || has_only_parts(kind))) {
+            taken = bytes - at;
+            if (!HAS_MASKS || NNPOOL_SIZE_FIRST || !(kind & KIND_OVERLAPS))
+                taken = lesser(taken, largest_part(kind & KIND_SUMS, dtype_of_kind(kind)));
             sweep->part = (int)taken;
         }
         loop(sweep, strip->in + at, strip->out + at);

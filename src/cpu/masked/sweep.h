@@ -12,10 +12,16 @@ enum {
     KIND_TO_EVEN = 2, /* Otherwise ties go away from zero. */
     KIND_S16 = 4,     /* Otherwise s8. */
     KIND_PARTS = 8,   /* Its vectors are not whole. */
-    KIND_GATHERS = 16 /* Each vector holds several pixels. */
+    KIND_GATHERS = 16, /* Each vector holds several pixels. */
+    KIND_OVERLAPS = 32, /* Its sums are of a part that is over half a vector. */
 };
 
 ALWAYS_INLINE int dtype_of_kind(int kind) { return kind & KIND_S16 ? NNPOOL_S16 : NNPOOL_S8; }
+
+/* Masked sums serve for whole vectors too, in less flash. */
+ALWAYS_INLINE bool has_only_parts(int kind) {
+    return NNPOOL_SIZE_FIRST && HAS_MASKS && kind & KIND_SUMS;
+}
 
 struct sweep {
     ptrdiff_t vectors, in_step, out_step;
@@ -26,29 +32,41 @@ struct sweep {
 
 typedef void sweep_function(const struct sweep *sweep, const char *in, char *out);
 
-/* Fills in `sweep` and runs `loop`, until the strip is done. With KIND_GATHERS, `loop` can gather. */
+/* Fills in `sweep` and runs `loop`, until the strip is done. `kind` has KIND_GATHERS and
+ * KIND_OVERLAPS if the loop can do those. */
 void nnpool_mcu_sweep(const struct strip *strip, struct sweep *sweep, sweep_function *loop,
                       int kind);
 
 /* A vector's lanes, and what has been taken into them. */
 struct taken {
     int part;
+    ptrdiff_t origin; /* See no_offset(). */
     vector offsets; /* For a gather. */
     vector max;
     struct sums sums;
 };
 
-ALWAYS_INLINE int part_of(const struct sweep *sweep, int kind) {
-    if (!(kind & (KIND_PARTS | KIND_GATHERS)))
-        return WHOLE;
+ALWAYS_INLINE void set_lanes(struct taken *t, const struct sweep *sweep, int kind) {
+    const int dtype = dtype_of_kind(kind);
+    t->origin = no_offset();
+    t->part = WHOLE;
     /* Either way the compiler sees that it is not WHOLE. */
-    return HAS_MASKS ? (int)greater(sweep->part, 1) : dtype_bytes(dtype_of_kind(kind));
+    if (kind & (KIND_PARTS | KIND_GATHERS | KIND_OVERLAPS))
+        t->part = HAS_MASKS ? (int)greater(sweep->part, 1) : dtype_bytes(dtype);
+#if HAS_MASKS
+    if (kind & KIND_GATHERS)
+        t->offsets = gather_offsets(sweep->gathers->bytes, sweep->gathers->in_step, t->part, dtype);
+#endif
 }
 
 ALWAYS_INLINE void take_tap(struct taken *t, const char *tap, bool first, int kind) {
     const int dtype = dtype_of_kind(kind);
     const int part = kind & KIND_PARTS ? t->part : WHOLE;
 #if HAS_MASKS
+    if (kind & KIND_OVERLAPS) {
+        t->sums = add_overlapping(t->sums, tap, t->part, dtype);
+        return;
+    }
     if (kind & KIND_GATHERS) {
         const vector v = gather(tap, t->offsets, dtype);
         if (kind & KIND_SUMS)
@@ -66,28 +84,34 @@ ALWAYS_INLINE void take_tap(struct taken *t, const char *tap, bool first, int ki
         t->max = larger(t->max, load(tap, part, dtype), dtype);
 }
 
-ALWAYS_INLINE const char *take_two_taps(struct taken *t, const char *tap, ptrdiff_t step,
-                                        int kind) {
-    take_tap(t, tap, false, kind);
+ALWAYS_INLINE void take_two_taps(struct taken *t, const char *tap, ptrdiff_t step, int kind) {
+    take_tap(t, tap + t->origin, false, kind);
     take_tap(t, tap + step, false, kind);
-    return opaque(tap + (2 * step));
 }
 
 ALWAYS_INLINE void take_row(struct taken *t, const char *tap, ptrdiff_t taps, ptrdiff_t step,
                             int kind) {
-    if (NNPOOL_SIZE_FIRST) {
+    if (NNPOOL_SIZE_FIRST || kind & KIND_GATHERS) {
         do {
             take_tap(t, tap, false, kind);
             tap += step;
         } while (--taps);
         return;
     }
-    for (size_t fours = (size_t)taps / 4; fours; fours--)
-        tap = take_two_taps(t, take_two_taps(t, tap, step, kind), step, kind);
-    if (taps & 2)
-        tap = take_two_taps(t, tap, step, kind);
+    ptrdiff_t two_steps = 2 * step;
+    OPAQUE(two_steps);
+    for (size_t fours = (size_t)taps / 4; fours; fours--) {
+        take_two_taps(t, tap, step, kind);
+        tap = opaque(tap + two_steps);
+        take_two_taps(t, tap, step, kind);
+        tap = opaque(tap + two_steps);
+    }
+    if (taps & 2) {
+        take_two_taps(t, tap, step, kind);
+        tap += two_steps;
+    }
     if (taps & 1)
-        take_tap(t, tap, false, kind);
+        take_tap(t, tap + t->origin, false, kind);
 }
 
 #endif
