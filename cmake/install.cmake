@@ -14,9 +14,13 @@ endmacro()
 
 if(NNPOOL_FREESTANDING)
   # The drop-ins define other libraries' symbols, which only firmware wants.
-  nnpool_install_component(static nnpool nnpool_cmsis_nn nnpool_st)
+  set(archives nnpool_cmsis_nn nnpool_cmsis_nn_wrap nnpool_esp_nn nnpool_st)
+  list(TRANSFORM archives APPEND _whole OUTPUT_VARIABLE linked_whole)
+  nnpool_install_component(static nnpool nnpool_tflite_micro ${archives} ${linked_whole})
   install(FILES include/nnpool/nnpool.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nnpool)
-  install(DIRECTORY compat/cmsis-nn/include/ compat/st/include/ TYPE INCLUDE)
+  install(DIRECTORY compat/cmsis-nn/include/ compat/esp-nn/include/ compat/st/include/
+                    compat/tflite-micro/include/ TYPE INCLUDE)
+  install(FILES compat/cmsis-nn/wrap.flags DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/nnpool)
 else()
   nnpool_install_component(static nnpool)
   install(DIRECTORY include/ TYPE INCLUDE FILES_MATCHING PATTERN *.h)

@@ -1,3 +1,45 @@
-# Link-time replacements for other libraries' pooling functions, one small library each.
-add_subdirectory(st)
+# Replacements for other libraries' pooling functions, one small library each. nnacl's has no
+# target, as it is compiled with its user's headers.
+
+# Builds libnnpool_NAME.a, with the headers of the calling folder.
+function(nnpool_add_compat_archive name)
+  add_library(nnpool_${name} STATIC ${ARGN})
+  target_include_directories(nnpool_${name}
+                             PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                             PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(nnpool_${name} PRIVATE ${NNPOOL_MCU_OPTIONS})
+  set_target_properties(nnpool_${name} PROPERTIES EXPORT_NAME ${name}
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+# The same, and nnpool::NAME links it whole. Otherwise a call from a later archive would silently go
+# to the library that it replaces. Options come before all libraries, so their order cannot matter.
+function(nnpool_add_drop_in name)
+  nnpool_add_compat_archive(${name} ${ARGN})
+  add_library(nnpool::${name}_archive ALIAS nnpool_${name})
+  set_target_properties(nnpool_${name} PROPERTIES EXPORT_NAME ${name}_archive)
+
+  add_library(nnpool_${name}_whole INTERFACE)
+  add_library(nnpool::${name} ALIAS nnpool_${name}_whole)
+  set_target_properties(nnpool_${name}_whole PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(nnpool_${name}_whole INTERFACE nnpool_${name})
+  set(archive "\"$<TARGET_FILE:$<TARGET_NAME:nnpool_${name}>>\"")
+  if(APPLE)
+    target_link_options(nnpool_${name}_whole INTERFACE "SHELL:-force_load ${archive}")
+  else()
+    target_link_options(nnpool_${name}_whole INTERFACE
+                        "SHELL:-Wl,--whole-archive ${archive} -Wl,--no-whole-archive")
+  endif()
+endfunction()
+
+# An archive holds its own copy of the loops, so that firmware need not link the core.
+file(GLOB loops CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cpu/masked/*.c)
+list(FILTER loops EXCLUDE REGEX "/(float|window_2d)\\.c$") # These serve only the kernel list.
+add_library(nnpool_compat_loops OBJECT ${loops})
+target_include_directories(nnpool_compat_loops PRIVATE ../src ../include)
+target_compile_options(nnpool_compat_loops PRIVATE ${NNPOOL_MCU_OPTIONS})
+
 add_subdirectory(cmsis-nn)
+add_subdirectory(esp-nn)
+add_subdirectory(st)
+add_subdirectory(tflite-micro)

@@ -8,7 +8,7 @@ ANALYSER_NODES ?= 50000
 check-full: export ANALYSER_NODES = 225000
 ANALYSER_LIMIT = -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 
-C_FILES = $(shell find include src cli python compat boards tests bench examples -name '*.[ch]' -o -name '*.cl')
+C_FILES = $(shell find include src cli python compat boards tests bench examples -name '*.[ch]' -o -name '*.hpp' -o -name '*.cl')
 # $(call tidy_simd,SET,FLAGS[,FILES]) checks a set's wrappers through one file that includes them.
 tidy_simd = clang-tidy-19 --quiet src/cpu/finish/formulas.c $3 -- $2 -std=c11 -Wall -Wextra $(ANALYSER_LIMIT) \
 	-fno-caret-diagnostics -Isrc -Iinclude -DNNPOOL_HOSTED=1 '-DNNPOOL_SIMD_HEADER="cpu/simd/$1.h"'

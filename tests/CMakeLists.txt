@@ -27,6 +27,7 @@ add_subdirectory(runner)
 add_subdirectory(recorded)
 add_subdirectory(formulas)
 add_subdirectory(wrappers)
+add_subdirectory(drop_ins)
 add_plain_test(st test_st SOURCES test_st.c LIBRARIES nnpool_st)
 
 # Compiled in, as a board has no files.

@@ -36,10 +36,16 @@ ALLOWED = {
     "cli": set(),
     "python/ext": set(),
     # The drop-in skips the plan, for which a small microcontroller has no room.
-    "compat/cmsis-nn": {"src/base", "src/cpu/masked/layer.h"},
+    "compat/cmsis-nn": {"src/base", "src/cpu/masked", "compat/common"},
     "compat/cmsis-nn/include/nnpool": set(),
+    "compat/common": set(),
+    "compat/esp-nn": {"compat/common"},
+    "compat/esp-nn/include/nnpool": set(),
+    "compat/nnacl": {"compat/common"},
     "compat/st": set(),
     "compat/st/include/nnpool": set(),
+    "compat/tflite-micro": {"src/base", "src/cpu/masked"},
+    "compat/tflite-micro/include/nnpool": set(),
 }
 
 

@@ -1,10 +1,16 @@
-# It holds its own copy of the loops, so that firmware links this library alone.
-set(loops integer.c layer.c long_average.c)
-list(TRANSFORM loops PREPEND ${PROJECT_SOURCE_DIR}/src/cpu/masked/)
-add_library(nnpool_cmsis_nn STATIC buffer_size.c pool.c ${loops})
-add_library(nnpool::cmsis_nn ALIAS nnpool_cmsis_nn)
-target_include_directories(nnpool_cmsis_nn PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-                           PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(nnpool_cmsis_nn PRIVATE ${NNPOOL_MCU_OPTIONS})
-set_target_properties(nnpool_cmsis_nn PROPERTIES EXPORT_NAME cmsis_nn
-                      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(sources buffer_size.c pool.c pool_f32.c $<TARGET_OBJECTS:nnpool_compat_loops>)
+
+nnpool_add_drop_in(cmsis_nn ${sources})
+if(NOT WIN32)
+  target_compile_definitions(nnpool_cmsis_nn PRIVATE NNPOOL_WEAK_F32)
+endif()
+
+# The same functions as __wrap_NAME, to stand beside CMSIS-NN's own objects.
+nnpool_add_drop_in(cmsis_nn_wrap ${sources})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS wrap.flags)
+file(STRINGS wrap.flags flags)
+list(TRANSFORM flags REPLACE "--wrap=(.+)" "\\1=__wrap_\\1" OUTPUT_VARIABLE new_names)
+list(TRANSFORM flags PREPEND -Wl,)
+target_compile_definitions(nnpool_cmsis_nn_wrap PRIVATE ${new_names})
+target_link_options(nnpool_cmsis_nn_wrap_whole INTERFACE ${flags})
+set_target_properties(nnpool_cmsis_nn_wrap PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -147,7 +147,8 @@ int main(void) {
 
 def test_a_freestanding_build_installs_the_core_and_the_drop_ins(tmp_path):
     prefix = install_another(tmp_path, "-DNNPOOL_FREESTANDING=ON")
-    assert files_under(prefix / "include/nnpool") == {"nnpool.h", "cmsis_nn.h", "st.h"}
+    headers = {"nnpool.h", "cmsis_nn.h", "esp_nn.h", "reduce.h", "st.h", "tflite_micro.hpp"}
+    assert files_under(prefix / "include/nnpool") == headers
     (tmp_path / "main.c").write_text(DROP_INS)
     text = """find_package(nnpool REQUIRED)
         add_executable(app main.c)
@@ -155,3 +156,8 @@ def test_a_freestanding_build_installs_the_core_and_the_drop_ins(tmp_path):
     tree = configure(tmp_path, prefix, text)
     build_tree(tree)
     run(tree / "app")
+
+    links = tmp_path / "link forms"
+    run("cmake", "-S", ROOT / "tests/drop_ins/links", "-B", links, f"-DCMAKE_PREFIX_PATH={prefix}")
+    build_tree(links)
+    run("ctest", "--test-dir", links, "--no-tests=error")

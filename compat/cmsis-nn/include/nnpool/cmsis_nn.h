@@ -1,5 +1,5 @@
 /* CMSIS-NN's pooling functions, computed by nnpool. Firmware that has CMSIS-NN's own headers
- * keeps including those, and not this one: the layouts are the same. See docs/cortex-m.md. */
+ * keeps including those, and not this one: the layouts are the same. See docs/drop-ins.md. */
 #ifndef NNPOOL_CMSIS_NN_H
 #define NNPOOL_CMSIS_NN_H
 
@@ -35,6 +35,16 @@ typedef struct {
     cmsis_nn_activation activation;
 } cmsis_nn_pool_params;
 
+typedef struct {
+    float min, max;
+} cmsis_nn_activation_f32;
+
+typedef struct {
+    cmsis_nn_tile stride;
+    cmsis_nn_tile padding;
+    cmsis_nn_activation_f32 activation;
+} cmsis_nn_pool_params_f32;
+
 /* Tensors are dense and channels-last. Of `window` and `out_dims`, only h and w are read. */
 arm_cmsis_nn_status arm_max_pool_s8(const cmsis_nn_context *context,
                                     const cmsis_nn_pool_params *params,
@@ -55,6 +65,16 @@ arm_cmsis_nn_status arm_avgpool_s16(const cmsis_nn_context *context,
                                     const cmsis_nn_dims *in_dims, const int16_t *in,
                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                     int16_t *out);
+
+typedef arm_cmsis_nn_status nnpool_cmsis_nn_pool_f32(const cmsis_nn_context *context,
+                                                     const cmsis_nn_pool_params_f32 *params,
+                                                     const cmsis_nn_dims *in_dims, const float *in,
+                                                     const cmsis_nn_dims *window,
+                                                     const cmsis_nn_dims *out_dims, float *out);
+
+nnpool_cmsis_nn_pool_f32 arm_max_pool_f32, arm_avg_pool_f32;
+/* The same two. CMSIS-NN has each in the same object file, so both must be replaced. */
+nnpool_cmsis_nn_pool_f32 arm_max_pool_nhwc_f32, arm_avg_pool_nhwc_f32;
 
 /* The scratch bytes that CMSIS-NN asks for: on this target, with DSP, and with Helium. */
 int32_t arm_avgpool_s8_get_buffer_size(int out_width, int channels);

@@ -20,6 +20,13 @@ typedef struct nnpool_reduce_shape {
     int32_t outer, reduced, inner;
 } nnpool_reduce_shape;
 
+/* Finds the shape for a tensor of `rank` sizes and an operator's axes, which may be negative,
+ * repeated and in any order. It refuses them if an axis that is kept lies between two that are
+ * reduced; axes of size 1 do not count. */
+nnpool_reduce_status nnpool_reduce_shape_init(nnpool_reduce_shape *shape, const int *sizes,
+                                              int32_t rank, const int32_t *axes,
+                                              int32_t axis_count);
+
 /* The input's scale over the output's is multiplier * 2^(shift - 31), as TFLite's
  * QuantizeMultiplier() splits it. It is not yet divided by the number of values. */
 typedef struct nnpool_mean_params {
