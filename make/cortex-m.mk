@@ -54,10 +54,20 @@ check-mcu-size: ## The CMSIS-NN drop-in is right on random shapes, and within it
 	@scripts/need.sh $(MCU_BENCH_PACKAGES)
 	scripts/mcu-bench.sh limits $(BUILD)/bench
 
+FULL_CHECKS += check-mcu-builds check-mcu-speed
+.PHONY: check-mcu-builds check-mcu-speed
+check-mcu-builds: ## The same in every build type on every core
+	@scripts/need.sh $(MCU_BENCH_PACKAGES)
+	scripts/mcu-bench.sh all-limits $(BUILD)/bench
+
+check-mcu-speed: bench-mcu ## The instruction counts of bench-mcu are within their bounds
+	awk -f bench/mcu/bounds.awk bench/mcu/layers.tsv $(BUILD)/bench/mcu.tsv
+
 # $(call tidy_mcu,CPU FLAGS,FILES)
 tidy_mcu = printf '%s\n' $2 | xargs -I {} -P $(JOBS) clang-tidy-19 --quiet {} -- --target=arm-none-eabi \
 	$1 -std=c11 -Wall -Wextra -fno-caret-diagnostics -isystem /usr/include/newlib -Isrc -Iinclude \
-	-Iboards -Icompat/cmsis-nn/include -Itests/reference -Itests/runner $(ANALYSER_LIMIT)
+	-Iboards -Icompat/cmsis-nn/include -Icompat/tflite-micro/include \
+	-Itests/reference -Itests/runner $(ANALYSER_LIMIT)
 MCU_KERNELS := $(wildcard src/cpu/masked/*.c) tests/runner/platform_cortex_m.c
 check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 	@scripts/need.sh clang-tidy-19

@@ -1,25 +1,26 @@
 #!/bin/sh
-# Usage: mcu-bench.sh count|limits FOLDER [CMAKE OPTIONS]
+# Usage: mcu-bench.sh count|limits|all-limits FOLDER [CMAKE OPTIONS]
 # Builds bench/mcu under FOLDER and runs it on the emulated boards. `count` writes FOLDER/mcu.tsv.
 set -eu
-mode=${1:?say count or limits}
+mode=${1:?say count, limits or all-limits}
 folder=${2:?name a folder}
 shift 2
 mkdir -p "$folder"
 
-FLASH_LIMIT=8192
-SIZE_FIRST_FLASH_LIMIT=3072
-STACK_LIMIT=512
-
-# build CORE SIZE_FIRST [CMAKE OPTIONS]: sets `images` and `board`.
+# build TARGET CORE BUILD [CMAKE OPTIONS]: sets `images` and `board`.
 build() {
-    tree=$folder/$1-size-first-$2
-    toolchain=$PWD/cmake/toolchains/$1.cmake
-    size_first=$2
-    shift 2
+    target=$1
+    tree=$folder/$2-$3
+    toolchain=$PWD/cmake/toolchains/cortex-$2.cmake
+    case $3 in
+    size-first) type=Release option=-DNNPOOL_SIZE_FIRST=ON ;;
+    O0 | Og) type=Debug option=-DCMAKE_C_FLAGS_DEBUG=-$3 ;;
+    *) type=$3 option=-DNNPOOL_SIZE_FIRST=OFF ;;
+    esac
+    shift 3
     cmake -S . -B "$tree" --log-level=WARNING --toolchain "$toolchain" -DNNPOOL_WERROR=ON \
-        -DNNPOOL_SIZE_FIRST="$size_first" "$@" >/dev/null
-    MAKEFLAGS=-s cmake --build "$tree" --target "mcu_$mode" >/dev/null
+        -DCMAKE_BUILD_TYPE="$type" "$option" "$@" >/dev/null
+    MAKEFLAGS=-s cmake --build "$tree" --target "$target" >/dev/null
     images=$tree/bench/mcu
     board=$(sed -n 's/^set(NNPOOL_BOARD \(.*\))$/\1/p' "$toolchain")
 }
@@ -29,38 +30,78 @@ boot() {
     boards/run.sh "$board" "$@" >"$1.out" 2>"$1.err" || { cat "$1.out" "$1.err" >&2 && exit 1; }
 }
 
-count() {
-    gcc -O2 -shared -fPIC bench/count/plugin.c -o "$folder/count.so"
-    printf 'core\tlayer\tinstructions\n' >"$folder/mcu.tsv"
-    for core in cortex-m4 cortex-m55; do
-        build $core OFF "$@"
-        image=$images/mcu_layers.elf
-        boot "$image" -plugin "$folder/count.so"
-        grep '^instructions ' "$image.err" | paste "$image.out" - |
-            awk -v core=$core -v OFS='\t' '{ print core, $2, $4 }' >>"$folder/mcu.tsv"
-    done
-    awk -f bench/mcu/ratios.awk bench/mcu/cmsis-nn-baseline.tsv "$folder/mcu.tsv"
+# count_build CORE BUILD [CMAKE OPTIONS]: leaves each layer's name and two counts in FOLDER/BUILD.txt.
+count_build() {
+    build mcu_count "$@"
+    image=$images/mcu_layers.elf
+    ram=
+    [ "$board" != microbit ] || ram=nrf51-soc.sram-size=262144
+    boot "$image" -plugin "$folder/count.so" -append bench/mcu/layers.tsv ${ram:+-global "$ram"}
+    sed -n 's/^instructions //p' "$image.err" | paste "$image.out" - - >"$folder/$2.txt"
 }
 
+count() {
+    gcc -O2 -shared -fPIC bench/count/plugin.c -o "$folder/count.so"
+    printf 'core\tlayer\tdrop_in\tnnpool_run\tsize_first\n' >"$folder/mcu.tsv"
+    for core in m0 m4 m55; do
+        count_build $core Release "$@"
+        count_build $core size-first "$@"
+        paste "$folder/Release.txt" "$folder/size-first.txt" |
+            awk -v core=$core -v OFS='\t' '{ print core, $1, $2, $3, $5 }' >>"$folder/mcu.tsv"
+    done
+    awk -f bench/mcu/ratios.awk bench/mcu/layers.tsv "$folder/mcu.tsv"
+}
+
+flash_of() {
+    arm-none-eabi-size "$images/mcu_flash_$1.elf" | awk 'NR == 2 { print $1 + $2 }'
+}
+
+# hold WHAT BYTES LIMIT
+hold() {
+    printf '  %s %s of %s' "$1" "$2" "$3"
+    [ "$2" -le "$3" ] && return
+    printf '\nmcu-bench.sh: that is over the limit\n' >&2
+    exit 1
+}
+
+# check_limits CORE BUILD [CMAKE OPTIONS]. Optimised, flash stays within a fifth over release 1.0's.
+check_limits() {
+    stack=512 reduce_stack=576
+    case $1-$2 in
+    *-O0 | *-Og) s8=32768 both=32768 stack=1536 reduce_stack=1536 ;;
+    m0-size-first) s8=2635 both=4096 ;;
+    m4-size-first) s8=2479 both=4096 ;;
+    m55-size-first) s8=2428 both=4096 ;;
+    m0-*) s8=4804 both=8899 ;;
+    m4-*) s8=7012 both=11366 ;;
+    *) s8=7051 both=12571 ;;
+    esac
+    build mcu_limits "$@"
+    boot "$images/mcu_shapes.elf"
+    read -r _ used reduce_used <"$images/mcu_shapes.elf.out"
+    printf '%s %s:' "$1" "$2"
+    hold 's8 flash' "$(flash_of s8)" $s8
+    hold 'with s16' "$(flash_of s8_and_s16)" $both
+    hold stack "$used" $stack
+    hold 'reduce flash' "$(flash_of reduce)" $both
+    hold 'reduce stack' "$reduce_used" $reduce_stack
+    echo
+}
+
+# The Cortex-M55 takes the most in every build type, so it alone gets them all in `limits`.
 limits() {
-    for core in cortex-m0 cortex-m4 cortex-m55; do
-        for size_first in OFF ON; do
-            build $core "$size_first" "$@"
-            boot "$images/mcu_shapes.elf"
-            stack=$(sed -n 's/^stack //p' "$images/mcu_shapes.elf.out")
-            flash=$(arm-none-eabi-size "$images/mcu_flash.elf" | awk 'NR == 2 { print $1 + $2 }')
-            limit=$FLASH_LIMIT
-            [ "$size_first" = OFF ] || limit=$SIZE_FIRST_FLASH_LIMIT
-            echo "$core, size-first $size_first: flash $flash of $limit, stack $stack of $STACK_LIMIT"
-            [ "$flash" -le $limit ] && [ "$stack" -le $STACK_LIMIT ] && continue
-            echo 'mcu-bench.sh: that is over a limit' >&2
-            exit 1
+    for core in m0 m4 m55; do
+        builds='Release size-first'
+        [ $core != m55 ] || builds="$builds MinSizeRel O0 Og"
+        [ "$mode" = limits ] || builds='Release size-first MinSizeRel RelWithDebInfo O0 Og'
+        for each in $builds; do
+            check_limits $core "$each" "$@"
         done
     done
 }
 
 case $mode in
 count) count "$@" ;;
-limits) limits "$@" ;;
-*) echo "mcu-bench.sh: say count or limits, not $mode" >&2 && exit 2 ;;
+limits | all-limits) limits "$@" ;;
+*) echo "mcu-bench.sh: say count, limits or all-limits, not $mode" >&2 && exit 2 ;;
 esac

@@ -1,28 +1,33 @@
-# Reads cmsis-nn-baseline.tsv and then mcu.tsv, and compares each layer with CMSIS-NN's best build.
+# Reads layers.tsv and then mcu.tsv, and compares each layer with CMSIS-NN's builds.
 BEGIN { FS = "\t" }
+FNR == 1 && NR == 1 { for (i = 1; i <= NF; i++) heading[i] = $i }
 FNR == 1 { next }
-
-FNR == NR {
-    if (!(($1, $4) in best) || $5 < best[$1, $4])
-        best[$1, $4] = $5
-    next
-}
+FNR == NR { for (i = 1; i <= NF; i++) table[$1, heading[i]] = $i; next }
 
 function end_core() {
     if (layers)
-        printf "%-11s %-24s %26.2f\n", core, "geometric mean", exp(logs / layers)
+        printf "%-4s %-24s %26.2f\n", core, "geometric mean", exp(logs / layers)
     logs = layers = 0
 }
 
 $1 != core {
     end_core()
     core = $1
-    printf "\n%-11s %-24s %8s %9s %7s\n", "core", "layer", "nnpool", "CMSIS-NN", "ratio"
+    printf "\n%-4s %-24s %8s %9s %7s %11s %11s %13s\n", "core", "layer", "drop-in", "CMSIS-NN",
+        "ratio", "nnpool_run", "size-first", "CMSIS-NN -Os"
+}
+
+# CMSIS-NN has no MEAN.
+!table[$2, "cmsis_nn_" core] {
+    printf "%-4s %-24s %8d %9s %7s %11d %11d\n", core, $2, $3, "", "", $4, $5
+    next
 }
 
 {
-    printf "%-11s %-24s %8d %9d %7.2f\n", $1, $2, $3, best[$1, $2], best[$1, $2] / $3
-    logs += log(best[$1, $2] / $3)
+    best = table[$2, "cmsis_nn_" core]
+    printf "%-4s %-24s %8d %9d %7.2f %11d %11d %13d\n", core, $2, $3, best, best / $3, $4, $5,
+        table[$2, "cmsis_nn_os_" core]
+    logs += log(best / $3)
     layers++
 }
 

@@ -1,5 +1,6 @@
 /* Checks the drop-in on shapes that reach every loop, and prints the most stack that a call took.
  */
+#include <nnpool/reduce.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,11 +12,11 @@ enum { ROOM = 150000 };
 #else
 enum { ROOM = 4000 }; /* The Cortex-M0 board has 16 KiB. */
 #endif
-enum { MARGIN = 32, MARK = 0x5A, PAINTED_WORDS = 256, PAINT = 0x5AA5C33C, SHAPES = 3000 };
+enum { MARGIN = 32, MARK = 0x5A, PAINTED_WORDS = 512, PAINT = 0x5AA5C33C, SHAPES = 3000 };
 
 static _Alignas(16) char in[ROOM], out[4000];
 static uint32_t seed = 1;
-static int most_stack;
+static int most_stack, most_reduce_stack;
 
 static int32_t between(int32_t low, int32_t high) {
     return low + (int32_t)(next_random(&seed) % (uint32_t)(high - low + 1));
@@ -29,18 +30,42 @@ static void require(bool holds, const char *what, const struct call *c) {
     exit(1);
 }
 
-__attribute__((noinline)) static arm_cmsis_nn_status measured(const struct call *c,
-                                                              const void *from, void *to) {
+/* Without a frame of its own, so that it can paint right below its caller's. */
+__attribute__((always_inline)) static inline volatile uint32_t *paint_stack(void) {
     volatile uint32_t *top;
     __asm__ volatile("mov %0, sp" : "=r"(top));
     for (int i = 1; i <= PAINTED_WORDS; i++)
         top[-i] = PAINT;
-    const arm_cmsis_nn_status status = make_call(c, from, to);
+    return top;
+}
+
+__attribute__((always_inline)) static inline void note_stack(const volatile uint32_t *top,
+                                                             int *most) {
     int words = PAINTED_WORDS;
     while (words && top[-words] == PAINT)
         words--;
-    most_stack = words * 4 > most_stack ? words * 4 : most_stack;
+    *most = words * 4 > *most ? words * 4 : *most;
+}
+
+__attribute__((noinline)) static arm_cmsis_nn_status measured(const struct call *c,
+                                                              const void *from, void *to) {
+    const volatile uint32_t *top = paint_stack();
+    const arm_cmsis_nn_status status = make_call(c, from, to);
+    note_stack(top, &most_stack);
     return status;
+}
+
+/* Only the stack: tests/drop_ins checks the results. */
+__attribute__((noinline)) static bool measure_reductions(const nnpool_reduce_shape *shape,
+                                                         int32_t shift) {
+    const nnpool_mean_params params = {1 << 30, shift, 1, 2};
+    const volatile uint32_t *top = paint_stack();
+    const bool refused = nnpool_mean_s8(shape, &params, (int8_t *)in, (int8_t *)out) ||
+                         nnpool_mean_s16(shape, &params, (int16_t *)in, (int16_t *)out) ||
+                         nnpool_reduce_max_s8(shape, (int8_t *)in, (int8_t *)out) ||
+                         nnpool_reduce_max_s16(shape, (int16_t *)in, (int16_t *)out);
+    note_stack(top, &most_reduce_stack);
+    return !refused;
 }
 
 static void put(const struct call *c, char *tensor, int32_t index, int32_t code) {
@@ -52,7 +77,12 @@ static void put(const struct call *c, char *tensor, int32_t index, int32_t code)
 
 static int32_t highest(const struct call *c) { return c->size == 1 ? INT8_MAX : INT16_MAX; }
 
-static void check(const struct call *c, const char *from) {
+static bool keeps_ahead(int32_t size, int32_t outputs, int32_t stride, int32_t pad) {
+    return outputs == 1 || (stride - pad >= 1 && outputs <= size);
+}
+
+/* Ends with the same call in place, if that is allowed. */
+static void check(const struct call *c, char *from) {
     const int32_t begin = MARGIN + (between(0, 3) * c->size);
     const int32_t end = begin + (elements_out(c) * c->size);
     memset(out, MARK, (size_t)end + MARGIN);
@@ -60,6 +90,12 @@ static void check(const struct call *c, const char *from) {
     require(is_right(c, from, out + begin), "wrong output", c);
     for (int i = 0; i < MARGIN; i++)
         require(out[begin - 1 - i] == MARK && out[end + i] == MARK, "stray store", c);
+    const cmsis_nn_pool_params *p = &c->params;
+    if (keeps_ahead(c->in.h, c->out.h, p->stride.h, p->padding.h) &&
+        keeps_ahead(c->in.w, c->out.w, p->stride.w, p->padding.w))
+        require(measured(c, from, from) == ARM_CMSIS_NN_SUCCESS &&
+                    !memcmp(from, out + begin, (size_t)(end - begin)),
+                "wrong in place", c);
 }
 
 static struct call global_call(bool average, int size, int32_t h, int32_t w, int32_t channels) {
@@ -77,9 +113,11 @@ static struct call random_call(void) {
     const bool average = between(0, 1);
     const int size = (int)between(1, 2);
     const int32_t side = between(0, 3) ? 7 : 24;
-    const int32_t height = between(1, side);
-    const int32_t width = between(1, side);
-    struct call c = global_call(average, size, height, width, between(1, 37));
+    /* Long rows of few channels fill their lanes from several pixels. */
+    const bool is_thin = !between(0, 2);
+    const int32_t height = between(0, 5) ? between(1, side) : 1;
+    const int32_t width = between(0, 5) ? between(1, is_thin ? 90 : side) : 1;
+    struct call c = global_call(average, size, height, width, between(1, is_thin ? 4 : 37));
     c.in.n = between(1, 2);
     if (between(0, 3)) {
         c.window.h = between(1, side == 7 ? 4 : side);
@@ -126,6 +164,16 @@ static void check_extreme_sums(int size, int32_t taps) {
     check(&c, in);
 }
 
+/* An average writes all that comes before its first empty window, and nothing after. */
+static void check_stop_in_first_row(void) {
+    struct call c = global_call(true, 1, 1, 1, 1);
+    c.in.h = c.out.h = c.out.w = 2;
+    in[0] = 3, in[1] = 4;
+    memset(out, MARK, 4);
+    require(make_call(&c, in, out) == ARM_CMSIS_NN_ARG_ERROR && out[0] == 3 && out[2] == MARK,
+            "written after an empty window", &c);
+}
+
 static void check_refusals(void) {
     struct call c = global_call(true, 1, 1, 1, 1);
     c.out.w = 2; /* The second window holds no input. */
@@ -149,7 +197,12 @@ int main(void) {
             check_extreme_sums(size, taps);
         check_extreme_sums(size, 70000); /* Past 32 bits for s16. */
     }
+    check_stop_in_first_row();
     check_refusals();
-    printf("stack %d\n", most_stack);
+    for (int32_t channels = 1; channels <= 40; channels++)
+        if (!measure_reductions(&(nnpool_reduce_shape){between(1, 2), between(1, 24), channels},
+                                between(-2, 8)))
+            return 1;
+    printf("stack %d %d\n", most_stack, most_reduce_stack);
     return 0;
 }

@@ -58,6 +58,20 @@
 #define fill_bytes memset
 #endif
 
+/* Whether small structs live in registers. With GCC's -Og, which no macro tells from -O2, they do
+ * not, and each unrolled tap would take its own flash and stack. */
+ALWAYS_INLINE int has_structs_in_registers(void) {
+#if NNPOOL_GNU_C
+    struct {
+        int field;
+    } probe;
+    probe.field = 1;
+    return __builtin_constant_p(probe.field);
+#else
+    return 1;
+#endif
+}
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline ptrdiff_t lesser(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }

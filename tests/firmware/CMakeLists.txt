@@ -25,6 +25,7 @@ if(NNPOOL_BOARD STREQUAL microbit)
 endif()
 
 # Fails if the compiler's flags have quietly turned the core's extension off.
+set(kernel_on_microbit portable-window_2d)
 set(kernel_on_mps2-an386 dsp-window_2d)
 set(kernel_on_mps3-an547 helium-window_2d)
 if(kernel_on_${NNPOOL_BOARD})

@@ -72,8 +72,8 @@ static void check_quotients(struct sums sums, const int32_t *totals, int taps, i
     const int32_t first = (int32_t)((INT64_C(1) << bits) / taps);
     const int32_t second = first / 3;
     const int32_t zero = draw_between(lowest_code(dtype), highest_code(dtype));
-    const quotients a = scale(sums, first, bits, dtype);
-    const quotients b = scale(sums, second, bits, dtype);
+    const quotients a = scale(sums, first, bits, part, dtype);
+    const quotients b = scale(sums, second, bits, part, dtype);
     EXPECT_STORED(store_quotients(out, a, part, dtype), scaled(totals[i], first, bits));
     EXPECT_STORED(
         store_quotients(out, even_of(a, b, zero, dtype), part, dtype),
@@ -96,7 +96,10 @@ static void check_sums(int part, int dtype) {
     }
     int32_t lanes[MOST_LANES];
     for (int i = 0; i < MOST_LANES; i++)
-        lanes[i] = EARLIER_TOTAL;
+        lanes[i] = 1;
+    clear_totals(lanes);
+    for (int i = 0; i < MOST_LANES; i++)
+        lanes[i] += EARLIER_TOTAL;
     add_lanes(lanes, sums, dtype);
     for (int i = 0; i < MOST_LANES && i < channels_of(part, dtype); i++) {
         const int32_t added = lanes[lane_of(i, dtype)] - EARLIER_TOTAL;
@@ -105,10 +108,53 @@ static void check_sums(int part, int dtype) {
     check_quotients(sums, totals, taps, part, dtype);
 }
 
+#if HAS_MASKS
+/* Twice a tap, halved, is that tap. */
+static quotients halved(struct sums sums, int dtype) {
+    const int bits = reciprocal_bits(2, dtype);
+    return scale(sums, 1 << (bits - 1), bits, WHOLE, dtype);
+}
+
+static void check_overlaps(int dtype) {
+    const int size = dtype_bytes(dtype);
+    const int part =
+        size * draw_between((largest_part(true, dtype) / size) + 1, channels_of(WHOLE, dtype) - 1);
+    const pixel x = draw_pixel(dtype);
+    const struct sums once = add_overlapping(no_sums(), x.bytes, part, dtype);
+    const struct sums twice = add_overlapping(once, x.bytes, part, dtype);
+    EXPECT_STORED(store_overlapping(out, halved(twice, dtype), part, dtype), code(&x, i, dtype));
+}
+
+static void check_gathers(int dtype) {
+    const int size = dtype_bytes(dtype);
+    const int channels = draw_between(1, 4 / size);
+    const int step = channels + draw_between(1, 4 / size);
+    const int most = (int)lesser(channels_of(WHOLE, dtype) / channels, ROOM / size / step);
+    const int part = size * channels * draw_between(1, most);
+    const pixel x = draw_pixel(dtype);
+    const vector offsets =
+        gather_offsets((ptrdiff_t)channels * size, (ptrdiff_t)step * size, part, dtype);
+    const vector v = gather(x.bytes, offsets, dtype);
+    const struct sums twice = add_gathered(add_gathered(no_sums(), v, dtype), v, dtype);
+    EXPECT_STORED(store(out, v, part, dtype),
+                  code(&x, (i / channels * step) + (i % channels), dtype));
+    EXPECT_STORED(store(out, narrow_gathered(halved(twice, dtype), dtype), part, dtype),
+                  code(&x, (i / channels * step) + (i % channels), dtype));
+}
+#endif
+
+static int draw_part(bool of_sums, int dtype) {
+    const int size = dtype_bytes(dtype);
+    return HAS_PARTS ? size * draw_between(0, largest_part(of_sums, dtype) / size) : WHOLE;
+}
+
 static void check_type(int dtype) {
-    const int part = dtype_bytes(dtype) * draw_between(0, channels_of(WHOLE, dtype) - 1);
-    check_extremes(part, dtype);
-    check_sums(part, dtype);
+    check_extremes(draw_part(false, dtype), dtype);
+    check_sums(draw_part(true, dtype), dtype);
+#if HAS_MASKS
+    check_overlaps(dtype);
+    check_gathers(dtype);
+#endif
 }
 
 void check_wrappers(void) {

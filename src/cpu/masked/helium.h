@@ -94,6 +94,7 @@ ALWAYS_INLINE void clear_totals(int32_t *totals) {
 
 ALWAYS_INLINE void add_words(int32_t *totals, int32x4_t words) {
     vstrwq_s32(totals, vaddq_s32(vldrwq_s32(totals), words));
+    keep_earlier_stores(); /* One at a time, they need few registers. */
 }
 
 ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {

@@ -100,7 +100,7 @@ ALWAYS_INLINE void pool_line(const struct sweep *sweep, const char *in, char *ou
 
 /* Flash goes to the commonest windows. On Helium a loop is larger, and does more in a turn. */
 ALWAYS_INLINE bool has_own_loop(int rows, int columns, int kind) {
-    if (NNPOOL_SIZE_FIRST || kind & KIND_OVERLAPS)
+    if (!unrolls_taps() || kind & KIND_OVERLAPS)
         return false;
     if (kind & KIND_GATHERS)
         return rows == 2 && kind & KIND_SUMS && !(kind & KIND_S16);

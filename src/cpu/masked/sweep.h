@@ -18,6 +18,8 @@ enum {
 
 ALWAYS_INLINE int dtype_of_kind(int kind) { return kind & KIND_S16 ? NNPOOL_S16 : NNPOOL_S8; }
 
+ALWAYS_INLINE bool unrolls_taps(void) { return !NNPOOL_SIZE_FIRST && has_structs_in_registers(); }
+
 /* Masked sums serve for whole vectors too, in less flash. */
 ALWAYS_INLINE bool has_only_parts(int kind) {
     return NNPOOL_SIZE_FIRST && HAS_MASKS && kind & KIND_SUMS;
@@ -91,7 +93,7 @@ ALWAYS_INLINE void take_two_taps(struct taken *t, const char *tap, ptrdiff_t ste
 
 ALWAYS_INLINE void take_row(struct taken *t, const char *tap, ptrdiff_t taps, ptrdiff_t step,
                             int kind) {
-    if (NNPOOL_SIZE_FIRST || kind & KIND_GATHERS) {
+    if (!unrolls_taps() || kind & KIND_GATHERS) {
         do {
             take_tap(t, tap, false, kind);
             tap += step;
