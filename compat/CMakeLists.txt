@@ -33,8 +33,10 @@ function(nnpool_add_drop_in name)
 endfunction()
 
 # An archive holds its own copy of the loops, so that firmware need not link the core.
-file(GLOB loops CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cpu/masked/*.c)
-list(FILTER loops EXCLUDE REGEX "/(float|window_2d)\\.c$") # These serve only the kernel list.
+# The amalgamation reads the same list.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS loops.txt)
+file(STRINGS loops.txt loops)
+list(TRANSFORM loops PREPEND ${PROJECT_SOURCE_DIR}/src/cpu/masked/)
 add_library(nnpool_compat_loops OBJECT ${loops})
 target_include_directories(nnpool_compat_loops PRIVATE ../src ../include)
 target_compile_options(nnpool_compat_loops PRIVATE ${NNPOOL_MCU_OPTIONS})

@@ -11,8 +11,6 @@ TFLITE_MICRO = ROOT / "compat/tflite-micro"
 CMSIS_NN_HEADER = CMSIS_NN / "include/nnpool/cmsis_nn.h"
 REDUCE_HEADER = TFLITE_MICRO / "include/nnpool/reduce.h"
 INCLUDE_PATH = [ROOT / "src", ROOT / "include", CMSIS_NN / "include", TFLITE_MICRO / "include"]
-# These serve only the kernel list.
-NOT_FOR_DROP_INS = {"float.c", "window_2d.c"}
 
 INCLUDE = re.compile(r'#include "(.+)"')
 
@@ -50,6 +48,11 @@ SOURCE = """\
 /* Define NNPOOL_WRAP to go with the linker's --wrap. */
 #ifdef NNPOOL_WRAP
 {wrapped}#endif
+
+/* Clang reports the headers' spare functions once they are in a C file. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif
 
 #define NNPOOL_MCU_OWN_TYPES
 #include "nnpool_mcu.h"
@@ -97,8 +100,9 @@ def with_unique_statics(paths: list[Path]) -> dict[Path, str]:
 
 
 def source() -> str:
-    loops = [p for p in (ROOT / "src/cpu/masked").glob("*.c") if p.name not in NOT_FOR_DROP_INS]
-    paths = sorted(loops) + sorted(CMSIS_NN.glob("*.c")) + sorted(TFLITE_MICRO.glob("*.c"))
+    listed = (ROOT / "compat/loops.txt").read_text(encoding="utf-8").split()
+    loops = [ROOT / "src/cpu/masked" / name for name in listed]
+    paths = loops + sorted(CMSIS_NN.glob("*.c")) + sorted(TFLITE_MICRO.glob("*.c"))
     included = {CMSIS_NN_HEADER, REDUCE_HEADER}
     code = "".join(
         f"\n/* ======== {path.relative_to(ROOT).as_posix()} ======== */\n\n"
@@ -106,7 +110,7 @@ def source() -> str:
         for path, text in with_unique_statics(paths).items()
     )
     # The loops get names of their own, so that a project may compile nnpool's core too.
-    code = re.sub(r"\bnnpool_mcu_\w+", r"\g<0>_amalgamated", code)
+    code = code.replace("nnpool_mcu_", "nnpool_amalgamated_")
     names = re.findall(r"--wrap=(\w+)", (CMSIS_NN / "wrap.flags").read_text(encoding="utf-8"))
     return SOURCE.format(wrapped="".join(f"#define {n} __wrap_{n}\n" for n in names), code=code)
 

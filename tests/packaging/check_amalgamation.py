@@ -65,18 +65,15 @@ def test_without_gnu_c_it_uses_no_extension(project):
     parts = re.split(r'^# \d+ "(.*)".*$', lines, flags=re.MULTILINE)
     own = "".join(t for name, t in zip(parts[1::2], parts[2::2], strict=True) if "nnpool_" in name)
     assert "arm_avgpool_s8" in own
-    words = set(re.findall(r"\b__\w+|\basm\b|\btypeof\b|#\s*pragma", own))
-    # The compiler's own <stddef.h> and <stdint.h> may expand to these.
-    assert words <= {"__builtin_offsetof"}
+    words = set(re.findall(r"\b__\w+|\basm\b|\btypeof\b|#\s*pragma(?! clang diagnostic)", own))
+    assert not words
 
 
 def test_its_symbols_are_only_those_of_the_header_and_its_own_loops(project):
     lines = run("nm", "--extern-only", "--defined-only", "nnpool_mcu.o", cwd=project).splitlines()
     defined = {line.split()[-1] for line in lines}
-    declared = set(re.findall(r"\b(nnpool_\w+)\(", (project / "nnpool_mcu.h").read_text()))
-    assert {name for name in defined if not name.endswith("_amalgamated")} == REPLACED | (
-        declared - {"nnpool_cmsis_nn_pool_f32"}
-    )
+    declared = set(re.findall(r"^nnpool_reduce_status (\w+)\(", (project / "nnpool_mcu.h").read_text(), re.M))
+    assert {name for name in defined if not name.startswith("nnpool_amalgamated_")} == REPLACED | declared
 
 
 def test_it_can_be_wrapped_beside_the_objects_of_cmsis_nn(project):
