@@ -22,7 +22,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 # The same tests on the amalgamation, which gets no flags but the CPU's and the warnings.
-option(NNPOOL_TEST_AMALGAMATION "Build and test the amalgamation too" OFF)
+string(COMPARE EQUAL "${CMAKE_CROSSCOMPILING}" FALSE is_native)
+option(NNPOOL_TEST_AMALGAMATION "Build and test the amalgamation too" ${is_native})
 set(NNPOOL_AMALGAMATION_FLAGS "" CACHE STRING "More flags for it, as in -O0")
 if(NNPOOL_TEST_AMALGAMATION)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
