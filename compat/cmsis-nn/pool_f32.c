@@ -26,6 +26,8 @@ struct f32_window {
 
 #if NNPOOL_HAS_HELIUM_FLOAT
 
+enum { MASKS_F32_LANES = 1 };
+
 ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, float *out,
                                   int lanes, bool is_max) {
     const int part = lanes == F32_LANES ? WHOLE : lanes * (int)sizeof(float);
@@ -46,7 +48,20 @@ ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, 
     store((char *)out, (vector)result, part, NNPOOL_F32);
 }
 
+ALWAYS_INLINE void short_max_lanes(const float *in, float *out, ptrdiff_t step, int taps,
+                                   int lanes) {
+    const int part = lanes == F32_LANES ? WHOLE : lanes * (int)sizeof(float);
+    float32x4_t max = (float32x4_t)load((const char *)in, part, NNPOOL_F32);
+    max = vmaxnmq_f32(max, (float32x4_t)load((const char *)(in + step), part, NNPOOL_F32));
+    if (taps == 3)
+        max =
+            vmaxnmq_f32(max, (float32x4_t)load((const char *)(in + step + step), part, NNPOOL_F32));
+    store((char *)out, (vector)max, part, NNPOOL_F32);
+}
+
 #else
+
+enum { MASKS_F32_LANES = 0 };
 
 ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, float *out,
                                   int lanes, bool is_max) {
@@ -78,20 +93,59 @@ ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, 
     }
 }
 
+ALWAYS_INLINE void short_max_lanes(const float *in, float *out, ptrdiff_t step, int taps,
+                                   int lanes) {
+    UNROLL
+    for (int i = 0; i < lanes; i++) {
+        float max = in[i] > in[step + i] ? in[i] : in[step + i];
+        if (taps == 3)
+            max = max > in[step + step + i] ? max : in[step + step + i];
+        out[i] = max;
+    }
+}
+
 #endif
+
+/* Helium takes the last channels together, and a scalar unit one by one. */
+ALWAYS_INLINE int last_lanes(ptrdiff_t left) { return MASKS_F32_LANES ? (int)left : 1; }
 
 ALWAYS_INLINE void pool_f32_pixel(const struct f32_window *w, const float *in, float *out,
                                   bool is_max) {
     ptrdiff_t left = w->column_step;
     for (; left >= F32_LANES; left -= F32_LANES, in += F32_LANES, out += F32_LANES)
         pool_f32_lanes(w, in, out, F32_LANES, is_max);
-#if NNPOOL_HAS_HELIUM_FLOAT
-    if (left)
-        pool_f32_lanes(w, in, out, (int)left, is_max);
-#else
-    for (; left; left--)
-        pool_f32_lanes(w, in++, out++, 1, is_max);
-#endif
+    for (; left; left -= last_lanes(left))
+        pool_f32_lanes(w, in++, out++, last_lanes(left), is_max);
+}
+
+ALWAYS_INLINE void short_max_row(const float *in, float *out, int32_t pixels, ptrdiff_t channels,
+                                 int taps) {
+    for (; pixels > 0; pixels--, in += (taps - 1) * channels) {
+        ptrdiff_t left = channels;
+        for (; left >= F32_LANES; left -= F32_LANES, in += F32_LANES, out += F32_LANES)
+            short_max_lanes(in, out, channels, taps, F32_LANES);
+        for (int lanes = last_lanes(left); left; left -= lanes, in += lanes, out += lanes)
+            short_max_lanes(in, out, channels, taps, lanes);
+    }
+}
+
+/* CMSIS-NN has loops of its own for a 1-D max of two or three neighbours, as audio models have. */
+static bool is_short_max(const struct spatial_axis *y, const struct spatial_axis *x) {
+    return y->in == 1 && y->out == 1 && y->window == 1 && y->stride == 1 && y->pad == 0 &&
+           (x->window == 2 || x->window == 3) && x->stride == x->window && x->pad == 0 &&
+           x->out > 0 && x->out <= x->in / x->window;
+}
+
+static void short_max(const float *in, float *out, const struct spatial_axis *x, ptrdiff_t channels,
+                      cmsis_nn_activation_f32 bounds) {
+    if (x->window == 2)
+        short_max_row(in, out, x->out, channels, 2);
+    else
+        short_max_row(in, out, x->out, channels, 3);
+    if (bounds.min > -FLT_MAX || bounds.max < FLT_MAX) {
+        const struct f32_window one_tap = {1, 1, 0, x->out * channels, bounds};
+        pool_f32_pixel(&one_tap, out, out, true);
+    }
 }
 
 /* Whether every window, and one more, starts and ends within 32 bits. */
@@ -114,6 +168,12 @@ ALWAYS_INLINE arm_cmsis_nn_status pool_f32(const cmsis_nn_pool_params_f32 *param
     if (in_dims->n < 1 || in_dims->c < 0 || !fits_32_bits(&height) || !fits_32_bits(&width))
         return ARM_CMSIS_NN_ARG_ERROR;
     struct f32_window w = {0, 0, (ptrdiff_t)in_dims->c * width.in, in_dims->c, params->activation};
+    if (is_max && is_short_max(&height, &width)) {
+        for (ptrdiff_t image = 0; image < in_dims->n; image++)
+            short_max(in + (image * w.row_step), out + (image * width.out * w.column_step), &width,
+                      w.column_step, w.bounds);
+        return ARM_CMSIS_NN_SUCCESS;
+    }
     for (int32_t images = in_dims->n; images; images--, in += height.in * w.row_step)
         for (int32_t y = 0; y < height.out; y++) {
             const struct interval rows = inputs_of(&height, y);

@@ -1,5 +1,6 @@
 /* CMSIS-NN's f32 functions on random layers, special values and bad arguments. */
 #include "layers.h"
+#include "platform.h"
 
 #include <float.h>
 #include <math.h>
@@ -20,6 +21,20 @@ static bool pools_a_layer(rng *random) {
     const double of_nothing = l.arithmetic.op == NNPOOL_MAX ? -FLT_MAX : 0;
     return call(&l, one_in(random, 2)) == ARM_CMSIS_NN_SUCCESS &&
            is_pooled(&l, clamped(of_nothing, &l.arithmetic));
+}
+
+/* These have a loop of their own. The layer is drawn for its buffers, and then cut down. */
+static bool pools_neighbours_in_a_row(rng *random) {
+    test_layer l = draw_layer(random, draw_clamped(random, NNPOOL_F32), 2);
+    const int32_t window = between(random, 2, 3);
+    const int32_t pixels = l.y.in * l.x.in;
+    const int32_t outputs = pixels / window < l.x.out ? pixels / window : l.x.out;
+    l.arithmetic.op = NNPOOL_MAX;
+    l.y = (test_axis){1, 1, 1, 1, 0};
+    l.x = (test_axis){pixels, outputs ? outputs : 1, window, window, 0};
+    l.output_bytes = sizeof(float) * (size_t)l.batch * (size_t)l.x.out * (size_t)l.channels;
+    l.output = region_end(REGION_OUTPUT, l.output_bytes);
+    return call(&l, false) == ARM_CMSIS_NN_SUCCESS && is_pooled(&l, NAN);
 }
 
 static bool max_passes_over_nan(rng *random) {
@@ -62,6 +77,7 @@ static bool refuses_bad_arguments(rng *random) {
 
 int main(void) {
     return try_seeds("random layers", pools_a_layer, 1000) +
+           try_seeds("neighbours in a row", pools_neighbours_in_a_row, 400) +
            try_seeds("NaN and infinity", max_passes_over_nan, 1) +
            try_seeds("bad arguments", refuses_bad_arguments, 20);
 }
