@@ -21,7 +21,9 @@ static inline int32_t elements_out(const struct call *c) {
     return c->in.n * c->out.h * c->out.w * c->in.c;
 }
 
-static inline arm_cmsis_nn_status make_call(const struct call *c, const void *in, void *out) {
+/* Inlined, so that no frame of its own counts as the drop-in's stack. */
+__attribute__((always_inline)) static inline arm_cmsis_nn_status
+make_call(const struct call *c, const void *in, void *out) {
     static const cmsis_nn_context none = {0};
     if (c->size == 1)
         return (c->average ? arm_avgpool_s8 : arm_max_pool_s8)(&none, &c->params, &c->in, in,

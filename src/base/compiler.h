@@ -58,15 +58,13 @@
 #define fill_bytes memset
 #endif
 
-/* Whether small structs live in registers. With GCC's -Og, which no macro tells from -O2, they do
- * not, and each unrolled tap would take its own flash and stack. */
-ALWAYS_INLINE int has_structs_in_registers(void) {
+/* Whether the compiler optimises loops. GCC's -Og does not, and no macro tells it from -O2. */
+ALWAYS_INLINE int optimises_loops(void) {
 #if NNPOOL_GNU_C
-    struct {
-        int field;
-    } probe;
-    probe.field = 1;
-    return __builtin_constant_p(probe.field);
+    int turns = 0;
+    while (turns < 2)
+        turns++;
+    return __builtin_constant_p(turns);
 #else
     return 1;
 #endif

@@ -13,7 +13,8 @@
 #define NNPOOL_HAS_HELIUM_FLOAT (__ARM_FEATURE_MVE & 2)
 #else
 #define NNPOOL_HAS_HELIUM 0
-#if NNPOOL_GNU_C && defined(__ARM_FEATURE_DSP) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_BIG_ENDIAN)
+#if NNPOOL_GNU_C && defined(__ARM_FEATURE_DSP) && __ARM_ARCH_PROFILE == 'M' &&                     \
+    !defined(__ARM_BIG_ENDIAN)
 #define NNPOOL_HAS_DSP 1
 #endif
 #endif

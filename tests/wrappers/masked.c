@@ -100,7 +100,7 @@ static void check_sums(int part, int dtype) {
     clear_totals(lanes);
     for (int i = 0; i < MOST_LANES; i++)
         lanes[i] += EARLIER_TOTAL;
-    add_lanes(lanes, sums, dtype);
+    add_lanes(lanes, sums, part, dtype);
     for (int i = 0; i < MOST_LANES && i < channels_of(part, dtype); i++) {
         const int32_t added = lanes[lane_of(i, dtype)] - EARLIER_TOTAL;
         expect(added == totals[i], "add_tap, add_lanes and lane_of", __LINE__, i, added, totals[i]);

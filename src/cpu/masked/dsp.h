@@ -87,7 +87,8 @@ ALWAYS_INLINE void clear_totals(int32_t *totals) {
     totals[0] = totals[1] = totals[2] = totals[3] = 0;
 }
 
-ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int part, int dtype) {
+    (void)part;
     totals[0] += dtype == NNPOOL_S8 ? (int16_t)s.even : (int32_t)s.even;
     totals[1] += dtype == NNPOOL_S8 ? (int16_t)s.odd : (int32_t)s.odd;
     if (dtype == NNPOOL_S8) {

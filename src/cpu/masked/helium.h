@@ -97,13 +97,16 @@ ALWAYS_INLINE void add_words(int32_t *totals, int32x4_t words) {
     keep_earlier_stores(); /* One at a time, they need few registers. */
 }
 
-ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
-    add_words(totals, dtype == NNPOOL_S8 ? vmovlbq_s16(s.low) : (int32x4_t)s.low);
-    add_words(totals + 4, dtype == NNPOOL_S8 ? vmovlbq_s16(s.high) : (int32x4_t)s.high);
-    if (dtype == NNPOOL_S8) {
-        add_words(totals + 8, vmovltq_s16(s.low));
-        add_words(totals + 12, vmovltq_s16(s.high));
-    }
+ALWAYS_INLINE void add_half_lanes(int32_t *totals, int16x8_t half, int dtype) {
+    add_words(totals, dtype == NNPOOL_S8 ? vmovlbq_s16(half) : (int32x4_t)half);
+    if (dtype == NNPOOL_S8)
+        add_words(totals + 8, vmovltq_s16(half));
+}
+
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int part, int dtype) {
+    add_half_lanes(totals, s.low, dtype);
+    if (!part)
+        add_half_lanes(totals + 4, s.high, dtype);
 }
 
 /* Widening puts the even channels first. */

@@ -21,7 +21,7 @@ ALWAYS_INLINE void add_window(int32_t *totals, const struct sweep *s, const char
             t.sums = no_sums();
             take_row(&t, row + (x * s->column_step), lesser(s->columns - x, taps_per_spill(dtype)),
                      s->column_step, kind);
-            add_lanes(totals, t.sums, dtype);
+            add_lanes(totals, t.sums, t.part, dtype);
         }
 }
 
@@ -79,8 +79,8 @@ ALWAYS_INLINE void sum_line(const struct sweep *s, const char *in, char *out, in
 ALWAYS_INLINE void sum_huge_line(const struct sweep *s, const char *in, char *out, int dtype) {
     for (ptrdiff_t left = s->vectors; left; left--, in += s->in_step, out += s->out_step)
         for (int i = 0; i < channels_in(s, dtype); i++)
-            finish_channel(out, i, s, channel_sum(s, in + ((ptrdiff_t)i * dtype_bytes(dtype)), dtype),
-                           dtype);
+            finish_channel(out, i, s,
+                           channel_sum(s, in + ((ptrdiff_t)i * dtype_bytes(dtype)), dtype), dtype);
 }
 
 static void sweep_sums_s8(const struct sweep *sweep, const char *in, char *out) {

@@ -61,8 +61,8 @@ ALWAYS_INLINE struct sums add_tap(struct sums s, const char *tap, int part, int 
 
 ALWAYS_INLINE void clear_totals(int32_t *totals) { totals[0] = 0; }
 
-ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int dtype) {
-    (void)dtype;
+ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int part, int dtype) {
+    (void)part, (void)dtype;
     totals[0] += s.only;
 }
 

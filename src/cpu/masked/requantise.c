@@ -53,7 +53,8 @@ static struct tally tally_of_taps(int64_t taps) { return (struct tally){taps, ta
 
 void nnpool_mcu_plan_requantising(struct schedule *schedule, const struct problem *problem) {
     struct scaler scaler = {0};
-    nnpool_scaler_init(&scaler, &problem->finish, tally_of_taps(greater((ptrdiff_t)most_taps(problem), 1)));
+    nnpool_scaler_init(&scaler, &problem->finish,
+                       tally_of_taps(greater((ptrdiff_t)most_taps(problem), 1)));
     copy_bytes(layout_to_fill(schedule), &scaler, sizeof scaler);
 }
 

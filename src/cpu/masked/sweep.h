@@ -8,17 +8,18 @@
 
 /* A `kind` says what a loop is compiled for. At -Og, a struct would not fold to constants. */
 enum {
-    KIND_SUMS = 1,    /* Otherwise it takes the max. */
-    KIND_TO_EVEN = 2, /* Otherwise ties go away from zero. */
-    KIND_S16 = 4,     /* Otherwise s8. */
-    KIND_PARTS = 8,   /* Its vectors are not whole. */
-    KIND_GATHERS = 16, /* Each vector holds several pixels. */
+    KIND_SUMS = 1,      /* Otherwise it takes the max. */
+    KIND_TO_EVEN = 2,   /* Otherwise ties go away from zero. */
+    KIND_S16 = 4,       /* Otherwise s8. */
+    KIND_PARTS = 8,     /* Its vectors are not whole. */
+    KIND_GATHERS = 16,  /* Each vector holds several pixels. */
     KIND_OVERLAPS = 32, /* Its sums are of a part that is over half a vector. */
 };
 
 ALWAYS_INLINE int dtype_of_kind(int kind) { return kind & KIND_S16 ? NNPOOL_S16 : NNPOOL_S8; }
 
-ALWAYS_INLINE bool unrolls_taps(void) { return !NNPOOL_SIZE_FIRST && has_structs_in_registers(); }
+/* In a debug build, each unrolled tap would take its own flash and stack. */
+ALWAYS_INLINE bool unrolls_taps(void) { return !NNPOOL_SIZE_FIRST && optimises_loops(); }
 
 /* Masked sums serve for whole vectors too, in less flash. */
 ALWAYS_INLINE bool has_only_parts(int kind) {
@@ -43,7 +44,7 @@ void nnpool_mcu_sweep(const struct strip *strip, struct sweep *sweep, sweep_func
 struct taken {
     int part;
     ptrdiff_t origin; /* See no_offset(). */
-    vector offsets; /* For a gather. */
+    vector offsets;   /* For a gather. */
     vector max;
     struct sums sums;
 };
