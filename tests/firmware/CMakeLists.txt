@@ -25,10 +25,11 @@ if(NNPOOL_BOARD STREQUAL microbit)
 endif()
 
 # Fails if the compiler's flags have quietly turned the core's extension off.
-set(kernel_on_microbit portable-window_2d)
+set(kernel_on_microbit plain-window_2d)
 set(kernel_on_mps2-an386 dsp-window_2d)
 set(kernel_on_mps3-an547 helium-window_2d)
+set(ram_on_microbit -global nrf51-soc.sram-size=262144)
 if(kernel_on_${NNPOOL_BOARD})
-  add_test(NAME tuned_kernel COMMAND kernel_runner
+  add_test(NAME tuned_kernel COMMAND kernel_runner ${ram_on_${NNPOOL_BOARD}}
            -append "--kernel ${kernel_on_${NNPOOL_BOARD}} --seed 2 --count 200")
 endif()

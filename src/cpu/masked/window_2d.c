@@ -166,7 +166,7 @@ const struct kernel nnpool_window_2d = {
     .name = "dsp-window_2d",
     .isa = NNPOOL_ISA_DSP,
 #else
-    .name = "portable-window_2d",
+    .name = "plain-window_2d",
     .isa = NNPOOL_ISA_PORTABLE,
 #endif
     .family = FAMILY_WINDOW_2D,
