@@ -95,13 +95,21 @@ ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, 
 
 ALWAYS_INLINE void short_max_lanes(const float *in, float *out, ptrdiff_t step, int taps,
                                    int lanes) {
+    float maxima[F32_LANES];
     UNROLL
-    for (int i = 0; i < lanes; i++) {
-        float max = in[i] > in[step + i] ? in[i] : in[step + i];
-        if (taps == 3)
-            max = max > in[step + step + i] ? max : in[step + step + i];
-        out[i] = max;
+    for (int i = 0; i < lanes; i++)
+        maxima[i] = in[i];
+    UNROLL
+    for (int tap = 1; tap < taps; tap++) {
+        in += step;
+        OPAQUE(in);
+        UNROLL
+        for (int i = 0; i < lanes; i++)
+            maxima[i] = maxima[i] > in[i] ? maxima[i] : in[i];
     }
+    UNROLL
+    for (int i = 0; i < lanes; i++)
+        out[i] = maxima[i];
 }
 
 #endif

@@ -72,8 +72,12 @@ def test_without_gnu_c_it_uses_no_extension(project):
 def test_its_symbols_are_only_those_of_the_header_and_its_own_loops(project):
     lines = run("nm", "--extern-only", "--defined-only", "nnpool_mcu.o", cwd=project).splitlines()
     defined = {line.split()[-1] for line in lines}
-    declared = set(re.findall(r"^nnpool_reduce_status (\w+)\(", (project / "nnpool_mcu.h").read_text(), re.M))
-    assert {name for name in defined if not name.startswith("nnpool_amalgamated_")} == REPLACED | declared
+    declared = set(
+        re.findall(r"^nnpool_reduce_status (\w+)\(", (project / "nnpool_mcu.h").read_text(), re.M)
+    )
+    assert {
+        name for name in defined if not name.startswith("nnpool_amalgamated_")
+    } == REPLACED | declared
 
 
 def test_it_can_be_wrapped_beside_the_objects_of_cmsis_nn(project):
