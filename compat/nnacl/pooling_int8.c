@@ -39,8 +39,8 @@ static int pool(enum function function, const int8_t *input, int8_t *output,
         pooling.height.window = s->window_h_;
         pooling.width.window = s->window_w_;
     } else if (quant && quant[0] && quant[1]) {
-        pooling.input_quant = (nnpool_quant){(float)quant[0]->scale_, quant[0]->zp_};
-        pooling.output_quant = (nnpool_quant){(float)quant[1]->scale_, quant[1]->zp_};
+        pooling.input_quant = (nnpool_quant){quant[0]->scale_, quant[0]->zp_};
+        pooling.output_quant = (nnpool_quant){quant[1]->scale_, quant[1]->zp_};
     } else {
         return REFUSED;
     }
