@@ -66,9 +66,9 @@ hold() {
 
 # check_limits CORE BUILD [CMAKE OPTIONS]. Optimised, flash stays within a fifth over release 1.0's.
 check_limits() {
-    stack=512 reduce_stack=576
+    stack=512
     case $1-$2 in
-    *-O0 | *-Og) s8=32768 both=32768 stack=1536 reduce_stack=1536 ;;
+    *-O0 | *-Og) s8=32768 both=32768 stack=1536 ;;
     m0-size-first) s8=2635 both=4096 ;;
     m4-size-first) s8=2479 both=4096 ;;
     m55-size-first) s8=2428 both=4096 ;;
@@ -84,7 +84,7 @@ check_limits() {
     hold 'with s16' "$(flash_of s8_and_s16)" $both
     hold stack "$used" $stack
     hold 'reduce flash' "$(flash_of reduce)" $both
-    hold 'reduce stack' "$reduce_used" $reduce_stack
+    hold 'reduce stack' "$reduce_used" $stack
     echo
 }
 
