@@ -73,7 +73,7 @@ check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 	@scripts/need.sh clang-tidy-19
 	@$(call tidy_mcu,-mcpu=cortex-m0,$(MCU_KERNELS))
 	@$(call tidy_mcu,-mcpu=cortex-m4 -mfloat-abi=hard,$(sort $(MCU_KERNELS) $(CORTEX_M_ONLY)))
-	@$(call tidy_mcu,-mcpu=cortex-m55 -mfloat-abi=hard,$(MCU_KERNELS))
+	@$(call tidy_mcu,-mcpu=cortex-m55 -mfloat-abi=hard,$(MCU_KERNELS) compat/cmsis-nn/pool_f32.c)
 
 # $(call flash_bytes,CORE,SWITCHES)
 flash_bytes = MAKEFLAGS=-s $(MAKE) -B -C examples/firmware -j $(JOBS) flash CORE=$1 \
