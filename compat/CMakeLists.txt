@@ -1,33 +1,35 @@
 # Replacements for other libraries' pooling functions, one small library each. nnacl's has no
 # target, as it is compiled with its user's headers.
 
-# Builds libnnpool_NAME.a, with the headers of the calling folder.
-function(nnpool_add_compat_archive name)
-  add_library(nnpool_${name} STATIC ${ARGN})
-  target_include_directories(nnpool_${name}
+# Builds the target nnpool_NAME, with the headers of the calling folder.
+function(nnpool_add_compat_archive target)
+  string(REPLACE nnpool_ "" name ${target})
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target}
                              PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                              PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-  target_compile_options(nnpool_${name} PRIVATE ${NNPOOL_MCU_OPTIONS})
-  set_target_properties(nnpool_${name} PROPERTIES EXPORT_NAME ${name}
+  target_compile_options(${target} PRIVATE ${NNPOOL_MCU_OPTIONS})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
 # The same, and nnpool::NAME links it whole. Otherwise a call from a later archive would silently go
 # to the library that it replaces. Options come before all libraries, so their order cannot matter.
-function(nnpool_add_drop_in name)
-  nnpool_add_compat_archive(${name} ${ARGN})
-  add_library(nnpool::${name}_archive ALIAS nnpool_${name})
-  set_target_properties(nnpool_${name} PROPERTIES EXPORT_NAME ${name}_archive)
+function(nnpool_add_drop_in target)
+  string(REPLACE nnpool_ "" name ${target})
+  nnpool_add_compat_archive(${target} ${ARGN})
+  add_library(nnpool::${name}_archive ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}_archive)
 
-  add_library(nnpool_${name}_whole INTERFACE)
-  add_library(nnpool::${name} ALIAS nnpool_${name}_whole)
-  set_target_properties(nnpool_${name}_whole PROPERTIES EXPORT_NAME ${name})
-  target_link_libraries(nnpool_${name}_whole INTERFACE nnpool_${name})
-  set(archive "\"$<TARGET_FILE:$<TARGET_NAME:nnpool_${name}>>\"")
+  add_library(${target}_whole INTERFACE)
+  add_library(nnpool::${name} ALIAS ${target}_whole)
+  set_target_properties(${target}_whole PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(${target}_whole INTERFACE ${target})
+  set(archive "\"$<TARGET_FILE:$<TARGET_NAME:${target}>>\"")
   if(APPLE)
-    target_link_options(nnpool_${name}_whole INTERFACE "SHELL:-force_load ${archive}")
+    target_link_options(${target}_whole INTERFACE "SHELL:-force_load ${archive}")
   else()
-    target_link_options(nnpool_${name}_whole INTERFACE
+    target_link_options(${target}_whole INTERFACE
                         "SHELL:-Wl,--whole-archive ${archive} -Wl,--no-whole-archive")
   endif()
 endfunction()

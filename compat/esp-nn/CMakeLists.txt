@@ -1,2 +1,2 @@
-nnpool_add_drop_in(esp_nn esp_nn.c)
+nnpool_add_drop_in(nnpool_esp_nn esp_nn.c)
 target_link_libraries(nnpool_esp_nn PRIVATE nnpool_cmsis_nn)

@@ -1,2 +1,2 @@
-nnpool_add_drop_in(st pool.c)
+nnpool_add_drop_in(nnpool_st pool.c)
 target_link_libraries(nnpool_st PRIVATE nnpool)
