@@ -69,9 +69,9 @@ check_limits() {
     stack=512
     case $1-$2 in
     *-O0 | *-Og) s8=32768 both=32768 stack=1536 ;;
-    m0-size-first) s8=2635 both=4096 ;;
-    m4-size-first) s8=2479 both=4096 ;;
-    m55-size-first) s8=2428 both=4096 ;;
+    m0-size-first) s8=2635 both=3931 ;;
+    m4-size-first) s8=2479 both=3859 ;;
+    m55-size-first) s8=2428 both=3940 ;;
     m0-*) s8=4804 both=8899 ;;
     m4-*) s8=7012 both=11366 ;;
     *) s8=7051 both=12571 ;;

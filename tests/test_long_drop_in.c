@@ -61,10 +61,29 @@ static void an_s16_window_of_more_than_65536_taps(void **state) {
     assert_memory_equal(output, ((int16_t[]){32766, -32766}), sizeof output);
 }
 
+/* 2^24 of the lowest value just fit 32 bits, and one more row does not. */
+static void s8_windows_on_both_sides_of_a_32_bit_sum(void **state) {
+    (void)state;
+    enum { WIDTH = 4096 };
+    static int8_t input[(WIDTH + 1) * WIDTH];
+    for (int i = 0; i < COUNT_OF(input); i++)
+        input[i] = INT8_MIN;
+    const cmsis_nn_pool_params params = {.stride = {1, 1}, .activation = {INT8_MIN, INT8_MAX}};
+    for (int32_t height = WIDTH; height <= WIDTH + 1; height++) {
+        const cmsis_nn_dims whole = {1, height, WIDTH, 1};
+        int8_t output = 0;
+        assert_int_equal(arm_avgpool_s8(&(cmsis_nn_context){0}, &params, &whole, input, &whole,
+                                        &(cmsis_nn_dims){1, 1, 1, 1}, &output),
+                         ARM_CMSIS_NN_SUCCESS);
+        assert_true(output == INT8_MIN);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_averages_round_and_clamp_as_the_reference),
         cmocka_unit_test(an_s16_window_of_more_than_65536_taps),
+        cmocka_unit_test(s8_windows_on_both_sides_of_a_32_bit_sum),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
