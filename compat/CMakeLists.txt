@@ -11,19 +11,19 @@ function(nnpool_add_compat_archive target)
   target_compile_options(${target} PRIVATE ${NNPOOL_MCU_OPTIONS})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_library(nnpool::${name} ALIAS ${target})
 endfunction()
 
-# The same, and nnpool::NAME links it whole. Otherwise a call from a later archive would silently go
-# to the library that it replaces. Options come before all libraries, so their order cannot matter.
+# The same, linked whole. Otherwise a call from a later archive would silently go to the library that
+# it replaces. A helper takes the target's place on the link line, so that a user's own
+# --whole-archive around it does no harm. Its options come before all libraries.
 function(nnpool_add_drop_in target)
   string(REPLACE nnpool_ "" name ${target})
   nnpool_add_compat_archive(${target} ${ARGN})
-  add_library(nnpool::${name}_archive ALIAS ${target})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}_archive)
-
   add_library(${target}_whole INTERFACE)
-  add_library(nnpool::${name} ALIAS ${target}_whole)
-  set_target_properties(${target}_whole PROPERTIES EXPORT_NAME ${name})
+  set_target_properties(${target}_whole PROPERTIES EXPORT_NAME ${name}_whole)
+  set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES_DIRECT ${target}_whole
+                        INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE "${target};nnpool::${name}")
   target_link_libraries(${target}_whole INTERFACE ${target})
   set(archive "\"$<TARGET_FILE:$<TARGET_NAME:${target}>>\"")
   if(APPLE)

@@ -7,7 +7,7 @@ if(NOT TARGET nnpool::cmsis_nn)
   find_package(nnpool REQUIRED)
 endif()
 
-include_directories($<TARGET_PROPERTY:nnpool::cmsis_nn_archive,INTERFACE_INCLUDE_DIRECTORIES>)
+include_directories($<TARGET_PROPERTY:nnpool::cmsis_nn,INTERFACE_INCLUDE_DIRECTORIES>)
 add_library(links_main OBJECT main.c)
 add_library(links_cmsis_nn_objects OBJECT cmsis_nn.c cmsis_nn_f32.c)
 add_library(links_cmsis_nn_f32 OBJECT cmsis_nn_f32.c)
@@ -30,4 +30,5 @@ add_link_test(beside_f32_objects 10 links_cmsis_nn_f32 nnpool::cmsis_nn links_ru
 add_link_test(wrap_objects 14 links_cmsis_nn_objects nnpool::cmsis_nn_wrap links_runtime)
 add_link_test(wrap_archive 14 nnpool::cmsis_nn_wrap links_runtime)
 # This is the trap that the targets avoid.
-add_link_test(not_whole 0 nnpool::cmsis_nn_archive links_runtime)
+add_link_test(not_whole 0 $<TARGET_FILE:nnpool::cmsis_nn> links_runtime)
+add_dependencies(link_not_whole nnpool::cmsis_nn)
