@@ -145,7 +145,8 @@ static void check_gathers(int dtype) {
 
 static int draw_part(bool of_sums, int dtype) {
     const int size = dtype_bytes(dtype);
-    return HAS_PARTS ? size * draw_between(0, largest_part(of_sums, dtype) / size) : WHOLE;
+    const int most = HAS_PARTS ? largest_part(of_sums, dtype) : WHOLE;
+    return size * draw_between(0, most / size);
 }
 
 static void check_type(int dtype) {
