@@ -65,6 +65,7 @@ include make/fuzz.mk
 include make/limits.mk
 include make/neon.mk
 include make/wasm.mk
+include make/rvv.mk
 include make/cortex-m.mk
 include make/drop-ins.mk
 include make/opencl.mk

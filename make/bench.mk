@@ -1,7 +1,7 @@
 # The benchmarks, and the checks on them. docs/benchmark.md gives the methods.
 
 CHECKS += check-bench check-overhead check-proportion
-.PHONY: bench bench-release bench-chart bench-scaling bench-overhead bench-neon bench-mcu bench-opencl \
+.PHONY: bench bench-release bench-chart bench-scaling bench-overhead bench-neon bench-rvv bench-mcu bench-opencl \
 	bench-torch bench-sweep bench-jobs bench-proportion check-bench check-overhead check-proportion
 
 # ---- Times on this CPU ----
@@ -138,6 +138,27 @@ bench-neon: $(FOREIGN)/arm64/cmocka $(FOREIGN)/arm64/xnnpack $(COUNTER) ## Count
 		-o $(NEON_BENCH)/count
 	python3 bench/neon/report.py --tsv $(BUILD)/bench/neon.tsv -- $(CORTEX_A53) \
 		-plugin $(COUNTER) $(NEON_BENCH)/count "$(or $(LAYERS),bench/layers.tsv)"
+
+# $(call rvv_counter,COMPILER,TREE)
+rvv_counter = $1 -O2 -Wall -Wextra -Werror -Iinclude -Ibench -Itests/reference bench/rvv/main.c \
+	$(addprefix bench/,judge.c layers.c memory.c problem.c contenders/nnpool.c) \
+	$2/tests/reference/libnnpool_reference.a $2/libnnpool.a -lm -o $2/count-layouts
+# $(call count_layouts,EMULATOR,TREE,NAME)
+count_layouts = $1 -plugin $(COUNTER) $2/count-layouts "$(or $(LAYERS),bench/layers.tsv)" \
+	2> $(BUILD)/bench/$3.log || { tail $(BUILD)/bench/$3.log; exit 1; }
+
+bench-rvv: $(FOREIGN)/arm64/cmocka $(COUNTER) ## Count RVV instructions at 128 and 256 bits on the layer list, or LAYERS=file, beside NEON's
+	@scripts/need.sh $(AARCH64_PACKAGES) $(RVV_PACKAGES)
+	$(call cross_build,aarch64,arm64,nnpool nnpool_reference)
+	$(call build,$(RVV_TREE),$(RVV_OPTIONS)) --target nnpool nnpool_reference
+	$(call rvv_counter,aarch64-linux-gnu-gcc,$(TREES)/aarch64)
+	$(call rvv_counter,clang-19 --target=riscv64-linux-gnu -fuse-ld=lld-19,$(RVV_TREE))
+	@mkdir -p $(BUILD)/bench
+	$(call count_layouts,$(CORTEX_A53),$(TREES)/aarch64,neon)
+	$(call count_layouts,$(call rvv_core,128) $(RISCV),$(RVV_TREE),rvv128)
+	$(call count_layouts,$(call rvv_core,256) $(RISCV),$(RVV_TREE),rvv256)
+	PYTHONPATH=bench python3 -m rvv.report --tsv $(BUILD)/bench/rvv.tsv \
+		$(addprefix $(BUILD)/bench/,neon.log rvv128.log rvv256.log)
 
 $(FOREIGN)/%/xnnpack:
 	scripts/need-foreign.sh $* $(@D) libxnnpack0 libxnnpack-dev libpthreadpool0 libpthreadpool-dev libcpuinfo0

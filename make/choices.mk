@@ -15,11 +15,12 @@ boards/run.sh $2 $(TREES)/$1-gcc/tests/test_choices.elf $3 -append --print >> $(
 endef
 
 record-choices: $(FOREIGN)/arm64/cmocka mcu-tools ## Renew the table from problem to kernel, tests/choices.txt, on every instruction set
-	@scripts/need.sh $(TEST_PACKAGES) $(AARCH64_PACKAGES) $(WASM_PACKAGES)
+	@scripts/need.sh $(TEST_PACKAGES) $(AARCH64_PACKAGES) $(WASM_PACKAGES) $(RVV_PACKAGES)
 	@rm -f $(PRINTED_CHOICES)
 	$(call print_choices,$(BUILD),-DNNPOOL_TESTS=ON)
 	$(call print_choices,$(TREES)/aarch64,$(call cross_options,aarch64,arm64),$(CORTEX_A53))
 	$(call print_choices,$(TREES)/wasm,$(WASM_OPTIONS),$(NODE))
+	$(call print_choices,$(RVV_TREE),$(RVV_OPTIONS),$(call rvv_core,128) $(RISCV))
 	$(call print_board_choices,m0,microbit,-global nrf51-soc.sram-size=262144)
 	$(call print_board_choices,m4,mps2-an386)
 	$(call print_board_choices,m55,mps3-an547)

@@ -29,6 +29,8 @@ is_present() {
     gcc-aarch64-linux-gnu | gcc-arm-linux-gnueabihf) has_command "${1#gcc-}-gcc" ;;
     libc6-dev-arm64-cross) has_header stdio.h aarch64-linux-gnu-gcc ;;
     libc6-dev-armhf-cross) has_header stdio.h arm-linux-gnueabihf-gcc ;;
+    libc6-dev-riscv64-cross) [ -e /usr/riscv64-linux-gnu/include/stdio.h ] ;;
+    libgcc-12-dev-riscv64-cross) [ -e "$(clang-19 --target=riscv64-linux-gnu -print-libgcc-file-name)" ] ;;
     gcc-arm-none-eabi) has_command arm-none-eabi-gcc ;;
     libnewlib-arm-none-eabi) has_header newlib.h arm-none-eabi-gcc ;;
     lld-19) has_command wasm-ld-19 ;;

@@ -43,6 +43,8 @@ if(NNPOOL_BOARD)
   return()
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32 OR WIN32) # The rest need cmocka and threads.
   return()
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL riscv64 AND CMAKE_CROSSCOMPILING) # Debian 12 has no cmocka for it.
+  return()
 endif()
 
 find_package(Threads REQUIRED)

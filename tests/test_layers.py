@@ -16,7 +16,7 @@ CPU = [
     "src/cpu",
     *(f"src/cpu/{name}" for name in ("simd", "reduce", "finish", "portable", "frame")),
 ]
-FAMILIES = [f"src/cpu/{name}" for name in ("general", "window", "global", "ordered", "masked")]
+FAMILIES = [f"src/cpu/{name}" for name in ("general", "window", "global", "ordered", "masked", "scalable")]
 # Above the plan, only this header shows anything of plans or kernels.
 RUN = "src/plan/run.h"
 
@@ -118,5 +118,5 @@ def test_the_core_includes_only_freestanding_headers(sources):
         if path.startswith(core) and path not in for_hosts
         for header in re.findall(r"#\s*include\s*<([^>]+)>", text)
     }
-    of_the_compiler = {"arm_mve.h", "arm_neon.h", "immintrin.h", "smmintrin.h", "wasm_simd128.h"}
+    of_the_compiler = {"arm_mve.h", "arm_neon.h", "immintrin.h", "riscv_vector.h", "smmintrin.h", "wasm_simd128.h"}
     assert used - of_the_compiler <= {"float.h", "limits.h", "stdbool.h", "stddef.h", "stdint.h"}

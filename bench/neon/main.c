@@ -1,30 +1,13 @@
 /* Runs each channels-last case once between the instruction counter's markers, on nnpool and on
  * XNNPACK, and names each run on stderr, after the counter's own line. report.py reads both. */
 #include "count/markers.h"
-#include "judge.h"
+#include "count/quick_judge.h"
 #include "layers.h"
 #include "memory.h"
 
 #include <nnpool/text.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The naive reference takes minutes when emulated. It need only judge the outputs that differ from
- * the portable kernel's, which the tests hold to it. */
-static judge quick_judge(const problem *task) {
-    const nnpool_options options = {.struct_size = sizeof options, .kernel = "portable"};
-    judge referee = {.task = task, .expected = memory_take(task->geometry.output_bytes)};
-    problem portable = *task;
-    portable.options = &options;
-    portable.output = referee.expected;
-    step call; /* Preparing makes the first call. */
-    if (reference_resolve(&task->desc, &referee.reference) ||
-        !nnpool_contender.prepare(&portable, 0, &call)) {
-        fprintf(stderr, "the portable kernel refused a layer\n");
-        exit(EXIT_FAILURE);
-    }
-    return referee;
-}
 
 static void count_variants(const contender *who, const layer *row, const problem *task,
                            judge *referee) {

@@ -261,6 +261,7 @@ enum {
     NNPOOL_ISA_DSP = 0x310,    /* Cortex-M4, M7, M33 */
     NNPOOL_ISA_HELIUM = 0x320, /* Cortex-M55, M85 */
     NNPOOL_ISA_WASM = 0x410,   /* WebAssembly SIMD128 */
+    NNPOOL_ISA_RVV = 0x510,    /* RISC-V vectors 1.0 */
 };
 
 /* Whether this build has kernels for `isa` and this CPU can run them. */

@@ -32,6 +32,17 @@ static inline uint32_t read_float_control(void) {
 static inline void write_float_control(uint32_t bits) {
     __asm__ volatile("vmsr fpscr, %0" ::"r"(bits) : "memory");
 }
+#elif defined(__riscv_flen)
+/* fcsr: the rounding mode, which vectors follow too. */
+enum { FLOAT_MODE_BITS = 0xE0, DEFAULT_FLOAT_MODES = 0 };
+static inline uint32_t read_float_control(void) {
+    uintptr_t bits;
+    __asm__ volatile("frcsr %0" : "=r"(bits)::"memory");
+    return (uint32_t)bits;
+}
+static inline void write_float_control(uint32_t bits) {
+    __asm__ volatile("fscsr %0" ::"r"((uintptr_t)bits) : "memory");
+}
 #else
 enum { FLOAT_MODE_BITS = 0, DEFAULT_FLOAT_MODES = 0 };
 static inline uint32_t read_float_control(void) { return 0; }

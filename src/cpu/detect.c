@@ -65,6 +65,23 @@ static struct cpu detect(void) {
     const bool neon = getauxval(AT_HWCAP) & HAS_NEON;
     return (struct cpu){neon ? NNPOOL_ISA_NEON : NNPOOL_ISA_PORTABLE, flushing_raises_flag()};
 }
+#elif defined(__riscv) && defined(__linux__)
+#include <sys/auxv.h>
+
+/* Some vendors' kernels report the draft 0.7 as V too. It has no agnostic tails, and gives a length
+ * of 0 when asked for them. */
+static bool has_ratified_vectors(void) {
+    size_t bytes;
+    /* vsetvli bytes, zero, e8, m1, ta, ma, in a file that is built without vectors. */
+    __asm__ volatile(".insn i 0x57, 7, %0, zero, 0xC0" : "=r"(bytes));
+    return bytes >= 16;
+}
+
+static struct cpu detect(void) {
+    enum { HAS_V = 1 << ('V' - 'A') };
+    const bool rvv = (getauxval(AT_HWCAP) & HAS_V) && has_ratified_vectors();
+    return (struct cpu){.isa = rvv ? NNPOOL_ISA_RVV : NNPOOL_ISA_PORTABLE};
+}
 #else
 static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_PORTABLE}; }
 #endif

@@ -32,6 +32,12 @@
 #define IF_WASM(kernel)
 #endif
 
+#if NNPOOL_HAS_RVV
+#define IF_RVV(kernel) kernel
+#else
+#define IF_RVV(kernel)
+#endif
+
 #if NNPOOL_HAS_PORTABLE
 #define IF_PORTABLE(kernel) kernel
 #else
@@ -51,7 +57,7 @@
 
 #define ALL_KERNELS(X) \
     IN_EACH_SET(X, few_outputs) \
-    IN_EACH_SET(X, planar_global) \
+    IN_EACH_SET(X, planar_global) IF_RVV(X(planar_global_rvv)) \
     IN_EACH_SET(X, small_planes_3x3) \
     IN_EACH_SET(X, planar_window) \
     IN_EACH_SET(X, many_planes) \
@@ -59,7 +65,8 @@
     IN_EACH_SET(X, small_window) \
     IN_EACH_SET(X, long_reduction) \
     IN_EACH_SET(X, ordered) \
-    IN_EACH_SET(X, general) IF_PORTABLE(X(general_portable)) \
+    IF_RVV(X(scalable_rvv)) \
+    IN_EACH_SET(X, general) IF_RVV(X(general_rvv)) IF_PORTABLE(X(general_portable)) \
     IF_MASKED(X(window_2d)) \
     X(portable)
 // clang-format on

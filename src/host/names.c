@@ -63,6 +63,7 @@ static const name_row rows[] = {
     {NNPOOL_NAME_ISA, NNPOOL_ISA_DSP, "dsp", {NULL}},
     {NNPOOL_NAME_ISA, NNPOOL_ISA_HELIUM, "helium", {"mve"}},
     {NNPOOL_NAME_ISA, NNPOOL_ISA_WASM, "wasm", {"simd128"}},
+    {NNPOOL_NAME_ISA, NNPOOL_ISA_RVV, "rvv", {NULL}},
 };
 static const name_row *const rows_end = rows + (sizeof rows / sizeof *rows);
 

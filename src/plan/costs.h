@@ -43,6 +43,8 @@ struct costs {
     float indexed_load, index, moved_index;
     /* The portable kernel, for each element. These were judged from instruction counts. */
     float scalar_tap, scalar_half, scalar_power, scalar_output;
+    /* And these, of scalable: a tap of a group, and the share of one that a strided lane adds. */
+    float group_tap, strided_lane;
 };
 
 // clang-format off
@@ -71,6 +73,7 @@ static const struct costs cost = {
     .ordered_tap = 2.5F, .dequantising = 0.069F, .ordered_output = 4, .border_output = 39, .search = 120,
     .indexed_load = 7.5F, .index = 14, .moved_index = 4.4F,
     .scalar_tap = 5, .scalar_half = 6, .scalar_power = 60, .scalar_output = 30,
+    .group_tap = 2.5F, .strided_lane = 0.03F,
 };
 // clang-format on
 

@@ -207,6 +207,23 @@ static float ordered(struct setting s) {
     return (c->rows * (per_row + cost.row)) + blocks_cost(s, 2 * cost.listed_tap);
 }
 
+/* Its lanes go along the loop that fills a group of four registers best. A plan takes those for as
+ * short as they can be, so that it is the same on every core. */
+static float scalable(struct setting s) {
+    const struct counts *c = s.c;
+    const struct axis_counts *a = c->axis;
+    const bool widens = c->element_bytes == 1 && !is_extremum(c->problem->op);
+    const float lanes = 4 * s.vector / (widens ? 2 : c->element_bytes);
+    const float dense = c->channels * (a[WIDTH].stride == 1 ? at_least(a[WIDTH].interior, 1) : 1);
+    const float strided = at_least(at_least(a[WIDTH].interior, a[HEIGHT].interior), c->planes);
+    const float strided_lane = a[WIDTH].stride == 2 && c->channels == 1 ? 0 : cost.strided_lane;
+    const float tap =
+        at_most(pieces(dense, lanes) / dense, (pieces(strided, lanes) / strided) + strided_lane) *
+        cost.group_tap;
+    const float outputs = c->rows * a[WIDTH].out * c->channels;
+    return (outputs * (c->taps + 3) * tap) + blocks_cost(s, 0);
+}
+
 /* ---- The general kernel ---- */
 
 static float lane_bytes(const struct counts *c) {
@@ -357,6 +374,7 @@ float nnpool_estimate(const struct counts *counts, const struct kernel *kernel) 
     case FAMILY_SMALL_WINDOW: return in_order ? INFINITE : slowness * small_window(s);
     case FAMILY_LONG_REDUCTION: return in_order ? INFINITE : slowness * long_reduction(s);
     case FAMILY_ORDERED: return in_order ? slowness * ordered(s) : INFINITE;
+    case FAMILY_SCALABLE: return NNPOOL_HAS_RVV ? scalable(s) : INFINITE;
     case FAMILY_GENERAL: return slowness * general(s);
     case FAMILY_PORTABLE: return portable(s);
     default: return INFINITE;

@@ -12,7 +12,8 @@
 static bool is_isa(int32_t isa) {
     return isa == NNPOOL_ISA_BEST || isa == NNPOOL_ISA_PORTABLE || isa == NNPOOL_ISA_SSE41 ||
            isa == NNPOOL_ISA_AVX2 || isa == NNPOOL_ISA_AVX512 || isa == NNPOOL_ISA_NEON ||
-           isa == NNPOOL_ISA_DSP || isa == NNPOOL_ISA_HELIUM || isa == NNPOOL_ISA_WASM;
+           isa == NNPOOL_ISA_DSP || isa == NNPOOL_ISA_HELIUM || isa == NNPOOL_ISA_WASM ||
+           isa == NNPOOL_ISA_RVV;
 }
 
 static nnpool_status read_options(nnpool_options *ours, const nnpool_options *options,

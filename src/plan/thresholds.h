@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "nnpool/nnpool.h"
+#include "cpu/detect.h"
 
 struct thresholds {
     float slowness; /* How much longer its loops take than estimate.c says. */
@@ -47,10 +47,13 @@ static inline struct thresholds thresholds_for(int32_t isa) {
     /* These are built for size, with few unrolled loops. */
     if (isa == NNPOOL_ISA_SSE41)
         t.slowness = 1.4F;
+    /* Each change of a lane's width is an instruction, and a load has no offset. */
+    if (NNPOOL_HAS_RVV && isa == NNPOOL_ISA_RVV)
+        t.slowness = 1.5F;
     if (isa == NNPOOL_ISA_PORTABLE)
         t.slowness = 4;
-    t.has_few_kinds =
-        isa == NNPOOL_ISA_SSE41 || isa == NNPOOL_ISA_WASM || isa == NNPOOL_ISA_PORTABLE;
+    t.has_few_kinds = isa == NNPOOL_ISA_SSE41 || isa == NNPOOL_ISA_WASM ||
+                      isa == NNPOOL_ISA_PORTABLE || (NNPOOL_HAS_RVV && isa == NNPOOL_ISA_RVV);
     return t;
 }
 

@@ -30,11 +30,12 @@
 
 /* A cell says which instruction sets have the loop for the kind.
  *
- *                     ALL  NAR  TOP  BIG  WID  FUL  NO
- *     AVX2, NEON       x    x    x    x    x    x
- *     AVX-512          x         x         x            It leaves the rest to AVX2.
- *     Plain C          x    x              x    x       It has only the general kernel.
- *     SSE4.1, Wasm     x    x                           They leave the rest to plain C.
+ *                     ALL  NAR  TOP  BIG  WID  MOR  FUL  NO
+ *     AVX2, NEON       x    x    x    x    x    x    x
+ *     AVX-512          x         x         x                 It leaves the rest to AVX2.
+ *     Plain C          x    x              x    x    x       It has only the general kernel.
+ *     RVV              x    x              x    x            It leaves the rest to plain C.
+ *     SSE4.1, Wasm     x    x                                So do they.
  *
  *                          a   b   c   d   e   f   g   h   i   j   k   l   m   n   o   p   q   r   s */
 #define KIND_TABLE(X, u) \
@@ -45,9 +46,9 @@
   X(u, MAX, U16,            BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
   X(u, MAX, F16,            BIG,BIG,NO, NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, MAX, BF16,           BIG,BIG,NO, NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
-  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
-  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
+  X(u, MIN, F32,            BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, MOR,MOR,MOR,MOR) \
+  X(u, MIN, S8,             BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, MOR,MOR,MOR,MOR) \
+  X(u, MIN, U8,             BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, MOR,MOR,MOR,MOR) \
   X(u, MIN, S16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, U16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,FUL,FUL,FUL) \
   X(u, MIN, F16,            NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
@@ -119,10 +120,15 @@
 #else
 #define CELL_BIG CELL_NO
 #endif
-#if !SIMD_FEW_KINDS || SIMD_EVERY_KIND
+#if !SIMD_FEW_KINDS || SIMD_EVERY_KIND || SIMD_MORE_KINDS
 #define CELL_WID CELL_ALL
 #else
 #define CELL_WID CELL_NO
+#endif
+#if SIMD_EVERY_KIND || SIMD_MORE_KINDS
+#define CELL_MOR CELL_ALL
+#else
+#define CELL_MOR CELL_NO
 #endif
 #if SIMD_EVERY_KIND
 #define CELL_FUL CELL_ALL

@@ -67,6 +67,7 @@
  *   SIMD_FEW_KINDS                 whether it goes without the TOP cells of kinds.h
  *   SIMD_EVERY_KIND                whether it has the FUL ones; a set with few kinds and without
  *                                  those leaves out the wrappers that convert f16 and bf16
+ *   SIMD_MORE_KINDS                if defined, it has the MOR and WID ones all the same
  *   SIMD_HAS_MASKS                 if defined, it has its own v_load_first, v_store_first and
  *                                  v_select_winner
  *   SIMD_DOUBT_FLAGS               the flags in the float control word that mean "perhaps wrong"
@@ -83,6 +84,10 @@
 
 #ifndef SIMD_HAS_MASKS
 #define SIMD_HAS_MASKS 0
+#endif
+
+#ifndef SIMD_MORE_KINDS
+#define SIMD_MORE_KINDS 0
 #endif
 
 #ifndef SIMD_HAS_TABLES
