@@ -15,9 +15,9 @@ Counts = dict[Case, tuple[str, int]]  # Its kernel and instructions.
 BOUNDS = {(128, "channels-last"): 1.5, (128, "planar"): 2.5, (256, "channels-last"): 1.0}
 
 
-def read_counts(log: Path) -> Counts:
+def read_counts(log: str) -> Counts:
     counts: Counts = {}
-    for count, (layer, dtype, layout, kernel, verdict) in runs(log.read_text().splitlines()):
+    for count, (layer, dtype, layout, kernel, verdict) in runs(Path(log).read_text().splitlines()):
         if verdict != "right":
             sys.exit(f"{layer} {dtype} {layout}: the output of {kernel} is wrong")
         counts[layer, dtype, layout] = kernel, count

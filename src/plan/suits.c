@@ -42,6 +42,12 @@ static bool rows_fill_vectors(const struct view *v) {
            !(can_transpose || has_narrower_set);
 }
 
+/* Where loads can stride, a lane for each plane saves reducing across lanes. */
+static bool has_many_short_planes(const struct view *v) {
+    enum { MOST_TAPS = 128 };
+    return most_taps(v->p) <= MOST_TAPS && v->p->planes.count >= v->t.planes_worth_tables;
+}
+
 bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {
     const struct view v = {problem, &problem->axis[WIDTH], thresholds_for(kernel->isa),
                            kernel->vector_bytes};
@@ -49,7 +55,7 @@ bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {
     case FAMILY_FEW_OUTPUTS: return has_few_outputs(&v);
     case FAMILY_SMALL_PLANES_3X3: return has_small_planes(&v);
     case FAMILY_PLANAR_WINDOW: return rows_fill_vectors(&v);
-    case FAMILY_PLANAR_GLOBAL: return true;
+    case FAMILY_PLANAR_GLOBAL: return !NNPOOL_HAS_RVV || !has_many_short_planes(&v);
     default: return false;
     }
 }
