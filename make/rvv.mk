@@ -12,6 +12,8 @@ RVV_OPTIONS := --toolchain $(CURDIR)/cmake/toolchains/riscv64-linux.cmake $(STRI
 RISCV := qemu-riscv64 -L /usr/riscv64-linux-gnu
 RVV_ONLY := $(wildcard src/cpu/scalable/*.c)
 CROSS_ONLY += $(RVV_ONLY)
+# Clang declares each intrinsic where it is first used, and clang-tidy takes those names for ours.
+RVV_TIDY_OPTIONS := --checks=-bugprone-reserved-identifier
 
 # $(call rvv_core,BITS). Lanes that an instruction may leave as it likes become ones.
 rvv_core = QEMU_CPU=rv64,v=true,vext_spec=v1.0,vlen=$1,rvv_ta_all_1s=true,rvv_ma_all_1s=true
@@ -33,7 +35,7 @@ check-rvv: rvv-tests ## The wrapper, kernel, choice and golden tests on RISC-V w
 	$(call test_rvv,256)
 	QEMU_CPU=rv64,v=false $(RISCV) $(RVV_TREE)/tests/runner/kernel_runner --count 20
 	QEMU_CPU=rv64,v=false $(RISCV) $(RVV_TREE)/tests/recorded/recorded_runner
-	$(call tidy_simd,rvv,--target=riscv64-linux-gnu -march=rv64gcv,$(RVV_ONLY) src/cpu/detect.c)
+	$(call tidy_simd,rvv,--target=riscv64-linux-gnu -march=rv64gcv,$(RVV_ONLY) src/cpu/detect.c $(RVV_TIDY_OPTIONS))
 
 check-rvv-lengths: rvv-tests ## Not in CI: the same tests with vectors of 128, 512 and 1,024 bits
 	$(call test_rvv,128)

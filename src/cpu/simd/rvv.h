@@ -37,6 +37,7 @@ ALWAYS_INLINE vec kept(vec v) {
 #define U32(v) ((u32_lanes)kept(v))
 #define F32(v) ((f32_lanes)kept(v))
 /* `count` lanes, each converted to another type. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a type
 #define AS(type, count, v) __builtin_convertvector(v, type __attribute__((ext_vector_type(count))))
 /* Lanes of a and then b: `count` of them, `step` apart. */
 #define TWO(first, step) first, (first) + (step)
