@@ -33,14 +33,16 @@ HEADER = """\
 #include "arm_nnfunctions.h"
 #endif
 #endif
-#ifndef ARM_NNFUNCTIONS_H
+/* Its guard had the underscore until December 2023. */
+#if !defined(ARM_NNFUNCTIONS_H) && !defined(_ARM_NNFUNCTIONS_H)
 {cmsis_nn}#endif
 
 {reduce}
 #endif
 
 /* Include this header after TFLite Micro's op resolver to get nnpool::AddReducers(). */
-#if defined(__cplusplus) && defined(TENSORFLOW_LITE_MICRO_KERNELS_REDUCE_H_)
+#if defined(__cplusplus) && defined(TENSORFLOW_LITE_MICRO_KERNELS_REDUCE_H_) && \\
+    !defined(NNPOOL_MCU_NO_RESOLVER)
 {glue}#endif
 """
 

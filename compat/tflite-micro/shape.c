@@ -30,7 +30,7 @@ nnpool_reduce_status nnpool_reduce_shape_init(nnpool_reduce_shape *shape, const 
         else if (found.inner == 1 || size == 1)
             found.reduced *= size;
         else
-            return NNPOOL_REDUCE_INVALID;
+            return NNPOOL_REDUCE_UNSUPPORTED;
     }
     /* With nothing to reduce, one long pixel is faster than many short ones. */
     *shape = found.reduced == 1 ? (nnpool_reduce_shape){1, 1, elements} : found;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+_Static_assert(sizeof(int) >= 4 && sizeof(ptrdiff_t) >= 4, "nnpool needs a 32-bit or 64-bit CPU");
+
 /* Whether src/host/ is part of the build. */
 #ifndef NNPOOL_HOSTED
 #define NNPOOL_HOSTED 0
@@ -41,9 +43,10 @@
 #endif
 
 #if NNPOOL_GNU_C
-/* Hides how a pointer moves. The compiler then adds each tap's offset to it, and does not keep and
- * advance a pointer for every tap. */
-#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
+/* Hides where a value came from, so that the compiler does not rearrange the code around it. It
+ * then adds each tap's offset to a pointer, for one, and does not advance a pointer for every tap.
+ */
+#define OPAQUE(value) __asm__("" : "+r"(value))
 #define NEVER_INLINE __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* <string.h> is not freestanding, but every compiler needs these two anyway. */
@@ -51,7 +54,7 @@
 #define fill_bytes __builtin_memset
 #else
 #include <string.h>
-#define OPAQUE(pointer) (void)(pointer)
+#define OPAQUE(value) (void)(value)
 #define NEVER_INLINE
 #define UNLIKELY(condition) (condition)
 #define copy_bytes memcpy

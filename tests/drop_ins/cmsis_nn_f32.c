@@ -6,7 +6,7 @@
 #include <math.h>
 
 static arm_cmsis_nn_status call(const test_layer *l, bool by_nhwc_name) {
-    static nnpool_cmsis_nn_pool_f32 *const functions[2][2] = {
+    static __typeof__(arm_max_pool_f32) *const functions[2][2] = {
         {arm_avg_pool_f32, arm_avg_pool_nhwc_f32}, {arm_max_pool_f32, arm_max_pool_nhwc_f32}};
     const nnpool_desc *d = &l->arithmetic;
     const cmsis_nn_geometry g = for_cmsis_nn(l);

@@ -136,7 +136,6 @@ static bool finds_shapes(rng *random) {
         {4, {2, 3, 1, 5}, 2, {1, 3}, {2, 15, 1}},
         {4, {2, 3, 4, 1}, 2, {1, 3}, {2, 3, 4}},
         {4, {2, 1, 1, 5}, 2, {1, 2}, {1, 1, 10}},
-        {4, {2, 3, 4, 5}, 2, {1, 3}, {0, 0, 0}},
         {4, {2, 3, 4, 5}, 1, {4}, {0, 0, 0}},
         {4, {2, 3, 4, 5}, 1, {-5}, {0, 0, 0}},
         {4, {2, 3, 4, 5}, 0, {1}, {0, 0, 0}},
@@ -152,7 +151,9 @@ static bool finds_shapes(rng *random) {
             memcmp(&shape, &cases[i].shape, sizeof shape) != 0)
             return false;
     }
-    return true;
+    nnpool_reduce_shape shape;
+    return nnpool_reduce_shape_init(&shape, (const int[]){2, 3, 4, 5}, 4, (const int32_t[]){1, 3},
+                                    2) == NNPOOL_REDUCE_UNSUPPORTED;
 }
 
 int main(void) {

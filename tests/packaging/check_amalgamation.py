@@ -50,11 +50,12 @@ def test_c_and_cpp_can_call_it(project, compiler):
     assert prints(project, compiler, ["nnpool_mcu.h", "nnpool_mcu.h"]) == "8 7"
 
 
+@pytest.mark.parametrize("guard", ["ARM_NNFUNCTIONS_H", "_ARM_NNFUNCTIONS_H"])
 @pytest.mark.parametrize("step", [1, -1])
-def test_the_header_goes_before_or_after_that_of_cmsis_nn(project, tmp_path, step):
+def test_the_header_goes_before_or_after_that_of_cmsis_nn(project, tmp_path, step, guard):
     """The stand-in has CMSIS-NN's guard, and types that would clash with a second definition."""
     declarations = (CMSIS_NN_INCLUDE / "nnpool/cmsis_nn.h").read_text()
-    stand_in = declarations.replace("NNPOOL_CMSIS_NN_H", "ARM_NNFUNCTIONS_H")
+    stand_in = declarations.replace("NNPOOL_CMSIS_NN_H", guard)
     (tmp_path / "arm_nnfunctions.h").write_text(stand_in)
     headers = ["nnpool_mcu.h", "arm_nnfunctions.h"][::step]
     assert prints(project, ["gcc"], headers, f"-I{tmp_path}") == "8 7"

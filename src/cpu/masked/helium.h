@@ -182,7 +182,7 @@ ALWAYS_INLINE void store_overlapping(char *to, quotients q, int part, int dtype)
 /* For pixels of `bytes` that are `step` apart. Lanes beyond the part repeat the first. */
 ALWAYS_INLINE vector gather_offsets(ptrdiff_t bytes, ptrdiff_t step, int part, int dtype) {
     const uint8x16_t byte = vidupq_n_u8(0, 1);
-    const uint8x16_t pixel =
+    const uint8x16_t pixel = /* byte / bytes, by a reciprocal of seven bits */
         vmulhq_u8(vaddq_u8(byte, byte), vdupq_n_u8((uint8_t)((128 / bytes) + 1)));
     const uint8x16_t all = vmlaq_n_u8(byte, pixel, (uint8_t)(step - bytes));
     const uint8x16_t offsets = vpselq_u8(all, vdupq_n_u8(0), vctp8q((uint32_t)part));

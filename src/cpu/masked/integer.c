@@ -21,6 +21,8 @@ ALWAYS_INLINE void set_divider(struct divider *d, const struct strip *s, int kin
     d->bits = reciprocal_bits((ptrdiff_t)taps, dtype_of_kind(kind));
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no strip is empty
     const uint32_t below = (UINT32_MAX >> (32 - d->bits)) / taps;
+    /* `below` is the largest reciprocal under the true one, and `above` the least over it. That of
+     * one tap would not fit, and has no ties to move. */
     const bool divides_evenly = !(taps & (taps - 1));
     d->above = (int32_t)(taps == 1 ? below : below + 1 + divides_evenly);
     if (kind & KIND_TO_EVEN) {

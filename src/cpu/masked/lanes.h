@@ -4,6 +4,7 @@
  * other byte is read or written. Each header defines:
  *
  *   HAS_PARTS, largest_part         whether a vector has several lanes; the most bytes in a part
+ *   MOST_LANES                      in a vector of s8
  *   HAS_MASKS                       whether a part can be more than one lane
  *   vector_bytes, vector, splat, load, store, larger, smaller
  *   struct sums, no_sums, add_tap   a vector's sums, in lanes twice as wide as its own

@@ -105,7 +105,8 @@ bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out) {
             }
             if (layer->reduction != REDUCE_MAX)
                 return false;
-            rows.outputs = 1; /* No other strip of this row has input, or it was 1 already. */
+            /* Empty columns have made allows_any_order() false, so only empty rows are cut here. */
+            rows.outputs = 1;
             if (layer->clamp)
                 layer->clamp(&strip);
         }

@@ -54,7 +54,7 @@ static strip_function *loop_for(const struct problem *p) {
     return p->dtype == NNPOOL_S8 ? code_loop(p, NNPOOL_S8) : code_loop(p, NNPOOL_S16);
 }
 
-/* A schedule keeps the loop as its `careful_loop`, and the bounds among its constants. */
+/* A schedule keeps the clamp's loop as its `careful_loop`, and the bounds among its constants. */
 struct clamping {
     strip_function *clamp;
     union bound low, high;

@@ -66,15 +66,28 @@ arm_cmsis_nn_status arm_avgpool_s16(const cmsis_nn_context *context,
                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                     int16_t *out);
 
-typedef arm_cmsis_nn_status nnpool_cmsis_nn_pool_f32(const cmsis_nn_context *context,
-                                                     const cmsis_nn_pool_params_f32 *params,
-                                                     const cmsis_nn_dims *in_dims, const float *in,
-                                                     const cmsis_nn_dims *window,
-                                                     const cmsis_nn_dims *out_dims, float *out);
+arm_cmsis_nn_status arm_max_pool_f32(const cmsis_nn_context *context,
+                                     const cmsis_nn_pool_params_f32 *params,
+                                     const cmsis_nn_dims *in_dims, const float *in,
+                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
+                                     float *out);
+arm_cmsis_nn_status arm_avg_pool_f32(const cmsis_nn_context *context,
+                                     const cmsis_nn_pool_params_f32 *params,
+                                     const cmsis_nn_dims *in_dims, const float *in,
+                                     const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
+                                     float *out);
 
-nnpool_cmsis_nn_pool_f32 arm_max_pool_f32, arm_avg_pool_f32;
 /* The same two. CMSIS-NN has each in the same object file, so both must be replaced. */
-nnpool_cmsis_nn_pool_f32 arm_max_pool_nhwc_f32, arm_avg_pool_nhwc_f32;
+arm_cmsis_nn_status arm_max_pool_nhwc_f32(const cmsis_nn_context *context,
+                                          const cmsis_nn_pool_params_f32 *params,
+                                          const cmsis_nn_dims *in_dims, const float *in,
+                                          const cmsis_nn_dims *window,
+                                          const cmsis_nn_dims *out_dims, float *out);
+arm_cmsis_nn_status arm_avg_pool_nhwc_f32(const cmsis_nn_context *context,
+                                          const cmsis_nn_pool_params_f32 *params,
+                                          const cmsis_nn_dims *in_dims, const float *in,
+                                          const cmsis_nn_dims *window,
+                                          const cmsis_nn_dims *out_dims, float *out);
 
 /* The scratch bytes that CMSIS-NN asks for: on this target, with DSP, and with Helium. */
 int32_t arm_avgpool_s8_get_buffer_size(int out_width, int channels);

@@ -9,9 +9,13 @@
 extern "C" {
 #endif
 
-/* One of the two values below. A call that is refused writes nothing. */
+/* One of the values below. A call that is refused writes nothing. */
 typedef int32_t nnpool_reduce_status;
-enum { NNPOOL_REDUCE_OK = 0, NNPOOL_REDUCE_INVALID = 1 };
+enum {
+    NNPOOL_REDUCE_OK = 0,
+    NNPOOL_REDUCE_INVALID = 1,
+    NNPOOL_REDUCE_UNSUPPORTED = 2, /* The request makes sense, but other code must run it. */
+};
 
 /* A dense input of [outer, reduced, inner] gives an output of [outer, inner]. For the height and
  * width of an NHWC tensor, that is {N, H * W, C}. Each is at least 1, and the input is smaller
@@ -21,8 +25,8 @@ typedef struct nnpool_reduce_shape {
 } nnpool_reduce_shape;
 
 /* Finds the shape for a tensor of `rank` sizes and an operator's axes, which may be negative,
- * repeated and in any order. It refuses them if an axis that is kept lies between two that are
- * reduced; axes of size 1 do not count. */
+ * repeated and in any order. They are unsupported if an axis that is kept lies between two that
+ * are reduced; axes of size 1 do not count. */
 nnpool_reduce_status nnpool_reduce_shape_init(nnpool_reduce_shape *shape, const int *sizes,
                                               int32_t rank, const int32_t *axes,
                                               int32_t axis_count);
