@@ -118,5 +118,11 @@ def test_the_core_includes_only_freestanding_headers(sources):
         if path.startswith(core) and path not in for_hosts
         for header in re.findall(r"#\s*include\s*<([^>]+)>", text)
     }
+    used.remove("string.h")  # Only for a compiler without GNU C, as the next line holds.
+    assert [
+        path
+        for path, text in sources.items()
+        if path.startswith(core) and "#include <string.h>" in text
+    ] == ["src/base/compiler.h"]
     of_the_compiler = {"arm_mve.h", "arm_neon.h", "immintrin.h", "smmintrin.h", "wasm_simd128.h"}
     assert used - of_the_compiler <= {"float.h", "limits.h", "stdbool.h", "stddef.h", "stdint.h"}

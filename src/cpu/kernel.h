@@ -61,8 +61,7 @@ enum family {
     FAMILY_SMALL_PLANES_3X3,
     FAMILY_PLANAR_WINDOW,
     /* The others are chosen by an estimate of their time. */
-    FIRST_ESTIMATED_FAMILY,
-    FAMILY_MANY_PLANES = FIRST_ESTIMATED_FAMILY,
+    FAMILY_MANY_PLANES,
     FAMILY_SLIDING_SQUARE,
     FAMILY_SMALL_WINDOW,
     FAMILY_LONG_REDUCTION,
@@ -71,6 +70,8 @@ enum family {
     FAMILY_WINDOW_2D,
     FAMILY_PORTABLE,
 };
+
+enum { FIRST_ESTIMATED_FAMILY = FAMILY_MANY_PLANES };
 
 /* The conditions under which a schedule will run. */
 struct request {

@@ -42,7 +42,7 @@ static bool can_place(const struct problem *p) {
         const struct axis *a = &p->axis[i];
         if (a->in > 1 && a->in_step < reach)
             return false;
-        reach += (a->in - 1) * a->in_step;
+        reach += (int64_t)(a->in - 1) * a->in_step;
     }
     return !p->is_tile && (p->dtype == NNPOOL_F64 || reach / dtype_bytes(p->dtype) <= LAST_PLACE);
 }
