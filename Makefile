@@ -66,6 +66,7 @@ include make/limits.mk
 include make/neon.mk
 include make/wasm.mk
 include make/cortex-m.mk
+include make/rv32.mk
 include make/drop-ins.mk
 include make/opencl.mk
 include make/packages.mk

@@ -7,7 +7,12 @@ set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_CURRENT_LIST_DIR}/run.sh ${NNPOOL_BOAR
 function(nnpool_add_firmware name)
   set(boards ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   add_executable(${name} ${ARGN} ${boards}/startup.c)
-  target_link_options(${name} PRIVATE -nostartfiles --specs=nano.specs --specs=rdimon.specs
+  target_include_directories(${name} PRIVATE ${boards})
+  set(semihosting --specs=nano.specs --specs=rdimon.specs)
+  if(NNPOOL_BOARD STREQUAL riscv32-virt)
+    set(semihosting --oslib=semihost)
+  endif()
+  target_link_options(${name} PRIVATE -nostartfiles ${semihosting}
                       -L${boards} -T${NNPOOL_BOARD}.ld LINKER:--gc-sections
                       LINKER:-Map=$<TARGET_FILE:${name}>.map)
   set_target_properties(${name} PROPERTIES SUFFIX .elf

@@ -1,4 +1,4 @@
-/* The layout on every board. The stack grows down from the end of RAM, towards the heap. */
+/* The layout on every Cortex-M board. The stack grows down from the end of RAM, towards the heap. */
 ENTRY(board_reset)
 SECTIONS {
     .text : {

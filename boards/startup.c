@@ -1,38 +1,28 @@
-/* Boots a Cortex-M into main(). Arguments, output and the exit status go by semihosting. */
+/* Boots a board into main(). Arguments, output and the exit status go by semihosting. */
 #include "board.h"
 
+#ifdef __riscv
+#include "cpu_rv32.h"
+#else
+#include "cpu_cortex_m.h"
+#endif
+
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { FAULT_STATUS = 70, GET_COMMAND_LINE = 0x15, MOST_ARGUMENTS = 15 };
+enum { FAULT_STATUS = 70, MOST_ARGUMENTS = 15 };
 
-/* From sections.ld. */
+/* From the link map. */
 extern char board_data[], board_data_end[], board_data_image[];
 extern char board_bss[], board_bss_end[];
 
-void initialise_monitor_handles(void);
-void board_reset(void);
 int main(int argc, char **argv);
-
-/* The FPU and Helium are off after a reset. */
-static void enable_coprocessors(void) {
-#if defined(__ARM_FP) || defined(__ARM_FEATURE_MVE)
-    volatile uint32_t *const access_control = (volatile uint32_t *)0xE000ED88;
-    *access_control |= 0xFU << 20;
-    __asm volatile("dsb\n\tisb" ::: "memory");
-#endif
-}
 
 /* The image's path, and the words of QEMU's -append. Returns their count, or -1 if too long. */
 static int read_arguments(char **argv) {
     static char line[1024];
-    uintptr_t request[] = {(uintptr_t)line, sizeof line};
-    register int result __asm("r0") = GET_COMMAND_LINE;
-    register uintptr_t *argument __asm("r1") = request;
-    __asm volatile("bkpt 0xAB" : "+r"(result) : "r"(argument) : "memory");
-    if (result)
+    if (!read_command_line(line, sizeof line))
         return -1;
     int argc = 0;
     for (char *at = line; *at; at++) {
@@ -52,12 +42,10 @@ static void give_up(const char *message) {
 }
 
 void board_reset(void) {
-    enable_coprocessors();
+    prepare_cpu();
     memcpy(board_data, board_data_image, (uintptr_t)board_data_end - (uintptr_t)board_data);
     memset(board_bss, 0, (uintptr_t)board_bss_end - (uintptr_t)board_bss);
-    initialise_monitor_handles();
-    /* A buffer would take heap, and a fault would lose what it holds. */
-    (void)setvbuf(stdout, NULL, _IONBF, 0);
+    prepare_c_library();
     static char *argv[MOST_ARGUMENTS + 1];
     const int argc = read_arguments(argv);
     if (argc < 0)
@@ -66,9 +54,3 @@ void board_reset(void) {
 }
 
 __attribute__((weak)) void board_fault(void) { give_up("the CPU faulted\n"); }
-
-/* Every other fault is disabled after a reset, and so becomes a hard fault. */
-__attribute__((section(".vectors"), used)) static const struct {
-    char *stack;
-    void (*reset)(void), (*non_maskable)(void), (*hard_fault)(void);
-} vectors = {board_stack_top, board_reset, board_fault, board_fault};

@@ -143,7 +143,7 @@ $(FOREIGN)/%/xnnpack:
 	scripts/need-foreign.sh $* $(@D) libxnnpack0 libxnnpack-dev libpthreadpool0 libpthreadpool-dev libcpuinfo0
 	@touch $@
 
-bench-mcu: ## Count instructions on emulated Cortex-M0, M4 and M55, beside CMSIS-NN's
+bench-mcu: rv32-tools ## Count instructions on emulated Cortex-M, beside CMSIS-NN's, and on RV32IMC
 	@scripts/need.sh $(MCU_BENCH_PACKAGES)
 	scripts/mcu-bench.sh count $(BUILD)/bench
 

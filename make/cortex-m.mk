@@ -8,7 +8,7 @@ CHECKS += $(MCU_CHECKS)
 
 # The host's clang-tidy cannot parse these.
 CORTEX_M_ONLY := $(wildcard boards/*.c tests/firmware/*.c examples/firmware/*.c bench/mcu/*.c) \
-	tests/runner/platform_cortex_m.c
+	tests/runner/platform_board.c
 CROSS_ONLY += $(CORTEX_M_ONLY) $(wildcard src/cpu/masked/*.c)
 
 toolchain = --toolchain $(CURDIR)/cmake/toolchains/cortex-$1.cmake
@@ -56,7 +56,7 @@ check-mcu-size: ## The CMSIS-NN drop-in is right on random shapes, and within it
 
 FULL_CHECKS += check-mcu-builds check-mcu-speed
 .PHONY: check-mcu-builds check-mcu-speed
-check-mcu-builds: ## The same in every build type on every core
+check-mcu-builds: rv32-tools ## The same in every build type on every core
 	@scripts/need.sh $(MCU_BENCH_PACKAGES)
 	scripts/mcu-bench.sh all-limits $(BUILD)/bench
 
@@ -68,7 +68,7 @@ tidy_mcu = printf '%s\n' $2 | xargs -I {} -P $(JOBS) clang-tidy-19 --quiet {} --
 	$1 -std=c11 -Wall -Wextra -fno-caret-diagnostics -isystem /usr/include/newlib -Isrc -Iinclude \
 	-Iboards -Icompat/cmsis-nn/include -Icompat/tflite-micro/include \
 	-Itests/reference -Itests/runner $(ANALYSER_LIMIT)
-MCU_KERNELS := $(wildcard src/cpu/masked/*.c) tests/runner/platform_cortex_m.c
+MCU_KERNELS := $(wildcard src/cpu/masked/*.c) tests/runner/platform_board.c
 check-mcu-tidy: mcu-tools ## clang-tidy on the C that only a Cortex-M compiles
 	@scripts/need.sh clang-tidy-19
 	@$(call tidy_mcu,-mcpu=cortex-m0,$(MCU_KERNELS))

@@ -7,11 +7,12 @@ folder=${2:?name a folder}
 shift 2
 mkdir -p "$folder"
 
-# build TARGET CORE BUILD [CMAKE OPTIONS]: sets `images` and `board`.
+# build TARGET CORE BUILD [CMAKE OPTIONS]: sets `images`, `board` and `tools`.
 build() {
     target=$1
     tree=$folder/$2-$3
-    toolchain=$PWD/cmake/toolchains/cortex-$2.cmake
+    toolchain=$PWD/cmake/toolchains/cortex-$2.cmake tools=arm-none-eabi
+    [ "$2" != rv32imc ] || toolchain=$PWD/cmake/toolchains/$2.cmake tools=riscv64-unknown-elf
     case $3 in
     size-first) type=Release option=-DNNPOOL_SIZE_FIRST=ON ;;
     O0 | Og) type=Debug option=-DCMAKE_C_FLAGS_DEBUG=-$3 ;;
@@ -30,30 +31,30 @@ boot() {
     boards/run.sh "$board" "$@" >"$1.out" 2>"$1.err" || { cat "$1.out" "$1.err" >&2 && exit 1; }
 }
 
-# count_build CORE BUILD [CMAKE OPTIONS]: leaves each layer's name and two counts in FOLDER/BUILD.txt.
+# count_build CORE BUILD [CMAKE OPTIONS]: leaves each layer's name and three counts in FOLDER/BUILD.txt.
 count_build() {
     build mcu_count "$@"
     image=$images/mcu_layers.elf
     ram=
     [ "$board" != microbit ] || ram=nrf51-soc.sram-size=262144
     boot "$image" -plugin "$folder/count.so" -append bench/mcu/layers.tsv ${ram:+-global "$ram"}
-    sed -n 's/^instructions //p' "$image.err" | paste "$image.out" - - >"$folder/$2.txt"
+    sed -n 's/^instructions //p' "$image.err" | paste "$image.out" - - - >"$folder/$2.txt"
 }
 
 count() {
     gcc -O2 -shared -fPIC bench/count/plugin.c -o "$folder/count.so"
-    printf 'core\tlayer\tdrop_in\tnnpool_run\tsize_first\n' >"$folder/mcu.tsv"
-    for core in m0 m4 m55; do
+    printf 'core\tlayer\tdrop_in\tnnpool_run\tsize_first\tplain_loop\n' >"$folder/mcu.tsv"
+    for core in m0 m4 m55 rv32imc; do
         count_build $core Release "$@"
         count_build $core size-first "$@"
         paste "$folder/Release.txt" "$folder/size-first.txt" |
-            awk -v core=$core -v OFS='\t' '{ print core, $1, $2, $3, $5 }' >>"$folder/mcu.tsv"
+            awk -v core=$core -v OFS='\t' '{ print core, $1, $2, $3, $6, $4 }' >>"$folder/mcu.tsv"
     done
     awk -f bench/mcu/ratios.awk bench/mcu/layers.tsv "$folder/mcu.tsv"
 }
 
 flash_of() {
-    arm-none-eabi-size "$images/mcu_flash_$1.elf" | awk 'NR == 2 { print $1 + $2 }'
+    "$tools-size" "$images/mcu_flash_$1.elf" | awk 'NR == 2 { print $1 + $2 }'
 }
 
 # hold WHAT BYTES LIMIT
@@ -90,9 +91,10 @@ check_limits() {
 
 # The Cortex-M55 takes the most in every build type, so it alone gets them all in `limits`.
 limits() {
-    for core in m0 m4 m55; do
+    for core in m0 m4 m55 rv32imc; do
         builds='Release size-first'
         [ $core != m55 ] || builds="$builds MinSizeRel O0 Og"
+        [ $core != rv32imc ] || builds=
         [ "$mode" = limits ] || builds='Release size-first MinSizeRel RelWithDebInfo O0 Og'
         for each in $builds; do
             check_limits $core "$each" "$@"

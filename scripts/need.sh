@@ -31,6 +31,9 @@ is_present() {
     libc6-dev-armhf-cross) has_header stdio.h arm-linux-gnueabihf-gcc ;;
     gcc-arm-none-eabi) has_command arm-none-eabi-gcc ;;
     libnewlib-arm-none-eabi) has_header newlib.h arm-none-eabi-gcc ;;
+    gcc-riscv64-unknown-elf) has_command riscv64-unknown-elf-gcc ;;
+    picolibc-riscv64-unknown-elf) has_header picolibc.h 'riscv64-unknown-elf-gcc --specs=picolibc.specs' ;;
+    qemu-system-misc) has_command qemu-system-riscv32 ;;
     lld-19) has_command wasm-ld-19 ;;
     wasi-libc) has_header wasi/api.h 'clang-19 --target=wasm32-wasi' ;;
     libclang-rt-19-dev-wasm32) [ -e "$(clang-19 --target=wasm32-wasi -print-libgcc-file-name)" ] ;;

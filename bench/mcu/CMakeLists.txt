@@ -3,6 +3,8 @@ foreach(name layers shapes)
   nnpool_add_firmware(mcu_${name} ${name}.c call.c)
   target_link_libraries(mcu_${name} PRIVATE nnpool_cmsis_nn nnpool_tflite_micro)
 endforeach()
+target_sources(mcu_layers PRIVATE plain_loop.c)
+set_source_files_properties(plain_loop.c PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(mcu_layers PRIVATE nnpool)
 target_link_options(mcu_layers BEFORE PRIVATE LINKER:--defsym=board_ram_bytes=262144)
 

@@ -32,6 +32,9 @@ make_call(const struct call *c, const void *in, void *out) {
                                                              &c->window, &c->out, out);
 }
 
+/* The same, tap by tap. Every window must hold input. */
+void pool_plainly(const struct call *c, const char *in, char *out);
+
 /* The same sequence in every run. */
 uint32_t next_random(uint32_t *state);
 

@@ -1,5 +1,6 @@
-/* Pools each layer of a table like layers.tsv between the instruction counter's markers: first by a
- * drop-in, then by nnpool_run(). It prints a layer's name once both outputs have been checked. */
+/* Pools each layer of a table like layers.tsv between the instruction counter's markers: by a
+ * drop-in, by nnpool_run() and by a plain loop. It prints a layer's name once the outputs have been
+ * checked. */
 #include <nnpool/nnpool.h>
 #include <nnpool/reduce.h>
 #include <stdio.h>
@@ -112,6 +113,15 @@ static bool count_run(const struct call *c, bool is_mean) {
     return status == NNPOOL_OK && !memcmp(out, planned_out, (size_t)(elements_out(c) * c->size));
 }
 
+/* For MEAN it takes the bare average. */
+static bool count_plain_loop(const struct call *c) {
+    memset(out, 0, (size_t)(elements_out(c) * c->size));
+    count_begin();
+    pool_plainly(c, in, out);
+    count_end();
+    return is_right(c, in, out);
+}
+
 static bool count_layer(const char *op) {
     const bool is_mean = strcmp(op, "mean") == 0;
     const struct call c = read_call(op);
@@ -120,7 +130,8 @@ static bool count_layer(const char *op) {
     uint32_t seed = 1;
     for (int32_t i = 0; i < elements_in(&c) * c.size; i++)
         in[i] = (char)next_random(&seed);
-    return (is_mean ? count_mean(&c) : count_drop_in(&c)) && count_run(&c, is_mean);
+    return (is_mean ? count_mean(&c) : count_drop_in(&c)) && count_run(&c, is_mean) &&
+           count_plain_loop(&c);
 }
 
 int main(int argc, char **argv) {

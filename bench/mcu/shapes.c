@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "board.h"
 #include "call.h"
 
-#if __ARM_ARCH >= 7
+#if __ARM_ARCH >= 7 || defined(__riscv)
 enum { ROOM = 150000 };
 #else
 enum { ROOM = 4000 }; /* The Cortex-M0 board has 16 KiB. */
@@ -33,7 +34,7 @@ static void require(bool holds, const char *what, const struct call *c) {
 /* Without a frame of its own, so that it can paint right below its caller's. */
 __attribute__((always_inline)) static inline volatile uint32_t *paint_stack(void) {
     volatile uint32_t *top;
-    __asm__ volatile("mov %0, sp" : "=r"(top));
+    BOARD_READ_STACK_POINTER(top);
     for (int i = 1; i <= PAINTED_WORDS; i++)
         top[-i] = PAINT;
     return top;

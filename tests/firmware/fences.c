@@ -5,7 +5,7 @@
 #include <string.h>
 
 static void touch(void *byte) {
-#if __ARM_ARCH >= 7
+#if __ARM_ARCH >= 7 || defined(__riscv)
     (void)*(volatile unsigned char *)byte;
 #else
     *(volatile unsigned char *)byte = 0;

@@ -1,10 +1,10 @@
 #!/bin/sh
-# Usage: no-floats.sh IMAGE
-# A Cortex-M0 does floating point by calling routines. This traces an image and fails if nnpool_run
+# Usage: no-floats.sh BOARD IMAGE
+# Without an FPU, floating point is done by routines. This traces an image and fails if nnpool_run
 # calls one. Planning does call them, which shows that the trace would tell.
 set -eu
-trace=$1.trace
-"$(dirname "$0")/../../boards/run.sh" microbit "$1" -d exec,nochain -D "$trace"
+trace=$2.trace
+"$(dirname "$0")/../../boards/run.sh" "$1" "$2" -d exec,nochain -D "$trace"
 
 # Each line ends with the name of the function that ran.
 awk '

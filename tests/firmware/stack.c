@@ -1,5 +1,6 @@
 /* Measures the stack that nnpool_pool() and nnpool_run() take, over every operator and type.
  * In place is the deepest way to run. */
+#include "board.h"
 #include "last_dialect.h"
 
 #include <nnpool/nnpool.h>
@@ -33,7 +34,7 @@ static nnpool_status run(void) {
 /* Raises `most` to the bytes that the call took. Nothing interrupts, so the paint stays. */
 __attribute__((noinline)) static nnpool_status measure(nnpool_status (*call)(void), int *most) {
     volatile uint32_t *top = NULL;
-    __asm volatile("mov %0, sp" : "=r"(top));
+    BOARD_READ_STACK_POINTER(top);
     for (int i = 1; i <= PAINTED_WORDS; i++)
         top[-i] = PAINT;
     nnpool_status status = call();

@@ -1,6 +1,6 @@
 set(platform posix)
 if(NNPOOL_BOARD)
-  set(platform cortex_m)
+  set(platform board)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32)
   set(platform wasm)
 elseif(WIN32)
@@ -22,7 +22,7 @@ target_compile_definitions(nnpool_trials PRIVATE
 
 # Emulated, the reference is slow, and slowest without an FPU.
 set(board_problems 150)
-if(NNPOOL_BOARD STREQUAL microbit)
+if(NNPOOL_BOARD MATCHES "^(microbit|riscv32-virt)$")
   set(board_problems 100)
 endif()
 add_plain_test(kernels kernel_runner SOURCES main.c LIBRARIES nnpool_trials

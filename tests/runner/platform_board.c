@@ -19,7 +19,31 @@ size_t platform_region_bytes(void) { return REGION_BYTES; }
 
 unsigned char *platform_region(int region) { return fence(region) + FENCE_BYTES; }
 
-#if __ARM_ARCH >= 7
+#ifdef __riscv
+/* Physical memory protection. Only a locked entry binds machine mode, and it stays until a reset.
+ */
+enum { PMPCFG0 = 0x3A0, PMPADDR0 = 0x3B0, PMP_LOCKED = 0x80, PMP_POWER_OF_TWO = 0x18 };
+
+/* The count of low ones gives the size. */
+#define SET_PMP_ADDRESS(index)                                                                     \
+    BOARD_WRITE_CSR(PMPADDR0 + (index), ((uintptr_t)fence(index) + (FENCE_BYTES / 2) - 1) >> 2)
+
+static void raise_fences(void) {
+    _Static_assert(REGION_COUNT == 6, "each fence needs an entry, and a byte of configuration");
+    SET_PMP_ADDRESS(0);
+    SET_PMP_ADDRESS(1);
+    SET_PMP_ADDRESS(2);
+    SET_PMP_ADDRESS(3);
+    SET_PMP_ADDRESS(4);
+    SET_PMP_ADDRESS(5);
+    SET_PMP_ADDRESS(6);
+    const uint32_t no_access = PMP_LOCKED | PMP_POWER_OF_TWO;
+    BOARD_WRITE_CSR(PMPCFG0, no_access * 0x01010101U);
+    BOARD_WRITE_CSR(PMPCFG0 + 1, no_access * 0x010101U);
+}
+
+static bool fences_intact(void) { return true; }
+#elif __ARM_ARCH >= 7
 struct mpu {
     uint32_t type, control, number, base, extent, aliases[6], reserved, attributes;
 };
