@@ -37,7 +37,8 @@ ALWAYS_INLINE void take_window(struct taken *t, const struct sweep *s, const cha
     if (columns != ANY_TAPS) {
         UNROLL
         for (int y = 0; y < rows; y++, row += s->row_step) {
-            row = opaque(row);
+            if (y || !IS_QUAD) /* There the first would only be copied. */
+                row = opaque(row);
             UNROLL
             for (int x = 0; x < columns; x++)
                 take_tap(t, row + (x ? x * s->column_step : t->origin), x + y == 0, kind);
@@ -84,7 +85,12 @@ ALWAYS_INLINE void pool_line(const struct sweep *sweep, const char *in, char *ou
         divider.bits = reciprocal_bits((ptrdiff_t)rows * columns, dtype);
     struct taken t;
     set_lanes(&t, sweep, kind);
+#if IS_QUAD
+    /* RISC-V compares as it branches, so an end costs it less than a count. */
+    const uintptr_t end = (uintptr_t)out + ((uintptr_t)s.vectors * (uintptr_t)s.out_step);
+#else
     ptrdiff_t left = s.vectors;
+#endif
     do {
         t.max = splat(lowest_code(dtype), dtype);
         t.sums = no_sums();
@@ -95,7 +101,11 @@ ALWAYS_INLINE void pool_line(const struct sweep *sweep, const char *in, char *ou
             store(out, t.max, t.part, dtype);
         in += s.in_step;
         out += s.out_step;
+#if IS_QUAD
+    } while ((uintptr_t)out != end);
+#else
     } while (--left);
+#endif
 }
 
 /* Flash goes to the commonest windows. On Helium a loop is larger, and does more in a turn. */

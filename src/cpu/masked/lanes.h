@@ -27,10 +27,19 @@
 
 enum { WHOLE = 0 };
 
+/* RV32 takes four elements at a time, unless flash comes first or it has only 16 registers. */
+#if NNPOOL_GNU_C && __riscv_xlen == 32 && !defined(__riscv_32e) && !NNPOOL_SIZE_FIRST
+#define IS_QUAD 1
+#else
+#define IS_QUAD 0
+#endif
+
 #if NNPOOL_HAS_HELIUM
 #include "cpu/masked/helium.h"
 #elif NNPOOL_HAS_DSP
 #include "cpu/masked/dsp.h"
+#elif IS_QUAD
+#include "cpu/masked/quad.h"
 #else
 #include "cpu/masked/plain.h"
 #endif

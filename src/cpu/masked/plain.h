@@ -2,7 +2,7 @@
 #ifndef NNPOOL_MCU_PLAIN_H
 #define NNPOOL_MCU_PLAIN_H
 
-#include "base/dtype.h"
+#include "cpu/masked/scalar.h"
 
 #define HAS_MASKS 0
 enum { HAS_PARTS = false, MOST_LANES = 1 };
@@ -66,23 +66,9 @@ ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int part, int dtype
     totals[0] += s.only;
 }
 
-ALWAYS_INLINE int lane_of(int channel, int dtype) {
-    (void)dtype;
-    return channel;
-}
-
-/* A reciprocal must stay below 2^31. */
-ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
-    return dtype == NNPOOL_S8 ? 24 : 31 + (taps > 2);
-}
-
 ALWAYS_INLINE quotients scale(struct sums s, int32_t reciprocal, int bits, int part, int dtype) {
     (void)part;
-    /* The lowest product fits 32 bits only once the half is added. */
-    if (dtype == NNPOOL_S8)
-        return (int32_t)(((uint32_t)s.only * (uint32_t)reciprocal) + (1U << 23)) >> 24;
-    const int32_t raised = (int32_t)((uint32_t)s.only << (32 - bits));
-    return (int32_t)((((int64_t)raised * reciprocal) + (INT64_C(1) << 31)) >> 32);
+    return scale_one(s.only, reciprocal, bits, dtype);
 }
 
 ALWAYS_INLINE quotients even_of(quotients a, quotients b, int32_t zero_point, int dtype) {
