@@ -50,7 +50,7 @@ check-firmware: mcu-tools ## examples/firmware boots, built by its Makefile and 
 
 MCU_BENCH_PACKAGES := $(BUILD_PACKAGES) gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
 
-check-mcu-size: ## The CMSIS-NN drop-in is right on random shapes, and within its flash and stack
+check-mcu-size: rv32-tools ## The CMSIS-NN drop-in is right on random shapes, and within its flash and stack
 	@scripts/need.sh $(MCU_BENCH_PACKAGES)
 	scripts/mcu-bench.sh limits $(BUILD)/bench
 

@@ -22,6 +22,7 @@ check-rv32-firmware: rv32-tools ## examples/firmware boots on RV32IMC
 
 check-rv32-tidy: rv32-tools ## clang-tidy on the C that only RV32 compiles
 	@scripts/need.sh clang-tidy-19
-	clang-tidy-19 --quiet boards/startup.c tests/runner/platform_board.c -- \
+	clang-tidy-19 --quiet boards/startup.c tests/runner/platform_board.c src/cpu/masked/integer.c -- \
 		--target=riscv32-unknown-elf -march=rv32imc -std=c11 -Wall -Wextra -fno-caret-diagnostics \
-		-isystem /usr/lib/picolibc/riscv64-unknown-elf/include -Iinclude -Iboards $(ANALYSER_LIMIT)
+		-isystem /usr/lib/picolibc/riscv64-unknown-elf/include -Isrc -Iinclude -Iboards \
+		$(ANALYSER_LIMIT)

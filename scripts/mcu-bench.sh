@@ -65,7 +65,8 @@ hold() {
     exit 1
 }
 
-# check_limits CORE BUILD [CMAKE OPTIONS]. Optimised, flash stays within a fifth over release 1.0's.
+# check_limits CORE BUILD [CMAKE OPTIONS]. Optimised, flash stays within a fifth over release 1.0's,
+# or on RV32IMC a tenth over the figures in docs/firmware.md.
 check_limits() {
     stack=512
     case $1-$2 in
@@ -73,6 +74,8 @@ check_limits() {
     m0-size-first) s8=2635 both=3931 ;;
     m4-size-first) s8=2479 both=3859 ;;
     m55-size-first) s8=2428 both=3940 ;;
+    rv32imc-size-first) s8=2490 both=3766 ;;
+    rv32imc-*) s8=8324 both=15232 ;;
     m0-*) s8=4804 both=8899 ;;
     m4-*) s8=7012 both=11366 ;;
     *) s8=7051 both=12571 ;;
@@ -94,7 +97,7 @@ limits() {
     for core in m0 m4 m55 rv32imc; do
         builds='Release size-first'
         [ $core != m55 ] || builds="$builds MinSizeRel O0 Og"
-        [ $core != rv32imc ] || builds=
+        [ $core != rv32imc ] || builds=Release
         [ "$mode" = limits ] || builds='Release size-first MinSizeRel RelWithDebInfo O0 Og'
         for each in $builds; do
             check_limits $core "$each" "$@"

@@ -1,5 +1,10 @@
-# Reads layers.tsv and then mcu.tsv, and fails if a count breaks a bound of docs/cortex-m.md.
-BEGIN { FS = "\t"; least_mean["m0"] = 3; least_mean["m4"] = 4; least_mean["m55"] = 3 }
+# Reads layers.tsv and then mcu.tsv, and fails if a count breaks a bound of docs/cortex-m.md or
+# docs/firmware.md.
+BEGIN {
+    FS = "\t"
+    least_mean["m0"] = 3; least_mean["m4"] = 4; least_mean["m55"] = 3
+    least_mean["rv32imc"] = least_mean["rv32imc, first 14 layers"] = 3
+}
 FNR == 1 && NR == 1 { for (i = 1; i <= NF; i++) heading[i] = $i }
 FNR == 1 { next }
 FNR == NR { for (i = 1; i <= NF; i++) table[$1, heading[i]] = $i; next }
@@ -25,8 +30,18 @@ table[$2, "cmsis_nn_" $1] {
     require(ratio >= 1.2, where, "CMSIS-NN takes under 1.2 times the drop-in's count")
     require($5 <= 1.25 * table[$2, "cmsis_nn_os_" $1], where,
             "size-first takes over 1.25 times the count of CMSIS-NN at -Os")
-    logs[$1] += log(ratio)
-    layers[$1]++
+    add_ratio($1, ratio)
+}
+
+function add_ratio(group, ratio) {
+    logs[group] += log(ratio)
+    layers[group]++
+}
+
+$1 == "rv32imc" && table[$2, "op"] != "mean" {
+    add_ratio($1, $6 / $4)
+    if (layers[$1] <= 14)
+        add_ratio($1 ", first 14 layers", $6 / $4)
 }
 
 END {

@@ -1,4 +1,5 @@
-# Reads layers.tsv and then mcu.tsv, and compares each layer with CMSIS-NN's builds.
+# Reads layers.tsv and then mcu.tsv, and compares each layer with CMSIS-NN's builds, or on
+# RV32IMC with the plain loop.
 BEGIN { FS = "\t" }
 FNR == 1 && NR == 1 { for (i = 1; i <= NF; i++) heading[i] = $i }
 FNR == 1 { next }
@@ -13,11 +14,27 @@ function end_core() {
 $1 != core {
     end_core()
     core = $1
-    printf "\n%-4s %-24s %8s %9s %7s %11s %11s %13s\n", "core", "layer", "drop-in", "CMSIS-NN",
-        "ratio", "nnpool_run", "size-first", "CMSIS-NN -Os"
+    if (core == "rv32imc")
+        printf "\n%-29s %8s %9s %7s %11s %11s\n", core, "run", "plain", "ratio", "drop-in", "size-first"
+    else
+        printf "\n%-4s %-24s %8s %9s %7s %11s %11s %13s\n", "core", "layer", "drop-in", "CMSIS-NN",
+            "ratio", "nnpool_run", "size-first", "CMSIS-NN -Os"
 }
 
-# CMSIS-NN has no MEAN.
+# The plain loop has no MEAN.
+core == "rv32imc" && table[$2, "op"] == "mean" {
+    printf "%-29s %8d %9s %7s %11d %11d\n", $2, $4, "", "", $3, $5
+    next
+}
+
+core == "rv32imc" {
+    printf "%-29s %8d %9d %7.2f %11d %11d\n", $2, $4, $6, $6 / $4, $3, $5
+    logs += log($6 / $4)
+    layers++
+    next
+}
+
+# Nor has CMSIS-NN.
 !table[$2, "cmsis_nn_" core] {
     printf "%-4s %-24s %8d %9s %7s %11d %11d\n", core, $2, $3, "", "", $4, $5
     next
