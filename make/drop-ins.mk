@@ -1,4 +1,4 @@
-# The amalgamation. `make test` and check-cortex-m run the drop-ins' other tests.
+# The amalgamation. `make test`, check-cortex-m and check-rv32 run the drop-ins' other tests.
 
 CHECKS += check-amalgamation
 FULL_CHECKS += check-amalgamation-boards
