@@ -20,8 +20,8 @@ check-amalgamation: amalgamation check-m55-gcc $(VENV)/installed ## The amalgama
 	NNPOOL_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q tests/packaging/check_amalgamation.py
 	$(call test_amalgamation,m55-gcc,$(MCU_TESTS),-O2)
 
-check-amalgamation-boards: check-cortex-m ## Not in CI: the amalgamation on each core, by gcc and clang, from -O0 to -ffast-math
-	for tree in $(CORE_CHECKS:check-%=%); do \
+check-amalgamation-boards: check-cortex-m check-rv32 ## Not in CI: the amalgamation on each core, by gcc and clang, from -O0 to -ffast-math
+	for tree in $(CORE_CHECKS:check-%=%) rv32imc; do \
 		for flags in -O0 -Os '-O3;-ffast-math' '-O2;-DNNPOOL_GNU_C=0'; do \
 			$(call test_amalgamation,$$tree,$(MCU_TESTS),$$flags) || exit; \
 		done; \

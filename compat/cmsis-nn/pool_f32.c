@@ -63,6 +63,19 @@ ALWAYS_INLINE void short_max_lanes(const float *in, float *out, ptrdiff_t step, 
 
 enum { MASKS_F32_LANES = 0 };
 
+/* False if either is NaN. With -ffast-math, GCC for RISC-V would turn the comparison round. */
+ALWAYS_INLINE bool is_above(float a, float b) {
+#if __FINITE_MATH_ONLY__ && defined(__riscv)
+    const union {
+        float values[2];
+        uint32_t bits[2];
+    } both = {{a, b}};
+    if (both.bits[0] << 1 > 0xFF000000U || both.bits[1] << 1 > 0xFF000000U)
+        return false;
+#endif
+    return a > b;
+}
+
 ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, float *out,
                                   int lanes, bool is_max) {
     float results[F32_LANES];
@@ -77,7 +90,7 @@ ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, 
             for (int i = 0; i < lanes; i++) {
                 if (!is_max)
                     results[i] += tap[i];
-                else if (tap[i] > results[i])
+                else if (is_above(tap[i], results[i]))
                     results[i] = tap[i];
             }
             tap += w->column_step;
@@ -88,8 +101,8 @@ ALWAYS_INLINE void pool_f32_lanes(const struct f32_window *w, const float *row, 
         float result = results[i];
         if (!is_max && w->rows)
             result /= (float)(w->rows * w->columns);
-        result = result < w->bounds.max ? result : w->bounds.max;
-        out[i] = result > w->bounds.min ? result : w->bounds.min;
+        result = is_above(w->bounds.max, result) ? result : w->bounds.max;
+        out[i] = is_above(result, w->bounds.min) ? result : w->bounds.min;
     }
 }
 
@@ -105,7 +118,7 @@ ALWAYS_INLINE void short_max_lanes(const float *in, float *out, ptrdiff_t step, 
         OPAQUE(in);
         UNROLL
         for (int i = 0; i < lanes; i++)
-            maxima[i] = maxima[i] > in[i] ? maxima[i] : in[i];
+            maxima[i] = is_above(maxima[i], in[i]) ? maxima[i] : in[i];
     }
     UNROLL
     for (int i = 0; i < lanes; i++)
