@@ -5,7 +5,7 @@ CHECKS :=
 FULL_CHECKS :=
 
 # `make test` has run these, so only `make check-full` repeats them in other builds.
-LONG_TESTS ?= every_sum|huge
+LONG_TESTS ?= every_sum|general|huge|stack
 check-full: export LONG_TESTS = none
 
 # Each instruction set's wrappers, and the finishes built on them. The formulas are slow to emulate.
@@ -18,8 +18,9 @@ check-full: export SIMD_TEST_PROGRAMS = test_wrappers test_dialect_table test_fo
 # they would only compile again, and AVX-512 is as much code as all the rest.
 SPARE_ISAS ?= avx512
 check-full: export SPARE_ISAS =
-# Trees that are there to be run keep whatever this CPU has.
+# Trees that are there to be run also leave out what this CPU lacks.
 UNRUNNABLE_ISAS := $(shell grep -qsw avx512vbmi /proc/cpuinfo || echo avx512)
+UNSANITIZED_ISAS = $(or $(SPARE_ISAS),$(UNRUNNABLE_ISAS))
 
 TREES := $(BUILD)/check
 # In CI `make test` has already built the same objects, with warnings as errors.

@@ -20,7 +20,7 @@ ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
 check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_C_FLAGS='$(SANITIZE)' -DNNPOOL_FUZZ=ON -DNNPOOL_WITHOUT_ISAS=$(UNRUNNABLE_ISAS))
+		-DCMAKE_C_FLAGS='$(SANITIZE)' -DNNPOOL_FUZZ=ON -DNNPOOL_WITHOUT_ISAS=$(UNSANITIZED_ISAS))
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
 		--exclude-regex '^(every_sum|kernels|$(LONG_TESTS))$$'
 	$(SANITIZER_STATUS) $(TREES)/sanitizers/tests/runner/kernel_runner --count $(SANITIZED_PROBLEMS)
@@ -34,6 +34,6 @@ check-threads: ## Shared plans and graphs under ThreadSanitizer, which must also
 	@scripts/need.sh gcc libc6-dev cmake libcmocka-dev
 	$(call build,$(TREES)/threads,$(GCC) $(STRICT) -DNNPOOL_CLI=OFF -DNNPOOL_OPENMP=OFF \
 		-DNNPOOL_OPENCL=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-Og -g1 -fsanitize=thread' \
-		-DNNPOOL_WITHOUT_ISAS=$(UNRUNNABLE_ISAS)) --target test_sharing
+		-DNNPOOL_WITHOUT_ISAS=$(UNSANITIZED_ISAS)) --target test_sharing
 	$(SHARING_TEST)
 	$(SHARING_TEST) --race 2>&1 | grep 'SUMMARY: ThreadSanitizer: data race'

@@ -360,7 +360,9 @@ typedef struct series {
 static void run_series(void *argument) {
     series *s = argument;
     trial *t = s->trial;
-    int64_t draws = (int64_t)s->wanted * DRAWS_PER_PROBLEM;
+    /* A rare kernel may wait several times the mean for its first problem. */
+    enum { SPARE_PROBLEMS = 5 };
+    int64_t draws = ((int64_t)s->wanted + SPARE_PROBLEMS) * DRAWS_PER_PROBLEM;
     for (; draws > 0 && s->passed < s->wanted; draws--) {
         *t = (trial){.seed = t->seed,
                      .kernel = t->kernel,
