@@ -4,6 +4,7 @@ FULL_CHECKS += check-docs
 .PHONY: check-docs
 
 check-docs: $(VENV)/installed mcu-tools ## Not in CI: the manual's samples, with its cross builds run too
-	@scripts/need.sh $(TEST_PACKAGES) $(AARCH64_PACKAGES) $(WASM_PACKAGES) gcc-mingw-w64-x86-64-win32
+	@scripts/need.sh $(TEST_PACKAGES) $(AARCH64_PACKAGES) $(WASM_PACKAGES) $(RVV_PACKAGES) \
+		gcc-mingw-w64-x86-64-win32
 	$(call build,$(BUILD),-DNNPOOL_TESTS=ON $(WITH_PYTHON))
 	NNPOOL_DOCS_BUILD=1 $(call run_pytest,$(BUILD),tests/docs)

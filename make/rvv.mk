@@ -5,7 +5,9 @@ FULL_CHECKS += check-rvv-lengths
 .PHONY: check-rvv check-rvv-lengths rvv-tests
 
 RVV_PACKAGES := clang-19 lld-19 libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross cmake python3 qemu-user
-RVV_PROBLEMS ?= 150
+# Vectors are slow to emulate.
+RVV_PROBLEMS ?= 50
+check-full: export RVV_PROBLEMS = 150
 RVV_TREE := $(TREES)/riscv64
 RVV_OPTIONS := --toolchain $(CURDIR)/cmake/toolchains/riscv64-linux.cmake $(STRICT) -DNNPOOL_CLI=OFF \
 	-DNNPOOL_SHARED=OFF

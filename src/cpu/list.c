@@ -56,14 +56,14 @@
     IF_NEON(X(family##_neon)) IF_WASM(X(family##_wasm))
 
 #define ALL_KERNELS(X) \
-    IN_EACH_SET(X, few_outputs) \
+    IN_EACH_SET(X, few_outputs) IF_RVV(X(few_outputs_rvv)) \
     IN_EACH_SET(X, planar_global) IF_RVV(X(planar_global_rvv)) \
     IN_EACH_SET(X, small_planes_3x3) \
     IN_EACH_SET(X, planar_window) \
     IN_EACH_SET(X, many_planes) \
     IN_EACH_SET(X, sliding_square) \
     IN_EACH_SET(X, small_window) \
-    IN_EACH_SET(X, long_reduction) \
+    IN_EACH_SET(X, long_reduction) IF_RVV(X(long_reduction_rvv)) \
     IN_EACH_SET(X, ordered) \
     IF_RVV(X(scalable_rvv)) \
     IN_EACH_SET(X, general) IF_RVV(X(general_rvv)) IF_PORTABLE(X(general_portable)) \
