@@ -24,13 +24,13 @@ rvv_core = QEMU_CPU=rv64,v=true,vext_spec=v1.0,vlen=$1,rvv_ta_all_1s=true,rvv_ma
 define test_rvv
 $(rvv_core) $(RISCV) $(RVV_TREE)/tests/runner/kernel_runner --kernel rvv-scalable --count 1
 $(rvv_core) $(RISCV) $(RVV_TREE)/tests/runner/kernel_runner --count $(RVV_PROBLEMS)
-$(rvv_core) $(call run_ctest,$(RVV_TREE)) --tests-regex '^(choices|recorded|$(SIMD_TESTS))$$'
+$(rvv_core) $(call run_ctest,$(RVV_TREE)) --tests-regex '^(choices|recorded|rounding_mode|$(SIMD_TESTS))$$'
 endef
 
 rvv-tests:
 	@scripts/need.sh $(RVV_PACKAGES)
 	$(call build,$(RVV_TREE),$(RVV_OPTIONS)) --target kernel_runner recorded_runner test_choices \
-		$(SIMD_TEST_PROGRAMS)
+		test_rounding_mode $(SIMD_TEST_PROGRAMS)
 
 check-rvv: rvv-tests ## The wrapper, kernel, choice and golden tests on RISC-V with 256-bit vectors, the same binaries without, and clang-tidy
 	@scripts/need.sh clang-tidy-19

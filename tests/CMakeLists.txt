@@ -44,6 +44,7 @@ if(NNPOOL_BOARD)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32 OR WIN32) # The rest need cmocka and threads.
   return()
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL riscv64 AND CMAKE_CROSSCOMPILING) # Debian 12 has no cmocka for it.
+  add_plain_test(rounding_mode test_rounding_mode SOURCES test_rounding_mode.c LIBRARIES nnpool m)
   return()
 endif()
 
