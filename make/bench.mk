@@ -160,6 +160,11 @@ bench-rvv: $(FOREIGN)/arm64/cmocka $(COUNTER) ## Count RVV instructions at 128 a
 	PYTHONPATH=bench python3 -m rvv.report --tsv $(BUILD)/bench/rvv.tsv \
 		$(addprefix $(BUILD)/bench/,neon.log rvv128.log rvv256.log)
 
+check-rvv-speed: bench-rvv ## Not in CI: those counts, and the instructions for each element of random problems, stay under their bounds
+	$(call build,$(RVV_TREE),$(RVV_OPTIONS)) --target nnpool_proportion
+	$(call rvv_core,128) python3 bench/proportion/judge.py --count $(PROPORTION_PROBLEMS) --isa rvv -- \
+		$(RISCV) -plugin $(COUNTER) $(RVV_TREE)/bench/proportion/nnpool_proportion
+
 $(FOREIGN)/%/xnnpack:
 	scripts/need-foreign.sh $* $(@D) libxnnpack0 libxnnpack-dev libpthreadpool0 libpthreadpool-dev libcpuinfo0
 	@touch $@

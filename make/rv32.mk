@@ -9,7 +9,7 @@ RV32_PACKAGES := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-syste
 RV32_TOOLCHAIN := --toolchain $(CURDIR)/cmake/toolchains/rv32imc.cmake
 
 rv32-tools:
-	@scripts/need.sh $(RV32_PACKAGES) cmake python3
+	@scripts/need.sh $(RV32_PACKAGES) binutils cmake python3
 
 check-rv32: rv32-tools ## Kernel and drop-in tests on RV32IMC, by gcc
 	$(call build,$(TREES)/rv32imc,$(RV32_TOOLCHAIN) $(MCU_TESTS))

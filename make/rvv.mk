@@ -1,8 +1,8 @@
 # The RVV kernels, under qemu-user.
 
 CHECKS += check-rvv
-FULL_CHECKS += check-rvv-lengths
-.PHONY: check-rvv check-rvv-lengths rvv-tests
+FULL_CHECKS += check-rvv-lengths check-rvv-speed
+.PHONY: check-rvv check-rvv-lengths check-rvv-speed rvv-tests
 
 RVV_PACKAGES := clang-19 lld-19 libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross cmake python3 qemu-user
 # Vectors are slow to emulate.

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 BOUNDS = {
     "avx2": {"plain": 100, "indices": 260, "lp": 160},
     "portable": {"plain": 220, "indices": 360, "lp": 360},
+    "rvv": {"vectors": 100, "plain": 750, "indices": 850, "lp": 850},
 }
 SCALES = 4  # The runs for each seed.
 WORST_SHOWN = 10
@@ -36,6 +37,9 @@ def read_runs(lines: Iterable[str]) -> Iterator[Run]:
             case ["run", elements, cost_class, kernel, flags]:
                 if instructions == 0:
                     sys.exit(f"Not counted: {flags}")
+                # Most types run in plain C on RISC-V, whose bounds would hide a slow vector kernel.
+                if kernel.startswith("rvv-"):
+                    cost_class = "vectors"
                 yield Run(instructions / int(elements), cost_class, kernel, flags)
                 instructions = 0
             case _:

@@ -22,7 +22,8 @@ static void count_case(const layer *row, int32_t dtype, int32_t layout) {
     call.run(call.state);
     count_end();
     reference_mismatch mismatch;
-    fprintf(stderr, "run\t%s\t%s\t%s\t%s\t%s\n", row->name, nnpool_name(NNPOOL_NAME_DTYPE, dtype),
+    fprintf(stderr, "run\t%s\t%s\t%s\t%s\t%s\t%s\n", row->name, row->group,
+            nnpool_name(NNPOOL_NAME_DTYPE, dtype),
             layout == NNPOOL_CHANNELS_LAST ? "channels-last" : "planar", call.method,
             judge_fault(&referee, ROLE_SUBJECT, &mismatch) ? "wrong" : "right");
     memory_release_all();

@@ -3,12 +3,13 @@
 import argparse
 import csv
 import sys
+from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 
 from neon.report import runs
 
-Case = tuple[str, str, str]  # Layer, type and layout.
+Case = tuple[str, str, str, str]  # Layer, group, type and layout.
 Counts = dict[Case, tuple[str, int]]  # Its kernel and instructions.
 
 # The most instructions for one of NEON's, by the vectors' bits and the layout.
@@ -17,11 +18,23 @@ BOUNDS = {(128, "channels-last"): 1.5, (128, "planar"): 2.5, (256, "channels-las
 
 def read_counts(log: str) -> Counts:
     counts: Counts = {}
-    for count, (layer, dtype, layout, kernel, verdict) in runs(Path(log).read_text().splitlines()):
+    for count, fields in runs(Path(log).read_text().splitlines()):
+        layer, group, dtype, layout, kernel, verdict = fields
         if verdict != "right":
             sys.exit(f"{layer} {dtype} {layout}: the output of {kernel} is wrong")
-        counts[layer, dtype, layout] = kernel, count
+        counts[layer, group, dtype, layout] = kernel, count
     return counts
+
+
+def print_means(neon: Counts, rvv: Counts, bits: int) -> None:
+    """Prints the ratio for each group of layers and for each width of element."""
+    ratios: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for case, (_, count) in neon.items():
+        _, group, dtype, layout = case
+        for name in (group, "8-bit" if dtype in ("s8", "u8") else dtype):
+            ratios[layout, name].append(rvv[case][1] / count)
+    for (layout, name), values in sorted(ratios.items()):
+        print(f"{bits} bits, {layout}, {name}: {geometric_mean(values):.2f}x")
 
 
 def main() -> None:
@@ -32,7 +45,7 @@ def main() -> None:
     arguments = parser.parse_args()
     neon, rvv = arguments.neon, {128: arguments.rvv128, 256: arguments.rvv256}
 
-    rows = [["layer", "dtype", "layout", "kernel", "neon", "rvv128", "rvv256"]]
+    rows = [["layer", "group", "dtype", "layout", "kernel", "neon", "rvv128", "rvv256"]]
     rows += [
         [*case, rvv[128][case][0], *(counts[case][1] for counts in (neon, *rvv.values()))]
         for case in neon
@@ -40,12 +53,15 @@ def main() -> None:
     with arguments.tsv.open("w", newline="") as file:
         csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
     for row in rows:
-        print("{:20} {:5} {:13} {:17} {:>10} {:>10} {:>10}".format(*row))
+        print("{:20} {:14} {:5} {:13} {:17} {:>10} {:>10} {:>10}".format(*row))
+
+    for bits, counts in rvv.items():
+        print_means(neon, counts, bits)
 
     over = []
     for bits, counts in rvv.items():
         for layout in ("channels-last", "planar"):
-            ratios = [counts[case][1] / neon[case][1] for case in neon if case[2] == layout]
+            ratios = [counts[case][1] / neon[case][1] for case in neon if case[3] == layout]
             mean = geometric_mean(ratios)
             print(
                 f"{bits} bits, {layout}: {mean:.2f}x NEON's instructions, in geometric mean over "

@@ -207,8 +207,8 @@ static float ordered(struct setting s) {
     return (c->rows * (per_row + cost.row)) + blocks_cost(s, 2 * cost.listed_tap);
 }
 
-/* Its lanes go along the loop that fills a group of four registers best. A plan takes those for as
- * short as they can be, so that it is the same on every core. */
+/* Its lanes go along the loop that fills a group of four registers best. This assumes 128-bit
+ * registers, so that the plan is the same on every core. */
 static float scalable(struct setting s) {
     const struct counts *c = s.c;
     const struct axis_counts *a = c->axis;

@@ -5,14 +5,17 @@
 /* How lanes lie in the input. In PAIRED rows, a lane's first two taps follow its neighbour's. */
 enum access { DENSE, STRIDED, PAIRED };
 
-/* Windows that are not 2x2 or 3x3: with at most PARTIAL_TAPS in a sum, with more, and in order. */
-enum { ANY_WINDOW = 0, LONG_WINDOW = -1, ORDERED_WINDOW = -2 };
+enum {
+    ANY_WINDOW = 0,      /* If it is a sum, it has at most PARTIAL_TAPS taps. */
+    LONG_WINDOW = -1,    /* A sum of more. */
+    ORDERED_WINDOW = -2, /* A sum in the order of its taps. */
+};
 
 /* The constants that a copy of the loop is compiled for. */
 struct form {
     int kind;
     enum access access;
-    int side;
+    int side; /* 2 or 3 for such a square window, or else one of the three above. */
 };
 
 /* Registers have no size, so a struct can only point to them. */

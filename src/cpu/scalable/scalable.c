@@ -30,7 +30,8 @@ static int list_loops(struct loop loops[LOOPS], const struct block *b, ptrdiff_t
     return runs_in_place(b->job) ? 1 : last + 1;
 }
 
-/* For each lane. A core may take a turn for every element or two of a strided load. */
+/* The cost of a lane if the vectors lie along this loop. A core may take a turn for every element
+ * or two of a strided load. */
 static float lane_cost(struct loop lanes, ptrdiff_t size, ptrdiff_t most_lanes) {
     enum { GROUP_COST = 8 };
     const float groups = (float)divide_up(lanes.count, most_lanes);

@@ -24,7 +24,8 @@ typedef u8_lanes vec;
 
 /* The calling convention makes a `vec` a 128-bit integer. If it is made as one type of lanes and
  * used as another, clang leaves it so, in scalar registers. So each wrapper's operands and result
- * pass through one type, by adding a zero that clang finds only after it has inlined. */
+ * pass through one type, by adding a zero that clang finds only after it has inlined: the size of
+ * the object at a null pointer. Only speed depends on this. */
 ALWAYS_INLINE vec kept(vec v) {
     return (vec)((u32_lanes)v + (uint32_t)__builtin_object_size((const void *)0, 2));
 }
