@@ -63,9 +63,9 @@ ALWAYS_INLINE void short_max_lanes(const float *in, float *out, ptrdiff_t step, 
 
 enum { MASKS_F32_LANES = 0 };
 
-/* False if either is NaN. With -ffast-math, GCC for RISC-V would turn the comparison round. */
+/* False if either is NaN. With -ffast-math, a compiler may turn the comparison round. */
 ALWAYS_INLINE bool is_above(float a, float b) {
-#if __FINITE_MATH_ONLY__ && defined(__riscv)
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
     const union {
         float values[2];
         uint32_t bits[2];
