@@ -163,8 +163,8 @@ static void measure_kernel(const char *kernel) {
 }
 
 static void skip_unless_optimised(void) {
-#if defined(SANITIZED) || !defined(__OPTIMIZE__)
-    print_message("skipped: the limits are for an optimised build without sanitizers\n");
+#if defined(SANITIZED) || defined(NNPOOL_INSTRUMENTED) || !defined(__OPTIMIZE__)
+    print_message("skipped: the limits are for an optimised build without instrumentation\n");
     skip();
 #endif
 }
