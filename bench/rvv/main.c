@@ -1,5 +1,6 @@
 /* Runs each case once between the instruction counter's markers, in both layouts, and names it on
  * stderr after the counter's own line. report.py reads both. */
+#include "count/cases.h"
 #include "count/markers.h"
 #include "count/quick_judge.h"
 #include "layers.h"
@@ -29,18 +30,9 @@ static void count_case(const layer *row, int32_t dtype, int32_t layout) {
     memory_release_all();
 }
 
-int main(int argc, char **argv) {
-    static layer layers[MAX_LAYERS];
-    if (argc != 2) {
-        fprintf(stderr, "usage: %s LAYERS.tsv\n", argv[0]);
-        return 2;
-    }
-    const int count = layers_read(argv[1], layers);
-    for (int32_t dtype = 1; dtype <= LAST_DTYPE; dtype++)
-        for (const layer *row = layers; row < layers + count; row++)
-            if (row->in_dtype[dtype]) {
-                count_case(row, dtype, NNPOOL_CHANNELS_LAST);
-                count_case(row, dtype, NNPOOL_CHANNELS_FIRST);
-            }
-    return count ? EXIT_SUCCESS : EXIT_FAILURE;
+static void count_both_layouts(const layer *row, int32_t dtype) {
+    count_case(row, dtype, NNPOOL_CHANNELS_LAST);
+    count_case(row, dtype, NNPOOL_CHANNELS_FIRST);
 }
+
+int main(int argc, char **argv) { return count_cases(argc, argv, count_both_layouts); }
