@@ -3,7 +3,7 @@
 #ifndef NNPOOL_MCU_DSP_H
 #define NNPOOL_MCU_DSP_H
 
-#include "base/dtype.h"
+#include "cpu/masked/scalar.h"
 
 #define HAS_MASKS 0
 enum { HAS_PARTS = true, MOST_LANES = 4 };
@@ -18,11 +18,6 @@ struct sums {
 ALWAYS_INLINE int vector_bytes(int dtype) {
     (void)dtype;
     return 4;
-}
-
-ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
-    (void)of_sums;
-    return dtype_bytes(dtype);
 }
 
 ALWAYS_INLINE vector splat(int32_t code, int dtype) {
@@ -95,16 +90,6 @@ ALWAYS_INLINE void add_lanes(int32_t *totals, struct sums s, int part, int dtype
         totals[2] += (int32_t)s.even >> 16;
         totals[3] += (int32_t)s.odd >> 16;
     }
-}
-
-ALWAYS_INLINE int lane_of(int channel, int dtype) {
-    (void)dtype;
-    return channel;
-}
-
-/* A reciprocal must stay below 2^31. */
-ALWAYS_INLINE int reciprocal_bits(ptrdiff_t taps, int dtype) {
-    return dtype == NNPOOL_S8 ? 24 : 31 + (taps > 2);
 }
 
 ALWAYS_INLINE uint32_t low_halves(uint32_t low, uint32_t high) {

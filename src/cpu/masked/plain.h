@@ -16,11 +16,6 @@ struct sums {
 
 ALWAYS_INLINE int vector_bytes(int dtype) { return dtype_bytes(dtype); }
 
-ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
-    (void)of_sums;
-    return dtype_bytes(dtype);
-}
-
 ALWAYS_INLINE vector splat(int32_t code, int dtype) {
     (void)dtype;
     return code;

@@ -1,8 +1,13 @@
-/* The division of one sum, which the wrappers in plain C share. See lanes.h. */
+/* What the wrappers over scalar registers share. See lanes.h. */
 #ifndef NNPOOL_MCU_SCALAR_H
 #define NNPOOL_MCU_SCALAR_H
 
 #include "base/dtype.h"
+
+ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
+    (void)of_sums;
+    return dtype_bytes(dtype);
+}
 
 ALWAYS_INLINE int lane_of(int channel, int dtype) {
     (void)dtype;
