@@ -19,8 +19,8 @@ check-no-openmp: check-clang ## The C tests pass in a build without OpenMP
 	! nm --dynamic --undefined-only $(TREES)/clang/libnnpool.so | grep -E ' (omp_|GOMP_|__kmpc_)'
 	$(call run_ctest,$(TREES)/clang) --exclude-regex '^($(LONG_TESTS))$$'
 
-check-no-opencl: check-clang ## Built without OpenCL, the command pools on the CPU and refuses a device
-	! readelf --dynamic $(TREES)/clang/nnpool $(TREES)/clang/libnnpool.so | grep OpenCL
+check-no-opencl: check-clang check-gcc ## Nothing links OpenCL; built without it, the command refuses a device
+	! readelf --dynamic $(GCC_TREE)/nnpool $(GCC_TREE)/libnnpool.so | grep OpenCL
 	$(TREES)/clang/nnpool info
 	$(TREES)/clang/nnpool run examples/chelsea.png $(TREES)/no-opencl.npy --window 2
 	$(TREES)/clang/nnpool run examples/chelsea.png $(TREES)/no-opencl.npy --window 2 --device opencl \

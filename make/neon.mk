@@ -6,9 +6,9 @@ FULL_CHECKS += check-neon-modes
 .PHONY: $(NEON_CHECKS) check-neon-modes
 
 NEON_PROBLEMS ?= 150
-NEON_TESTS ?= choices|recorded|threads|$(SIMD_TESTS)
+NEON_TESTS ?= choices|opencl_loader|recorded|threads|$(SIMD_TESTS)
 NEON_TEST_PROGRAMS = kernel_runner recorded_runner test_choices test_threads test_float_modes \
-	$(SIMD_TEST_PROGRAMS)
+	test_opencl_loader $(SIMD_TEST_PROGRAMS)
 WITHOUT_NEON := qemu-arm -cpu cortex-a9,neon=off -L /usr/arm-linux-gnueabihf
 
 # $(call test_neon,TOOLCHAIN,EMULATOR). A kernel that is asked for by name cannot be skipped.
@@ -18,7 +18,7 @@ $2 $(TREES)/$1/tests/runner/kernel_runner --count $(NEON_PROBLEMS)
 $(call run_ctest,$(TREES)/$1) --tests-regex '^($(NEON_TESTS))$$'
 endef
 
-check-aarch64: $(FOREIGN)/arm64/cmocka ## The wrapper, kernel, choice, golden and thread tests on an emulated Cortex-A53
+check-aarch64: $(FOREIGN)/arm64/cmocka ## The wrapper, kernel, choice, golden, thread and OpenCL loader tests on an emulated Cortex-A53
 	@scripts/need.sh $(AARCH64_PACKAGES)
 	$(call cross_build,aarch64,arm64,$(NEON_TEST_PROGRAMS))
 	$(call test_neon,aarch64,$(CORTEX_A53))

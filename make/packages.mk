@@ -21,7 +21,7 @@ install: all ## Install under PREFIX=/usr/local, or stage that under DESTDIR=fol
 
 # The vector kernels define nothing public, and would take most of the time.
 abi-library:
-	@scripts/need.sh gcc libc6-dev cmake python3 abigail-tools ocl-icd-opencl-dev
+	@scripts/need.sh gcc libc6-dev cmake python3 abigail-tools
 	$(call build,$(TREES)/abi,$(GCC) -DCMAKE_BUILD_TYPE=Debug -DNNPOOL_SIMD=OFF -DNNPOOL_CLI=OFF \
 		-DNNPOOL_WITHOUT_ISAS=portable) --target nnpool_shared
 

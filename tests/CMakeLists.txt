@@ -76,7 +76,12 @@ set_tests_properties(threads PROPERTIES ENVIRONMENT
                      "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp'")
 
 if(NNPOOL_HAS_OPENCL)
+  add_subdirectory(opencl_library)
+endif()
+if(NNPOOL_CAN_LINK_OPENCL)
   add_subdirectory(opencl)
+elseif(NNPOOL_HAS_OPENCL AND NOT CMAKE_CROSSCOMPILING)
+  message(WARNING "Skipping tests/opencl, which needs OpenCL's headers and loader")
 endif()
 if(NOT CMAKE_CROSSCOMPILING AND NOT NNPOOL_FREESTANDING)
   add_subdirectory(faults)

@@ -47,7 +47,7 @@ nnpool_status nnpool_compile(nnpool_compiled **compiled, const nnpool_model *mod
                               .back_end = &nnpool_graph_on_cpu,
                               .threads = ours.threads ? ours.threads : nnpool_default_threads(),
                               .opencl = ours.opencl};
-#ifdef CL_TARGET_OPENCL_VERSION
+#ifdef NNPOOL_HAS_OPENCL
     if (ours.opencl)
         made->back_end = &nnpool_graph_on_opencl;
 #endif

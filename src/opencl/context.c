@@ -101,6 +101,7 @@ nnpool_status nnpool_opencl_attach(nnpool_opencl **opencl, cl_context context, c
                                    nnpool_error *error) {
     if (!opencl)
         return INVALID("opencl", "is NULL");
+    TRY(nnpool_opencl_load_library(error));
     TRY(check_member(device, context, error));
     return create(opencl, context, device, error);
 }

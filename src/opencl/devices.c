@@ -1,5 +1,4 @@
 /* Listing the devices of all platforms, and finding one by name. */
-#include <CL/cl_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -41,6 +40,7 @@ static nnpool_status gather(struct devices *devices, nnpool_error *error) {
 
 static nnpool_status list_devices(struct devices *devices, nnpool_error *error) {
     devices->count = 0;
+    TRY(nnpool_opencl_load_library(error));
     pthread_mutex_lock(&listing);
     const nnpool_status status = gather(devices, error);
     pthread_mutex_unlock(&listing);

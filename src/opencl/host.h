@@ -2,13 +2,13 @@
 #ifndef NNPOOL_OPENCL_HOST_H
 #define NNPOOL_OPENCL_HOST_H
 
-#include <CL/cl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/error.h"
 #include "nnpool/opencl.h"
 #include "opencl/launch.h"
+#include "opencl/library.h"
 
 struct program;
 

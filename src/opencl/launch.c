@@ -117,7 +117,7 @@ static void add_pass(struct choice *c, const char *entry, int64_t items, int tea
     c->launch->params.first_pass_items = c->launch->params.items;
     c->launch->params.items = items;
     c->launch->params.team = team;
-    c->launch->pass[c->launch->passes++] = (struct pass){entry, groups * group, group};
+    c->launch->pass[c->launch->passes++] = (struct pass){entry, groups * group, group, 0};
 }
 
 static bool has_even_pixels(const struct problem *p) {

@@ -20,6 +20,7 @@ struct device_traits {
 struct pass {
     const char *entry;
     size_t items, group; /* The global and local size. */
+    uint64_t loads;      /* The most that one work-item makes. */
 };
 
 struct launch {
