@@ -17,7 +17,7 @@ check-format: ## clang-format on all C and OpenCL C
 	@scripts/need.sh clang-format-19
 	@echo clang-format-19 && clang-format-19 --dry-run --Werror $(C_FILES)
 
-check-scripts: $(VENV)/installed ## ruff on all Python, mypy on the package, and shellcheck
+check-scripts: $(VENV)/installed ## ruff on all Python, mypy on the typed part, and shellcheck
 	@scripts/need.sh shellcheck
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check

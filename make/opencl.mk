@@ -1,8 +1,13 @@
 # The OpenCL kernels. docs/opencl.md gives the method.
 
 CHECKS += check-oclgrind
-FULL_CHECKS += check-opencl-programs
-.PHONY: check-oclgrind check-opencl-programs
+FULL_CHECKS += check-opencl-programs check-opencl-intel check-gpu-code
+.PHONY: check-oclgrind check-opencl-programs check-opencl-intel check-gpu-code
+
+INTEL_OPENCL_VERSION := 2026.2.0
+INTEL_OPENCL := $(abspath $(PEERS))/intel-opencl-$(INTEL_OPENCL_VERSION)
+PTXAS_VERSION := 12.9.86
+PTXAS := $(abspath $(PEERS))/ptxas-$(PTXAS_VERSION)
 
 POCL_CACHE := POCL_CACHE_DIR=$(abspath $(BUILD))/pocl-cache
 OCLGRIND_LOG := $(TREES)/oclgrind.log
@@ -27,3 +32,22 @@ check-opencl-programs: ## Not in CI: the OpenCL runner on any program that it dr
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(BUILD),-DNNPOOL_TESTS=ON)
 	$(POCL_CACHE) $(BUILD)/tests/opencl/opencl_runner --every-program --count 1000
+
+INTEL_RUNNER := OCL_ICD_VENDORS=$(INTEL_OPENCL)/etc/OpenCL/vendors \
+	$(BUILD)/tests/opencl/opencl_runner --device intel
+
+check-opencl-intel: ## Not in CI: the OpenCL runner on Intel's CPU driver, launching as on GPUs
+	@scripts/need.sh $(TEST_PACKAGES)
+	@scripts/need-conda.sh $(INTEL_OPENCL) intel-opencl-rt=$(INTEL_OPENCL_VERSION)
+	$(call build,$(BUILD),-DNNPOOL_TESTS=ON) --target opencl_runner
+	$(INTEL_RUNNER) --as large-gpu
+	$(INTEL_RUNNER) --as phone-gpu
+
+# GPU_CODE_FLAGS may be, for example, --only u8 --keep-ptx build/ptx.
+check-gpu-code: ## Not in CI: NVIDIA and Intel GPU code has vector loads, few registers and no spill
+	@scripts/need.sh $(TEST_PACKAGES) clang-19 libclc-19 intel-opencl-icd
+	@scripts/need-conda.sh $(PTXAS) cuda-nvcc-tools=$(PTXAS_VERSION)
+	python3 tests/opencl/planted_faults.py $(PTXAS)/bin/ptxas
+	$(call build,$(BUILD),-DNNPOOL_TESTS=ON) --target opencl_gpu_programs
+	python3 tests/opencl/machine_code.py $(BUILD)/tests/opencl/opencl_gpu_programs \
+		--ptxas $(PTXAS)/bin/ptxas $(GPU_CODE_FLAGS)

@@ -10,7 +10,11 @@ shift
 for tool in micromamba mamba conda; do
     if command -v $tool >/dev/null; then
         echo "Installing $* from conda-forge into $folder"
-        $tool create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@"
+        # Not --quiet, under which micromamba fails without a word.
+        if ! log=$($tool create --yes --prefix "$folder" --override-channels --channel conda-forge "$@" 2>&1); then
+            printf '%s\n' "$log" "$tool could not install $*" >&2
+            exit 1
+        fi
         touch "$folder/installed"
         exit 0
     fi

@@ -11,6 +11,12 @@ has_header() {
     echo "#include <$1>" | ${2:-${CC:-cc}} ${CFLAGS:-} -E -x c - >/dev/null
 }
 
+# Any will do but Intel's for GPUs, which comes with ocloc and may have no device to drive.
+has_opencl_driver() {
+    [ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}" ] ||
+        grep -qv -e libigdrcl -e '^$' /etc/OpenCL/vendors/*.icd
+}
+
 is_present() {
     case $1 in
     gcc) has_command cc ;;
@@ -20,8 +26,9 @@ is_present() {
     libxnnpack-dev) has_header xnnpack.h ;;
     libpthreadpool-dev) has_header pthreadpool.h ;;
     ocl-icd-opencl-dev) has_header CL/cl.h ;;
-    # Any driver will do.
-    pocl-opencl-icd) [ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}" ] || ls /etc/OpenCL/vendors/*.icd >/dev/null ;;
+    pocl-opencl-icd) has_opencl_driver ;;
+    intel-opencl-icd) has_command ocloc ;;
+    libclc-19) [ -e /usr/lib/clc/nvptx64--nvidiacl.bc ] ;;
     libomp-19-dev) has_header omp.h clang-19 ;;
     libclang-rt-19-dev) has_header sanitizer/asan_interface.h clang-19 ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
