@@ -16,7 +16,8 @@ EXPECTED = {
     Program("mixed-loads", 16, "-w -DMIXED_LOADS"): "4 narrower loads outnumber 1 of 16 bytes",
     Program("many-registers", 16, "-w -DLIVE_VECTORS=24"): r"\d+ registers, which is over 96",
     Program("spills", 16, "-w -DLIVE_VECTORS=72"): (
-        r"\d+ registers, which is over 96; spills \d+ bytes on NVIDIA; spills \d+ registers on Intel"
+        r"\d+ registers, which is over 96; spills \d+ bytes on NVIDIA; "
+        r"spills \d+ registers on Intel"
     ),
 }
 
