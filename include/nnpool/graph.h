@@ -83,12 +83,14 @@ enum {
 
 /* `inputs` is the tensor and then S32 constants, perhaps followed by a BOOL that means NCHW:
  *   padding code, stride_w, stride_h, filter_w, filter_h, fuse code; or
- *   left, right, top, bottom, stride_w, stride_h, filter_w, filter_h, fuse code. */
+ *   left, right, top, bottom, stride_w, stride_h, filter_w, filter_h, fuse code.
+ * A size of 0 in the output is inferred, as in NNAPI. In any other operand it means empty. */
 NNPOOL_API nnpool_status nnpool_model_add_nnapi(nnpool_model *model, int32_t code,
                                                 nnpool_operands inputs, nnpool_operands outputs,
                                                 nnpool_graph_error *error);
 
-/* `parameters` are tagged constants in any order. `layout` is NNPOOL_NHWC or NNPOOL_NCHW. */
+/* `parameters` are tagged constants in any order. `layout` is NNPOOL_NHWC, NNPOOL_NCHW or the
+ * input's OH_NN_Format, of which NONE means NHWC and ND is refused. */
 NNPOOL_API nnpool_status nnpool_model_add_nnrt(nnpool_model *model, int32_t code, int32_t layout,
                                                nnpool_operands parameters, nnpool_operands inputs,
                                                nnpool_operands outputs, nnpool_graph_error *error);

@@ -5,6 +5,9 @@
 #include "graph/build.h"
 #include "graph/memory.h"
 
+/* For those who come from NNAPI, where 0 is an unknown size. */
+static const char about_zero[] = "; 0 means empty, and an unknown size is NNPOOL_OPEN";
+
 static bool is_quantised(nnpool_quant quant) { return quant.scale != 0; }
 
 /* No quantisation is a scale of 1. */
@@ -27,8 +30,9 @@ static nnpool_status match(nnpool_operand *operand, const nnpool_operand *expect
         if (operand->shape[i] == NNPOOL_OPEN)
             operand->shape[i] = expected->shape[i];
         if (operand->shape[i] != expected->shape[i] && expected->shape[i] != NNPOOL_OPEN)
-            return GRAPH_INVALID(operation, index, "shape[%d] must be %lld, not %lld", i,
-                                 (long long)expected->shape[i], (long long)operand->shape[i]);
+            return GRAPH_INVALID(operation, index, "shape[%d] must be %lld, not %lld%s", i,
+                                 (long long)expected->shape[i], (long long)operand->shape[i],
+                                 expected->shape[i] && operand->shape[i] ? "" : about_zero);
     }
     if (nnpool_graph_operand_bytes(operand) == SIZE_MAX)
         return GRAPH_INVALID(operation, index, "its shape overflows the address space");
@@ -39,6 +43,9 @@ static nnpool_status set_output(nnpool_operand *operands, const struct step *ste
                                 const nnpool_operand *inferred, nnpool_graph_error *error) {
     const uint32_t index = step->outputs.indices[position];
     nnpool_operand *output = &operands[index];
+    for (int i = 0; i < output->rank; i++)
+        if (step->zero_is_open && output->shape[i] == 0)
+            output->shape[i] = NNPOOL_OPEN;
     if (!output->rank) {
         output->rank = inferred->rank;
         memcpy(output->shape, inferred->shape, sizeof output->shape);
@@ -64,8 +71,8 @@ static nnpool_status check_data(const nnpool_operand *operands, const struct ste
                              step->desc.rank == 4 ? "4" : "3, 4 or 5", (int)input->rank);
     for (int i = 1; i < input->rank; i++)
         if (!input->shape[i])
-            return GRAPH_INVALID(step->operation, index, "shape[%d] is 0; only the batch may be",
-                                 i);
+            return GRAPH_INVALID(step->operation, index,
+                                 "shape[%d] is 0, which only the batch may be%s", i, about_zero);
     return NNPOOL_OK;
 }
 

@@ -126,6 +126,9 @@ nnpool_status nnpool_model_add_nnapi(nnpool_model *model, int32_t code, nnpool_o
     return add_operation(model, &operation, no_parameters, inputs, outputs, error);
 }
 
+/* OH_NN_Format. The first two are also the values of NNPOOL_NHWC and NNPOOL_NCHW. */
+enum { NNRT_FORMAT_NONE = 0, NNRT_FORMAT_NCHW = 1, NNRT_FORMAT_NHWC = 2 };
+
 nnpool_status nnpool_model_add_nnrt(nnpool_model *model, int32_t code, int32_t layout,
                                     nnpool_operands parameters, nnpool_operands inputs,
                                     nnpool_operands outputs, nnpool_graph_error *error) {
@@ -134,8 +137,14 @@ nnpool_status nnpool_model_add_nnrt(nnpool_model *model, int32_t code, int32_t l
         return GRAPH_INVALID(model->operation_count, NOBODY,
                              "code %d is not one of NNRt's pooling operations", (int)code);
     struct operation operation = {
-        .form = FORM_NNRT,
-        .desc = {.op = code == NNPOOL_NNRT_MAX_POOL ? NNPOOL_MAX : NNPOOL_AVG, .layout = layout}};
+        .form = FORM_NNRT, .desc = {.op = code == NNPOOL_NNRT_MAX_POOL ? NNPOOL_MAX : NNPOOL_AVG}};
+    if (layout == NNRT_FORMAT_NONE || layout == NNRT_FORMAT_NHWC)
+        operation.desc.layout = NNPOOL_NHWC;
+    else if (layout == NNRT_FORMAT_NCHW)
+        operation.desc.layout = NNPOOL_NCHW;
+    else
+        return GRAPH_INVALID(model->operation_count, NOBODY,
+                             "layout must be NHWC (0 or 2) or NCHW (1), not %d", (int)layout);
     return add_operation(model, &operation, parameters, inputs, outputs, error);
 }
 

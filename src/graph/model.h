@@ -35,8 +35,9 @@ struct operation {
 struct step {
     uint32_t operation;
     bool is_concat;
-    bool keeps_quant; /* The output must have the input's scale and zero point. */
-    nnpool_desc desc; /* Without what the operands supply. A concatenation has only a layout. */
+    bool keeps_quant;  /* The output must have the input's scale and zero point. */
+    bool zero_is_open; /* In the output's declared shape. */
+    nnpool_desc desc;  /* Without what the operands supply. A concatenation has only a layout. */
     nnpool_operands inputs, outputs; /* Tensors only; indices come second. */
 };
 

@@ -55,5 +55,6 @@ nnpool_status nnpool_graph_read_nnapi(const nnpool_model *model, struct step *st
     describe(&step->desc, values);
     step->inputs.count = 1;
     step->keeps_quant = true;
+    step->zero_is_open = true;
     return NNPOOL_OK;
 }

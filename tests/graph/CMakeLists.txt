@@ -2,7 +2,7 @@ add_library(nnpool_graph_support STATIC models.c network.c)
 target_include_directories(nnpool_graph_support PUBLIC ..)
 target_link_libraries(nnpool_graph_support PUBLIC nnpool_test_support nnpool_shortage)
 
-foreach(name forms networks reading refusals resources)
+foreach(name conventions forms networks reading refusals resources)
   add_executable(test_graph_${name} test_${name}.c)
   target_link_libraries(test_graph_${name} PRIVATE nnpool_graph_support)
   add_test(NAME graph_${name} COMMAND test_graph_${name})
