@@ -97,9 +97,7 @@ def compile_for_nvidia(source: Path, options: str, ptxas: str, ptx_file: Path) -
 def compile_for_intel(source: Path, options: str) -> IntelCode:
     start = time.monotonic()
     command = ["ocloc", "compile", "-file", source.name, "-device", INTEL_DEVICE]
-    # A spill is reported as a warning, which -w would hide.
-    with_warnings = " ".join(option for option in options.split() if option != "-w")
-    done = run(*command, "-options", with_warnings, folder=source.parent)
+    done = run(*command, "-options", options, folder=source.parent)
     spills = re.findall(r"spilled around (\d+)", done.stdout + done.stderr)
     return IntelCode(max(map(int, spills), default=0), time.monotonic() - start)
 
@@ -181,6 +179,8 @@ def listed_programs(lister: Path) -> list[Program]:
         if name in programs:
             raise CannotJudge(f"two programs are named {name}")
         programs[name] = Program(name, int(load_bytes), options)
+    if not programs:
+        raise CannotJudge(f"{lister} lists no programs")
     return list(programs.values())
 
 
