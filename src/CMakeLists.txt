@@ -171,13 +171,16 @@ endif()
 
 if(NNPOOL_HAS_OPENCL)
   # In the order in which the device compiles them.
-  set(device_sources ../../problem/formula.h params.h lanes.cl geometry.cl finish.cl windows.cl separable.cl global.cl)
+  set(device_sources ../../problem/formula.h params.h lanes.cl memory.cl geometry.cl
+      division.cl formulas.cl finish.cl direct.cl global.cl one_axis.cl small_window.cl)
   list(TRANSFORM device_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels/)
   add_custom_command(OUTPUT opencl_source.c VERBATIM
     COMMAND ${CMAKE_COMMAND} "-DFILES=${device_sources}" -DNAME=nnpool_opencl_source
             -DOUTPUT=opencl_source.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     DEPENDS ${device_sources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-  set(opencl_sources context.c devices.c enqueue.c launch.c plan.c programs.c reasons.c run.c)
+  set(opencl_sources context.c devices.c enqueue.c plan.c programs.c reasons.c run.c
+      launch/direct.c launch/global.c launch/launch.c launch/options.c launch/passes.c
+      launch/separable.c launch/small_window.c launch/support.c)
   list(TRANSFORM opencl_sources PREPEND opencl/)
   nnpool_add_objects(nnpool_opencl ${opencl_sources} ${CMAKE_CURRENT_BINARY_DIR}/opencl_source.c)
   target_sources(nnpool_opencl PRIVATE opencl/library.c)

@@ -12,6 +12,15 @@ static const struct role {
     [WORKSPACE] = {"workspace", CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY},
 };
 
+/* A call whose tensors have been checked. */
+struct checked_call {
+    const nnpool_opencl_call *call;
+    nnpool_opencl_buffer buffers[TENSORS];
+    /* Has every low bit that is set in a tensor's address on the device. */
+    uintptr_t address_bits[TENSORS];
+    bool is_out_of_order;
+};
+
 /* Where a tensor lies: within a buffer that is no sub-buffer, or with no `root`, in host memory. */
 struct extent {
     cl_mem root;
@@ -78,14 +87,16 @@ static nnpool_status check_buffer(struct extent *extent, const nnpool_opencl_pla
 }
 
 /* Also clears the buffers that the plan does not need, which may hold anything. */
-static nnpool_status check_buffers(const nnpool_opencl_plan *plan, nnpool_opencl_buffer *buffers,
+static nnpool_status check_buffers(const nnpool_opencl_plan *plan, struct checked_call *c,
                                    nnpool_error *error) {
+    nnpool_opencl_buffer *buffers = c->buffers;
     struct extent extents[TENSORS] = {{0}};
     for (int i = 0; i < TENSORS; i++) {
         if (plan->bytes[i])
             TRY(check_buffer(&extents[i], plan, i, buffers[i], error));
         else
             buffers[i] = (nnpool_opencl_buffer){0};
+        c->address_bits[i] = extents[i].start;
         for (int j = 0; j < i; j++)
             if (overlap(extents[i], extents[j]))
                 return INVALID(roles[i].field, "overlaps another tensor");
@@ -120,33 +131,51 @@ static nnpool_status check_wait_list(const nnpool_opencl *opencl, const nnpool_o
     return NNPOOL_OK;
 }
 
-static nnpool_status set_arguments(cl_kernel kernel, const nnpool_opencl_buffer *buffers,
-                                   const struct params *params, nnpool_error *error) {
-    cl_uint argument = 0;
-    for (int i = 0; i < TENSORS; i++) {
-        const cl_ulong offset = buffers[i].offset;
-        TRY(CHECKED(clSetKernelArg, kernel, argument++, sizeof(cl_mem), &buffers[i].memory));
-        TRY(CHECKED(clSetKernelArg, kernel, argument++, sizeof offset, &offset));
+/* All are found before anything is enqueued, so that a failed build leaves the queue alone. */
+static nnpool_status find_kernels(cl_kernel *kernels, nnpool_opencl_plan *plan,
+                                  const struct checked_call *c, nnpool_error *error) {
+    for (int i = 0; i < plan->launch.passes; i++) {
+        const struct pass *pass = &plan->launch.pass[i];
+        const int dtype = plan->problem.dtype;
+        const bool is_misaligned = c->address_bits[INPUT] % needed_alignment(pass, INPUT, dtype) ||
+                                   c->address_bits[OUTPUT] % needed_alignment(pass, OUTPUT, dtype);
+        if (is_misaligned && !plan->misaligned_kernels[i])
+            TRY(nnpool_opencl_make_kernel(&plan->misaligned_kernels[i], plan, i, true, error));
+        kernels[i] = is_misaligned ? plan->misaligned_kernels[i] : plan->kernels[i];
     }
-    return CHECKED(clSetKernelArg, kernel, argument, sizeof *params, params);
+    return NNPOOL_OK;
 }
 
-/* Leaves an event for each command, even on failure. They order an out-of-order queue. */
-static nnpool_status enqueue_passes(const nnpool_opencl_plan *plan, const nnpool_opencl_call *call,
-                                    const nnpool_opencl_buffer *buffers, cl_event *events,
-                                    nnpool_error *error) {
+static nnpool_status set_arguments(cl_kernel kernel, const nnpool_opencl_buffer *buffers,
+                                   struct params params, nnpool_error *error) {
+    for (cl_uint i = 0; i < TENSORS; i++) {
+        params.buffer_offset[i] = wide_of((int64_t)buffers[i].offset);
+        TRY(CHECKED(clSetKernelArg, kernel, i, sizeof(cl_mem), &buffers[i].memory));
+    }
+    return CHECKED(clSetKernelArg, kernel, TENSORS, sizeof params, &params);
+}
+
+/* Leaves the events that it makes, even on failure. An event costs a GPU time, so a command has one
+ * only for the caller, or to order an out-of-order queue. */
+static nnpool_status enqueue_passes(nnpool_opencl_plan *plan, const struct checked_call *c,
+                                    cl_event *events, nnpool_error *error) {
+    const nnpool_opencl_call *call = c->call;
     const struct launch *launch = &plan->launch;
     cl_uint waits = call->wait_count;
     const cl_event *wait_list = waits ? call->wait_list : NULL;
     if (!launch->passes)
         return CHECKED(clEnqueueMarkerWithWaitList, call->queue, waits, wait_list, &events[0]);
+    cl_kernel kernels[MAX_PASSES];
+    TRY(find_kernels(kernels, plan, c, error));
     for (int i = 0; i < launch->passes; i++) {
         const struct pass *pass = &launch->pass[i];
-        TRY(set_arguments(plan->kernels[i], buffers, &launch->params, error));
-        TRY(CHECKED(clEnqueueNDRangeKernel, call->queue, plan->kernels[i], 1, NULL, &pass->items,
-                    &pass->group, waits, wait_list, &events[i]));
-        waits = 1;
-        wait_list = &events[i];
+        const bool has_event = c->is_out_of_order || (i == 0 && call->first_event) ||
+                               (i == launch->passes - 1 && call->event);
+        TRY(set_arguments(kernels[i], c->buffers, pass->params, error));
+        TRY(CHECKED(clEnqueueNDRangeKernel, call->queue, kernels[i], 1, NULL, &pass->items,
+                    &pass->group, waits, wait_list, has_event ? &events[i] : NULL));
+        waits = c->is_out_of_order;
+        wait_list = waits ? &events[i] : NULL;
     }
     return NNPOOL_OK;
 }
@@ -158,26 +187,37 @@ static void share_event(cl_event *target, cl_event event) {
     }
 }
 
-static nnpool_status enqueue(nnpool_opencl_plan *plan, const nnpool_opencl_call *call,
-                             const nnpool_opencl_buffer *buffers, nnpool_error *error) {
+static nnpool_status enqueue(nnpool_opencl_plan *plan, struct checked_call *c,
+                             nnpool_error *error) {
+    cl_command_queue_properties properties = 0;
+    TRY(QUERY(clGetCommandQueueInfo, c->call->queue, CL_QUEUE_PROPERTIES, properties));
+    c->is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    for (int i = 0; i < TENSORS; i++)
+        c->address_bits[i] |= c->buffers[i].offset;
+
     cl_event events[MAX_PASSES] = {NULL};
     pthread_mutex_lock(&plan->enqueuing);
-    const nnpool_status status = enqueue_passes(plan, call, buffers, events, error);
+    const nnpool_status status = enqueue_passes(plan, c, events, error);
     pthread_mutex_unlock(&plan->enqueuing);
     if (status == NNPOOL_OK) {
-        share_event(call->first_event, events[0]);
-        share_event(call->event, events[plan->launch.passes ? plan->launch.passes - 1 : 0]);
+        share_event(c->call->first_event, events[0]);
+        share_event(c->call->event, events[plan->launch.passes ? plan->launch.passes - 1 : 0]);
     }
-    for (int i = 0; i < MAX_PASSES && events[i]; i++)
-        clReleaseEvent(events[i]);
+    for (int i = 0; i < MAX_PASSES; i++)
+        if (events[i])
+            clReleaseEvent(events[i]);
     return status;
+}
+
+static struct checked_call tensors_of(const nnpool_opencl_call *call) {
+    return (struct checked_call){
+        .call = call, .buffers = {call->input, call->output, call->indices, call->workspace}};
 }
 
 nnpool_status nnpool_opencl_enqueue_unchecked(nnpool_opencl_plan *plan,
                                               const nnpool_opencl_call *call, nnpool_error *error) {
-    const nnpool_opencl_buffer buffers[TENSORS] = {call->input, call->output, call->indices,
-                                                   call->workspace};
-    return enqueue(plan, call, buffers, error);
+    struct checked_call c = tensors_of(call);
+    return enqueue(plan, &c, error);
 }
 
 nnpool_status nnpool_opencl_enqueue(nnpool_opencl_plan *plan, const nnpool_opencl_call *call,
@@ -188,9 +228,9 @@ nnpool_status nnpool_opencl_enqueue(nnpool_opencl_plan *plan, const nnpool_openc
         return INVALID("call", "is NULL");
     nnpool_opencl_call ours;
     TRY(nnpool_adopt_struct(&ours, sizeof ours, call, error));
-    nnpool_opencl_buffer buffers[TENSORS] = {ours.input, ours.output, ours.indices, ours.workspace};
+    struct checked_call c = tensors_of(&ours);
     TRY(check_queue(plan->opencl, ours.queue, error));
     TRY(check_wait_list(plan->opencl, &ours, error));
-    TRY(check_buffers(plan, buffers, error));
-    return enqueue(plan, &ours, buffers, error);
+    TRY(check_buffers(plan, &c, error));
+    return enqueue(plan, &c, error);
 }

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "nnpool/opencl.h"
-#include "opencl/launch.h"
+#include "opencl/launch/launch.h"
 #include "opencl/library.h"
 
 struct program;
@@ -27,12 +27,9 @@ struct nnpool_opencl {
     char *failed_log;
 };
 
-/* In the order of the kernels' arguments. */
-enum { INPUT, OUTPUT, INDICES, WORKSPACE, TENSORS };
-enum { MAX_PASSES = sizeof((struct launch *)0)->pass / sizeof(struct pass) };
-
 struct nnpool_opencl_plan {
     nnpool_opencl *opencl;
+    struct device_traits traits; /* As they were when the plan was made. */
     struct problem problem;
     struct launch launch;
     size_t bytes[TENSORS];
@@ -40,6 +37,7 @@ struct nnpool_opencl_plan {
     /* A cl_kernel holds its arguments, so only one thread may be between setting and enqueuing. */
     pthread_mutex_t enqueuing;
     cl_kernel kernels[MAX_PASSES];
+    cl_kernel misaligned_kernels[MAX_PASSES]; /* Each is built when a call first needs it. */
 
     /* The device's copies of host memory, from the first nnpool_opencl_run() on. */
     pthread_mutex_t copying;
@@ -74,6 +72,10 @@ static inline nnpool_status no_memory(const char *field, nnpool_error *error) {
 nnpool_status nnpool_opencl_find(cl_device_id *device, const char *name, nnpool_error *error);
 nnpool_status nnpool_opencl_read_info(nnpool_opencl_info *info, cl_device_id device,
                                       nnpool_error *error);
+
+/* plan.c: a new kernel for one of the plan's passes. */
+nnpool_status nnpool_opencl_make_kernel(cl_kernel *kernel, const nnpool_opencl_plan *plan, int pass,
+                                        bool is_misaligned, nnpool_error *error);
 
 /* enqueue.c: for buffers that the library has laid out. The output may lie in the input's gaps. */
 nnpool_status nnpool_opencl_enqueue_unchecked(nnpool_opencl_plan *plan,

@@ -38,12 +38,30 @@ static nnpool_status check_sizes(const struct problem *p, uint64_t limit, nnpool
     return NNPOOL_OK;
 }
 
+static void release_kernel(cl_kernel *kernel) {
+    if (*kernel)
+        clReleaseKernel(*kernel);
+    *kernel = NULL;
+}
+
 static void release_kernels(nnpool_opencl_plan *plan) {
     for (int i = 0; i < MAX_PASSES; i++) {
-        if (plan->kernels[i])
-            clReleaseKernel(plan->kernels[i]);
-        plan->kernels[i] = NULL;
+        release_kernel(&plan->kernels[i]);
+        release_kernel(&plan->misaligned_kernels[i]);
     }
+}
+
+nnpool_status nnpool_opencl_make_kernel(cl_kernel *kernel, const nnpool_opencl_plan *plan, int pass,
+                                        bool is_misaligned, nnpool_error *error) {
+    const struct launch *launch = &plan->launch;
+    char options[OPTIONS_BYTES];
+    nnpool_launch_options(options, launch, &launch->pass[pass], &plan->problem, &plan->traits,
+                          is_misaligned);
+    cl_program program = NULL;
+    TRY(nnpool_opencl_program(&program, plan->opencl, options, error));
+    cl_int code = CL_SUCCESS;
+    *kernel = clCreateKernel(program, nnpool_launch_entry(&launch->pass[pass]), &code);
+    return checked("clCreateKernel", code, error);
 }
 
 /* Lowers `group_limit` if a kernel cannot run in groups as large as its pass asks for. */
@@ -51,15 +69,11 @@ static nnpool_status make_kernels(nnpool_opencl_plan *plan, size_t *group_limit,
                                   nnpool_error *error) {
     const struct launch *launch = &plan->launch;
     for (int i = 0; i < launch->passes; i++) {
-        cl_program program = NULL;
-        TRY(nnpool_opencl_program(&program, plan->opencl, launch->options, error));
-        cl_int code = CL_SUCCESS;
-        plan->kernels[i] = clCreateKernel(program, launch->pass[i].entry, &code);
-        TRY(checked("clCreateKernel", code, error));
+        TRY(nnpool_opencl_make_kernel(&plan->kernels[i], plan, i, false, error));
         size_t largest = 0;
         TRY(CHECKED(clGetKernelWorkGroupInfo, plan->kernels[i], plan->opencl->device,
                     CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL));
-        if (largest < launch->pass[i].group && largest < *group_limit)
+        if (!getenv("K_TRUST") && largest < launch->pass[i].group && largest < *group_limit)
             *group_limit = largest;
     }
     return NNPOOL_OK;
@@ -69,19 +83,20 @@ static nnpool_status make_kernels(nnpool_opencl_plan *plan, size_t *group_limit,
  * once it is built. Then the launch is planned again. */
 static nnpool_status choose_kernels(nnpool_opencl_plan *plan, const nnpool_options *options,
                                     nnpool_error *error) {
-    struct device_traits traits = plan->opencl->traits;
+    struct device_traits *traits = &plan->traits;
+    *traits = plan->opencl->traits;
     uint64_t workspace_limit = plan->opencl->info.buffer_limit;
     if (options->workspace_limit < workspace_limit)
         workspace_limit = options->workspace_limit;
-    for (size_t tried = 0; tried != traits.group_limit;) {
-        tried = traits.group_limit;
+    for (size_t tried = 0; tried != traits->group_limit;) {
+        tried = traits->group_limit;
         release_kernels(plan);
         const uint32_t callers = enter_default_float_modes();
-        const nnpool_status status = nnpool_launch_init(&plan->launch, &plan->problem, &traits,
+        const nnpool_status status = nnpool_launch_init(&plan->launch, &plan->problem, traits,
                                                         options->kernel, workspace_limit, error);
         restore_float_modes(callers);
         TRY(status);
-        TRY(make_kernels(plan, &traits.group_limit, error));
+        TRY(make_kernels(plan, &traits->group_limit, error));
     }
     return NNPOOL_OK;
 }

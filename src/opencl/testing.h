@@ -4,7 +4,7 @@
 #define NNPOOL_OPENCL_TESTING_H
 
 #include "nnpool/opencl.h"
-#include "opencl/launch.h"
+#include "opencl/launch/launch.h"
 
 /* What plans believe of the device, to be changed at will. */
 struct device_traits *nnpool_opencl_traits(nnpool_opencl *opencl);

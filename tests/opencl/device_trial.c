@@ -1,8 +1,7 @@
 #include "device_trial.h"
 
-#include "draw.h"
+#include "draw_for_device.h"
 #include "platform.h"
-#include "usual_programs.h"
 
 #include <string.h>
 
@@ -13,13 +12,34 @@ bool runs_on_opencl(const nnpool_desc *desc) {
            desc->op != NNPOOL_LP && desc->op != NNPOOL_UNPOOL;
 }
 
-static bool is_wanted(const trial_rules *rules, const trial *t) {
+static bool is_extreme_scale(float scale) {
+    return scale != 0 && (scale <= 0x1p-30F || scale >= 0x1p30F);
+}
+
+bool may_refuse(nnpool_opencl *opencl, const nnpool_desc *desc, const nnpool_error *error) {
+    const struct device_traits *device = nnpool_opencl_traits(opencl);
+    const bool needs_subnormals = desc->flags & NNPOOL_ORDERED ||
+                                  is_extreme_scale(desc->input_quant.scale) ||
+                                  is_extreme_scale(desc->output_quant.scale);
+    if (strstr(error->reason, "subnormals"))
+        return !device->keeps_subnormals && needs_subnormals;
+    const bool only_compares = (desc->op == NNPOOL_MAX || desc->op == NNPOOL_MIN) &&
+                               !(desc->flags & NNPOOL_HAS_OUTPUT_QUANT);
+    if (strstr(error->reason, "rounding to nearest"))
+        return !device->ieee_floats && (!only_compares || desc->dtype == NNPOOL_F16);
+    if (strstr(error->reason, "64-bit integers"))
+        return !device->long_integers && (!only_compares || desc->flags & NNPOOL_INDICES);
+    return false;
+}
+
+static bool is_wanted(const trial_rules *rules, const trial *t, bool is_misaligned) {
     const reference_problem *problem = &t->problem;
     size_t most = platform_region_bytes();
-    return (rules->every_program ||
-            usual_program(rules->device.opencl, &t->desc, &t->options) != UNUSUAL) &&
-           problem->input.bytes <= most && problem->output.bytes <= most &&
-           problem->indices_bytes <= most && reference_cost(problem) <= rules->most_taps;
+    if (problem->input.bytes > most || problem->output.bytes > most ||
+        problem->indices_bytes > most || reference_cost(problem) > rules->most_taps)
+        return false;
+    return !rules->cover ||
+           cover_admits(rules->cover, rules->device.opencl, &t->desc, &t->options, is_misaligned);
 }
 
 /* ---- Buffers ---- */
@@ -44,10 +64,10 @@ static void prepare_buffers(trial *t) {
     };
 }
 
-static verdict run(const trial_rules *rules, trial *t, nnpool_opencl_plan *plan) {
+static verdict run(const trial_rules *rules, trial *t, nnpool_opencl_plan *plan, bool is_misaligned) {
     prepare_buffers(t);
     verdict result =
-        run_fenced(&rules->device, plan, t->desc.dtype, &t->buffers, &t->random, &t->error);
+        run_fenced(&rules->device, plan, t->desc.dtype, &t->buffers, is_misaligned, &t->random, &t->error);
     if (result == PASSED)
         result = check_pooled(t);
     if (result == PASSED && !wrote_only_outputs(&t->problem, platform_region(REGION_FIRST_RESULT),
@@ -72,22 +92,25 @@ static verdict expect_refusal(const trial_rules *rules, trial *t, bool valid) {
 
 verdict try_on_device(const trial_rules *rules, trial *t) {
     t->random.state = t->seed;
-    t->desc = draw_problem(&t->random);
+    t->desc = draw_shaped_problem(&t->random, draw_device_geometry);
+    const bool is_misaligned = one_in(&t->random, 2);
     t->options = (nnpool_options){.struct_size = sizeof t->options, .kernel = t->kernel};
     if (one_in(&t->random, 8))
         t->options.flags = NNPOOL_HAS_WORKSPACE_LIMIT;
     bool valid = !reference_resolve(&t->desc, &t->problem);
     if (!valid || !runs_on_opencl(&t->desc))
         return expect_refusal(rules, t, valid);
-    if (!is_wanted(rules, t))
+    if (!is_wanted(rules, t, is_misaligned))
         return NOT_APPLICABLE;
 
     nnpool_opencl_plan *plan = NULL;
     nnpool_status status = make_plan(rules, t, &plan);
-    if (status != NNPOOL_OK)
-        return status == NNPOOL_UNSUPPORTED && t->kernel ? NOT_APPLICABLE : WRONGLY_REFUSED;
+    if (status != NNPOOL_OK) {
+        const bool is_excused = t->kernel || may_refuse(rules->device.opencl, &t->desc, &t->error);
+        return status == NNPOOL_UNSUPPORTED && is_excused ? NOT_APPLICABLE : WRONGLY_REFUSED;
+    }
     bool over_limit = t->options.flags && nnpool_opencl_plan_workspace(plan) > 0;
-    verdict result = over_limit ? WRONGLY_ACCEPTED : run(rules, t, plan);
+    verdict result = over_limit ? WRONGLY_ACCEPTED : run(rules, t, plan, is_misaligned);
     nnpool_opencl_plan_destroy(plan);
     return result;
 }

@@ -23,10 +23,12 @@ static unsigned char *allocate(size_t bytes) {
 /* Fences and workspace hold NaN, a huge float, or a code of either sign, so that using one shows.
  * An odd number of elements before the tensor leaves it aligned to nothing wider. */
 static fenced send(const fenced_device *device, const void *content, size_t bytes, size_t alignment,
-                   rng *random) {
+                   bool is_misaligned, rng *random) {
     static const unsigned char garbage[] = {0xFF, 0x7F, 0x80, 0xFE};
-    static const size_t elements_before[] = {0, 0, 1, 3, 6, 37, 128, 129};
-    fenced tensor = {.offset = alignment * PICK(random, elements_before), .bytes = bytes};
+    static const size_t any_elements[] = {0, 1, 3, 6, 37, 129};
+    static const size_t whole_vectors[] = {0, 0, 16, 128};
+    const size_t before = is_misaligned ? PICK(random, any_elements) : PICK(random, whole_vectors);
+    fenced tensor = {.offset = alignment * before, .bytes = bytes};
     tensor.buffer_bytes = tensor.offset + bytes + (device->exact_size ? 0 : FENCE_AFTER);
     tensor.sent = allocate(tensor.buffer_bytes);
     memset(tensor.sent, PICK(random, garbage), tensor.buffer_bytes);
@@ -57,13 +59,13 @@ static nnpool_opencl_buffer start_of(const fenced *tensor) {
 }
 
 verdict run_fenced(const fenced_device *device, nnpool_opencl_plan *plan, int32_t dtype,
-                   const nnpool_buffers *buffers, rng *random, nnpool_error *error) {
+                   const nnpool_buffers *buffers, bool is_misaligned, rng *random, nnpool_error *error) {
     size_t element = nnpool_dtype_bytes(dtype);
     fenced tensors[TENSORS];
-    tensors[INPUT] = send(device, buffers->input, buffers->input_bytes, element, random);
-    tensors[OUTPUT] = send(device, buffers->output, buffers->output_bytes, element, random);
-    tensors[INDICES] = send(device, buffers->indices, buffers->indices_bytes, 8, random);
-    tensors[WORKSPACE] = send(device, NULL, nnpool_opencl_plan_workspace(plan), 4, random);
+    tensors[INPUT] = send(device, buffers->input, buffers->input_bytes, element, is_misaligned, random);
+    tensors[OUTPUT] = send(device, buffers->output, buffers->output_bytes, element, is_misaligned, random);
+    tensors[INDICES] = send(device, buffers->indices, buffers->indices_bytes, 8, true, random);
+    tensors[WORKSPACE] = send(device, NULL, nnpool_opencl_plan_workspace(plan), 4, true, random);
     nnpool_opencl_call call = {.struct_size = sizeof call,
                                .queue = nnpool_opencl_queue(device->opencl),
                                .input = start_of(&tensors[INPUT]),

@@ -1,18 +1,25 @@
 /* Every defined formula in the OpenCL finish, which all of its kernels share. */
+#include "pretend.h"
+
 #include "driver.h"
 #include "every_formula.h"
-#include "usual_programs.h"
 
 enum { PROBLEMS = 100 };
 
 static nnpool_opencl *opencl;
 
-/* A few programs have every branch of the integer finish: the usual averages of u8 and s16. */
+/* Each core and second step is a program of its own, so this keeps to one form of loop. */
+static bool has_usual_form(const nnpool_desc *desc, const nnpool_options *options) {
+    static struct launch launch;
+    struct problem problem;
+    return plan_launch(&launch, &problem, nnpool_opencl_traits(opencl), desc, options) &&
+           launch.passes && launch.pass[0].form.scattered && !launch.wide_sum;
+}
+
 static bool try_device_kernel(const char *kernel, const nnpool_desc *desc,
                               const nnpool_buffers *buffers) {
     const nnpool_options options = {.struct_size = sizeof options, .kernel = kernel};
-    if (desc->op != NNPOOL_AVG || desc->dtype == NNPOOL_S8 ||
-        usual_program(opencl, desc, &options) < 0)
+    if (desc->op != NNPOOL_AVG || desc->dtype == NNPOOL_S8 || !has_usual_form(desc, &options))
         return false;
     if (!buffers)
         return true;

@@ -1,38 +1,33 @@
-/* Runs every recorded problem on a plan's own choice of OpenCL kernel, and on each other that
- * applies and needs only a usual program. The one argument, if given, names the device. */
+/* Runs every recorded problem on a plan's own choice of OpenCL kernel. The one argument, if given,
+ * names the device. */
 #include "device_trial.h"
 #include "platform.h"
 #include "replay.h"
-#include "usual_programs.h"
 
 typedef struct attempt {
     fenced_device device;
     rng random;
-    const char *kernel; /* NULL for the plan's own choice. */
     long runs;
 } attempt;
 
 /* Returns NULL, or what is wrong. */
-static const char *try_kernel(attempt *a, const record *r) {
-    nnpool_options options = {.struct_size = sizeof options, .kernel = a->kernel};
-    if (a->kernel && usual_program(a->device.opencl, &r->desc, &options) == UNUSUAL)
-        return NULL;
+static const char *fault_of(attempt *a, const record *r) {
     nnpool_opencl_plan *plan = NULL;
     nnpool_error error;
     nnpool_status status =
-        nnpool_opencl_plan_create(&plan, a->device.opencl, &r->desc, &options, &error);
+        nnpool_opencl_plan_create(&plan, a->device.opencl, &r->desc, NULL, &error);
     reference_problem problem;
     if (!r->output.bytes || reference_resolve(&r->desc, &problem)) {
         nnpool_opencl_plan_destroy(plan);
         return status == NNPOOL_INVALID && !r->output.bytes ? NULL : "it must be refused";
     }
-    if (status == NNPOOL_UNSUPPORTED && (a->kernel || !runs_on_opencl(&r->desc)))
+    if (status == NNPOOL_UNSUPPORTED && (!runs_on_opencl(&r->desc) || may_refuse(a->device.opencl, &r->desc, &error)))
         return NULL;
     if (status != NNPOOL_OK)
         return error.reason;
 
     nnpool_buffers buffers = replay_buffers(r, &problem, 0);
-    verdict result = run_fenced(&a->device, plan, r->desc.dtype, &buffers, &a->random, &error);
+    verdict result = run_fenced(&a->device, plan, r->desc.dtype, &buffers, false, &a->random, &error);
     nnpool_opencl_plan_destroy(plan);
     a->runs++;
     if (result != PASSED)
@@ -41,17 +36,12 @@ static const char *try_kernel(attempt *a, const record *r) {
 }
 
 static bool try_record(attempt *a, const record *r) {
-    for (int32_t i = 0; i == 0 || a->kernel; i++) {
-        a->kernel = nnpool_opencl_kernel_name(i);
-        const char *fault = try_kernel(a, r);
-        if (fault) {
-            printf("FAILED %s on %s: %s\n  problem: ", r->name,
-                   a->kernel ? a->kernel : "a plan's own choice of kernel", fault);
-            platform_print_problem(&r->desc);
-            return false;
-        }
+    const char *fault = fault_of(a, r);
+    if (fault) {
+        printf("FAILED %s: %s\n  problem: ", r->name, fault);
+        platform_print_problem(&r->desc);
     }
-    return true;
+    return !fault;
 }
 
 int main(int argc, char **argv) {

@@ -1,94 +1,97 @@
 /* Compares every OpenCL kernel with the reference on seeded random problems. */
 #include "device_trial.h"
-#include "usual_programs.h"
+#include "last_dialect.h"
 
 #include <getopt.h>
-#include <nnpool/text.h>
 #include <string.h>
 
-enum { EXIT_USAGE = 2, DRAWS_PER_PROBLEM = 20000, MAX_DIALECTS = 32 };
+enum { EXIT_USAGE = 2, DRAWS_PER_PROBLEM = 2000 };
 
 static const char usage[] =
     "Usage: opencl_runner [FLAGS]\n"
     "  --device TEXT       a device's number, or part of its name\n"
     "  --kernel NAME       only this kernel; 'chosen' is the plan's own choice\n"
-    "  --seed N, --count PROBLEMS_PER_KERNEL\n"
+    "  --seed N\n"
+    "  --count N           problems for each program; with --every-program, for each kernel\n"
+    "  --draws N           problems to choose those from, for each kernel\n"
     "  --taps N            the most taps in one problem\n"
-    "  --every-program     not just the usual few, so that it takes hundreds of builds\n"
+    "  --every-program     whatever is drawn, so that nearly every problem needs a build\n"
     "  --exact-size        each buffer ends with its tensor\n"
-    "  --inexact-division  as if the device had no correctly rounded division\n"
-    "  --thorough          fail unless every usual program, layout and dialect was met\n";
-
-/* Problems that passed, by the value of a field. */
-typedef struct coverage {
-    long program[USUAL_PROGRAMS], dialect[MAX_DIALECTS], layout[2];
-} coverage;
+    "  --as DEVICE         launch as on a large-gpu, phone-gpu, embedded-gpu or cpu\n"
+    "  --thorough          fail unless every type, finish, form of loop and dialect was met\n";
 
 typedef struct session {
-    const char *program, *device, *kernel;
-    uint32_t seed, count;
-    bool inexact_division, thorough;
+    const char *program, *device, *kernel, *as;
+    uint32_t seed, count, draws;
+    bool thorough;
     trial_rules rules;
-    coverage met;
 } session;
 
-static void tally(session *run, const trial *t) {
-    const nnpool_desc *desc = &t->desc;
-    int program = usual_program(run->rules.device.opencl, desc, &t->options);
-    if (program >= 0)
-        run->met.program[program]++;
-    run->met.layout[desc->layout]++;
-    run->met.dialect[desc->dialect] += desc->op == NNPOOL_AVG && !reference_is_float(desc->dtype);
+static int gap(cover *met, const char *feature) {
+    const bool is_missing = !cover_has(met, feature);
+    if (is_missing)
+        printf("FAILED: no problem was drawn with %s\n", feature);
+    return is_missing;
 }
 
-static int gap(long problems, const char *field, int value) {
-    if (problems == 0)
-        printf("FAILED: no problem was drawn with %s %d\n", field, value);
-    return problems == 0;
-}
-
-static int count_gaps(const coverage *met) {
+static int gaps_among(cover *met, const char *name, int values) {
     int gaps = 0;
-    for (int i = 0; i < USUAL_PROGRAMS; i++)
-        gaps += gap(met->program[i], "usual program", i);
-    for (int i = 0; i < COUNT_OF(met->layout); i++)
-        gaps += gap(met->layout[i], "layout", i);
-    for (int i = 0; nnpool_name(NNPOOL_NAME_DIALECT, i); i++)
-        gaps += gap(met->dialect[i], "an integer average in dialect", i);
+    for (int value = 0; value < values; value++) {
+        char feature[32];
+        snprintf(feature, sizeof feature, "%s=%d", name, value);
+        gaps += gap(met, feature);
+    }
     return gaps;
+}
+
+static int count_gaps(cover *met, const struct device_traits *device) {
+    static const char *const features[] = {
+        "-DELEMENT=float", "-DIS_HALF=1",      "-DELEMENT=char",     "-DELEMENT=uchar",
+        "-DELEMENT=short", "-DIS_MAX=1",       "-DIS_MIN=1",         "-DIS_SQUARES=1",
+        "-DHAS_INDICES=1", "-DIN_ORDER=1",     "-DWIDE_SUM=1",       "-DCOMPENSATED=1",
+        "-DSCATTERED=1",   "-DPIXEL_LANES=3",  "-DIS_VOLUME=1",      "-DLANES_ARE_TAPS=1",
+        "-DHAS_LEVELS=1",  "-DRUN_OUTPUTS=8",  "levels=2,0",         "levels=1,1",
+    };
+    int gaps = 0;
+    for (int i = 0; i < COUNT_OF(features); i++)
+        gaps += gap(met, features[i]);
+    if (!device->is_cpu)
+        gaps += gap(met, "-DALIGNED=1") + gap(met, "misaligned=narrow") + gap(met, "-DTEAM_ITEMS=256");
+    return gaps + gaps_among(met, "-DFINISH", FINISH_EACH + 1) + gaps_among(met, "layout", 2) +
+           gaps_among(met, "dialect", last_dialect() + 1);
 }
 
 static void report_failure(const session *run, const char *name, const trial *t) {
     print_failure(t);
     fflush(stdout);
     print_build_log(run->rules.device.opencl);
-    printf("  repeat: %s --kernel %s --seed %u --count 1 --every-program%s%s\n", run->program, name,
-           t->seed, run->rules.device.exact_size ? " --exact-size" : "",
-           run->inexact_division ? " --inexact-division" : "");
+    printf("  repeat: %s --kernel %s --seed %u --count 1 --every-program%s%s%s\n", run->program,
+           name, t->seed, run->rules.device.exact_size ? " --exact-size" : "",
+           run->as ? " --as " : "", run->as ? run->as : "");
 }
 
 /* `kernel` is NULL for the plan's own choice. */
 static bool test_kernel(session *run, const char *name, const char *kernel) {
+    cover *cover = run->rules.cover;
+    if (cover)
+        cover_restart(cover);
+    const uint32_t most = cover ? UINT32_MAX : run->count;
+    int64_t draws = cover ? run->draws : (int64_t)run->count * DRAWS_PER_PROBLEM;
     uint32_t passed = 0;
-    uint32_t seed = run->seed;
-    int64_t draws = (int64_t)run->count * DRAWS_PER_PROBLEM;
-    for (; draws > 0 && passed < run->count; draws--, seed = scramble(seed + 1)) {
+    for (uint32_t seed = run->seed; draws > 0 && passed < most; draws--, seed = scramble(seed + 1)) {
         trial t = {.seed = seed, .kernel = kernel};
         t.verdict = try_on_device(&run->rules, &t);
         if (trial_failed(&t)) {
             report_failure(run, name, &t);
             return false;
         }
-        if (t.verdict == PASSED) {
-            passed++;
-            tally(run, &t);
-        }
+        passed += t.verdict == PASSED;
     }
     if (passed < run->count)
         printf("FAILED %s: only %u of the problems drawn apply to it\n", name, passed);
     else
         printf("passed %s: %u problems\n", name, passed);
-    return passed == run->count;
+    return passed >= run->count;
 }
 
 static _Noreturn void refuse(void) {
@@ -109,7 +112,7 @@ static void parse(session *run, int argc, char **argv) {
         {"device", required_argument, NULL, 'd'}, {"kernel", required_argument, NULL, 'k'},
         {"seed", required_argument, NULL, 's'},   {"count", required_argument, NULL, 'c'},
         {"taps", required_argument, NULL, 't'},   {"every-program", no_argument, NULL, 'e'},
-        {"exact-size", no_argument, NULL, 'x'},   {"inexact-division", no_argument, NULL, 'i'},
+        {"exact-size", no_argument, NULL, 'x'},   {"as", required_argument, NULL, 'a'}, {"draws", required_argument, NULL, 'D'},
         {"thorough", no_argument, NULL, 'T'},     {0},
     };
     for (int flag = 0; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
@@ -119,25 +122,28 @@ static void parse(session *run, int argc, char **argv) {
         case 's': run->seed = parse_number(optarg, 0); break;
         case 'c': run->count = parse_number(optarg, 1); break;
         case 't': run->rules.most_taps = parse_number(optarg, 1); break;
-        case 'e': run->rules.every_program = true; break;
+        case 'e': run->rules.cover = NULL; break;
         case 'x': run->rules.device.exact_size = true; break;
-        case 'i': run->inexact_division = true; break;
+        case 'a': run->as = optarg; break;
+        case 'D': run->draws = parse_number(optarg, 1); break;
         case 'T': run->thorough = true; break;
         default: refuse();
         }
     }
-    if (optind < argc)
+    if (optind < argc || (run->as && !named_device(run->as)) || (run->thorough && !run->rules.cover))
         refuse();
 }
 
 int main(int argc, char **argv) {
-    session run = {.program = argv[0], .seed = 1, .count = 1000, .rules.most_taps = 1 << 20};
+    static cover met;
+    session run = {.program = argv[0], .seed = 1, .count = 30, .draws = 100000, .rules = {.most_taps = 1 << 21, .cover = &met}};
     parse(&run, argc, argv);
+    met.problems_per_program = (int)run.count;
     setvbuf(stdout, NULL, _IOLBF, 0); /* A driver that crashes must not take the output with it. */
     nnpool_opencl_info info;
     nnpool_opencl *opencl = run.rules.device.opencl = open_device(run.device, &info);
-    if (run.inexact_division)
-        pretend_inexact_division(opencl);
+    if (run.as)
+        pretend_to_be(opencl, named_device(run.as));
 
     int tested = 0;
     int failed = 0;
@@ -150,7 +156,7 @@ int main(int argc, char **argv) {
         failed += !test_kernel(&run, name, kernel);
     }
     if (run.thorough && !failed)
-        failed = count_gaps(&run.met);
+        failed = count_gaps(&met, nnpool_opencl_traits(opencl));
     printf("%d programs built for %s\n", nnpool_opencl_programs_built(opencl), info.name);
     nnpool_opencl_destroy(opencl);
     if (tested == 0) {

@@ -2,124 +2,154 @@
 
 enum { DEPTH, HEIGHT, WIDTH };
 
-/* Every entry point's arguments. */
-#define ARGUMENTS                                                                                  \
-    global const char *input, ulong input_offset, global char *output, ulong output_offset,        \
-        global char *indices, ulong indices_offset, global char *workspace,                        \
-        ulong workspace_offset, struct params params
-#define INPUT ((global const ELEMENT *)(input + input_offset))
-#define OUTPUT ((global ELEMENT *)(output + output_offset))
-
-INLINE int window_start(const struct params_axis *a, int o) {
-    return a->uneven ? (int)((long)o * a->in / a->out) : (o * a->stride) - a->pad_before;
+/* The compiler is told what the host has built in. */
+INLINE struct params_axis axis_of(const struct params *p, int axis) {
+    struct params_axis a = p->axis[axis];
+#if KERNEL_SMALL_WINDOW
+    if (axis == DEPTH && !IS_VOLUME)
+        return (struct params_axis){.in = 1, .out = 1, .window = 1, .stride = 1, .dilation = 1};
+    if (axis != DEPTH) {
+        a.window = axis == HEIGHT ? WINDOW_Y : WINDOW_X;
+        a.stride = axis == HEIGHT ? STRIDE_Y : STRIDE_X;
+        a.dilation = 1;
+        a.uneven = false;
+    }
+#endif
+    return a;
 }
 
-INLINE int taps_within(const struct params_axis *a, int distance) {
-    if (distance <= 0)
-        return 0;
-    return min(a->window, a->dilation == 1 ? distance : ((distance - 1) / a->dilation) + 1);
-}
+/* How many of a window's taps lie within `distance` of its start. For an int or a vector. */
+#define TAPS_WITHIN(a, distance)                                                                   \
+    min((a).dilation == 1 ? max(distance, 0)                                                       \
+                          : (max(distance, 0) + (a).dilation - 1) / (a).dilation,                  \
+        (a).window)
 
-/* One output's taps inside the input, and what they count for in its divisor. */
+/* One output's taps inside the input. */
 struct span {
-    int first, inside, counted;
+    int first, inside;
 };
 
-INLINE struct span span_at(const struct params *p, int axis, int o) {
-    const struct params_axis *a = &p->axis[axis];
-    const int start = window_start(a, o);
-    if (a->uneven) {
-        const int inside = (int)(((((long)o + 1) * a->in) - 1) / a->out) + 1 - start;
-        return (struct span){start, inside, inside};
+INLINE struct span span_at(struct params_axis a, int o) {
+    if (a.uneven) {
+        const int first = (int)((offset)o * a.in / a.out);
+        const int last = (int)(((((offset)o + 1) * a.in) - 1) / a.out);
+        return (struct span){first, last + 1 - first};
     }
-    const int skipped = taps_within(a, -start);
-    const int inside = taps_within(a, a->in - start) - skipped;
-    int counted = p->divisor_rule == DIVIDE_WINDOW ? a->window : inside;
-    if (p->divisor_rule == DIVIDE_PADDED)
-        counted = taps_within(a, a->in + a->pad_after - start);
-    return (struct span){start + (skipped * a->dilation), inside, counted};
+    const int start = (o * a.stride) - a.pad_before;
+    const int skipped = TAPS_WITHIN(a, -start);
+    return (struct span){start + (skipped * a.dilation), TAPS_WITHIN(a, a.in - start) - skipped};
 }
 
-/* Takes the fastest-varying coordinate off a work-item's number. */
-static int peel(ulong *number, int size) {
-    if (size == 1)
-        return 0;
-    const ulong rest = *number <= UINT_MAX ? (uint)*number / (uint)size : *number / (uint)size;
-    const int coordinate = (int)(*number - (rest * (uint)size));
+/* Takes the fastest-varying coordinate off a number. */
+INLINE int peel(offset *number, struct divider d) {
+    offset rest = mul_hi(2 * (uint)*number, d.multiplier) >> d.shift;
+    if (FAR && *number > INT_MAX)
+        rest = *number / d.by;
+    const int coordinate = (int)(*number - (rest * d.by));
     *number = rest;
     return coordinate;
 }
 
-/* Where a work-item is. Neighbours have neighbouring lanes, so that their loads coalesce. */
+/* Where a work-item's first lane is. Neighbours have neighbouring lanes, so loads coalesce. */
 struct place {
-    int channel; /* Of the first lane. */
-    int first;   /* Lanes before this one belong to the strip before, which a tail overlaps. */
-    int x, y, z;
-    int plane;
-    long flat_plane; /* Counted through the batch. */
-    long in, out;    /* The offsets of its plane and channel. */
+    int at[DIMS];
+    struct owned owned;
 };
 
-/* A work-item has one of `columns` in a row, and one of `rows` in a slice. */
-INLINE struct place place_of(const struct params *p, ulong number, int columns, int rows) {
-    struct place at;
-    const int strip = ALONG_ROWS ? 0 : peel(&number, p->strips) * LANES;
-    at.channel = ALONG_ROWS ? 0 : min(strip, p->channels - LANES);
-    at.first = strip - at.channel;
-    at.x = peel(&number, columns);
-    at.y = peel(&number, rows);
-    at.z = peel(&number, p->axis[DEPTH].out);
-    at.flat_plane = (long)number;
-    at.plane = p->batch == 1 ? (int)number : peel(&number, p->planes);
-    const long image = p->batch == 1 ? 0 : (long)number;
-    at.in = (image * p->batch_in_step) + (at.plane * p->plane_in_step) + at.channel;
-    at.out = (image * p->batch_out_step) + (at.plane * p->plane_out_step) + at.channel;
-    return at;
-}
-
-static int divide_up(int n, int d) { return (n + d - 1) / d; }
-
-/* Every `stride`th element of a planar row from position `x`, which may lie in the padding.
- * Whole vectors are loaded wherever they stay inside the tensor. */
-INLINE lanes load_along(global const ELEMENT *in, long row, int x, int stride,
-                        const struct params *p) {
-    const int width = p->axis[WIDTH].in;
-    const long at = row + x;
-    elements taps;
-    if (at < 0 || at + (LANES * stride) > p->in_elements) {
-        element gathered[LANES];
-        for (int i = 0; i < LANES; i++)
-            gathered[i] = LOAD_ELEMENT(in + row + clamp(x + (i * stride), 0, width - 1));
-        taps = LOAD(gathered);
-    } else {
-        taps = LOAD_ELEMENTS(in + at);
-#if LANES > 1
-        if (stride == 2)
-            taps = (elements)(taps.even, LOAD_ELEMENTS(in + at + LANES).even);
+/* Whether this program's work-items all have coordinate 0 there. */
+INLINE bool is_single(int dim) {
+#if KERNEL_GLOBAL
+    if (dim == DIM_Z || dim == DIM_Y || (dim == DIM_CHANNEL && LANES_ARE_TAPS))
+        return true;
+#elif KERNEL_SMALL_WINDOW
+    if ((dim == DIM_Z && !IS_VOLUME) || (dim == DIM_CHANNEL && ALONG_ROWS))
+        return true;
+    if (dim == DIM_PLANE && (ALONG_ROWS ? PIXEL_LANES > 1 : LANES > 1))
+        return true;
 #endif
+    return false;
+}
+
+INLINE struct place place_of(const struct params *p, offset number) {
+    struct place place = {.owned = {0, LANES}};
+    UNROLL for (int dim = DIMS - 1; dim > 0; dim--)
+        place.at[dim] = is_single(dim) ? 0 : peel(&number, p->loop[dim]);
+    place.at[0] = (int)number;
+    place.at[LANE_DIM] *= LANES;
+    if (TAIL_OVERLAPS) {
+        place.owned.first = max(place.at[LANE_DIM] + LANES - p->lane_extent, 0);
+        place.at[LANE_DIM] -= place.owned.first;
     }
-    if (x >= 0 && x + ((LANES - 1) * stride) < width)
-        return lanes_of(taps, p);
-    return only_inside(lanes_of(taps, p), x + (lane_numbers() * stride), width);
+    return place;
 }
 
-/* The positions along the width at which some lane has a tap: `inside` of them, from `first`. */
-INLINE struct span lanes_span(const struct params *p, int x) {
-    if (!ALONG_ROWS)
-        return span_at(p, WIDTH, x);
-    const struct params_axis *a = &p->axis[WIDTH];
-    const int start = window_start(a, x);
-    const int skipped = taps_within(a, -start - ((LANES - 1) * a->stride));
-    return (struct span){start + (skipped * a->dilation), taps_within(a, a->in - start) - skipped,
-                         0};
+INLINE offset offset_in(const struct params_tensor *tensor, const struct place *place) {
+    offset sum = 0;
+    UNROLL for (int dim = 0; dim < DIMS; dim++) sum += place->at[dim] * offset_of(tensor->step[dim]);
+    return sum;
 }
 
-INLINE lanes load_tap(global const ELEMENT *in, long row, int x, const struct params *p) {
-    if (ALONG_ROWS)
-        return load_along(in, row, x, p->axis[WIDTH].stride, p);
-    return lanes_of(LOAD_ELEMENTS(in + row + (x * p->axis[WIDTH].in_step)), p);
+INLINE struct place moved(struct place place, int dim, int to) {
+    UNROLL for (int i = DIM_Z; i <= DIM_X; i++) place.at[i] = i == dim ? to : place.at[i];
+    return place;
 }
 
-INLINE long row_at(const struct params *p, const struct place *at, int z, int y) {
-    return at->in + (z * p->axis[DEPTH].in_step) + (y * p->axis[HEIGHT].in_step);
+/* The start of the work-item's plane and channel. */
+INLINE struct place corner_of(struct place place) {
+    place.at[DIM_Z] = place.at[DIM_Y] = place.at[DIM_X] = 0;
+    return place;
+}
+
+/* An input pixel's number within its plane. */
+INLINE offset position_of(const struct params *p, int z, int y, int x) {
+    return ((((offset)z * p->axis[HEIGHT].in) + y) * p->axis[WIDTH].in) + x;
+}
+
+/* A coordinate of the work-item's lane number `lane`, which is an int or a vector. Where lanes run
+ * along a row of narrow pixels, PIXEL_LANES of them are the channels of each. */
+#define COORDINATE(place, dim, lane)                                                               \
+    ((place)->at[dim] + ((dim) == LANE_DIM) * ((lane) / PIXEL_LANES) +                             \
+     ((dim) == DIM_CHANNEL) * ((lane) % PIXEL_LANES))
+
+/* What the finish needs to know about the lanes' windows. */
+#if LANES_SHARE_WINDOW
+typedef int counts;
+typedef float ratios;
+#define COUNTED_LANES(first) 0
+#define RATIOS_OF(value) ((float)(value))
+#else
+typedef ints counts;
+typedef floats ratios;
+#define COUNTED_LANES(first) ((first) + lane_numbers())
+#define RATIOS_OF(value) CONVERT(float, value)
+#endif
+
+/* For each axis: the taps inside the input, and their factor in the divisor. */
+struct tally {
+    counts inside[3], counted[3];
+};
+
+INLINE void count_taps(struct tally *tally, const struct params *p, int axis, counts o) {
+    const struct params_axis a = axis_of(p, axis);
+    const counts start = (o * a.stride) - a.pad_before;
+    counts inside = TAPS_WITHIN(a, a.in - start) - TAPS_WITHIN(a, -start);
+    counts counted = p->finish.divisor_rule == DIVIDE_WINDOW ? (counts)a.window : inside;
+    if (p->finish.divisor_rule == DIVIDE_PADDED)
+        counted = TAPS_WITHIN(a, a.in + a.pad_after - start);
+#if LANES_SHARE_WINDOW
+    if (a.uneven)
+        inside = counted = span_at(a, o).inside;
+#endif
+    if (p->finish.divisor)
+        counted = axis == WIDTH ? p->finish.divisor : 1;
+    tally->inside[axis] = IS_SUM ? inside : (counts)1;
+    tally->counted[axis] = IS_SUM ? counted : (counts)1;
+}
+
+/* An extreme is requantised as if it were the average of one tap. */
+INLINE struct tally tally_at(const struct params *p, const struct place *place, int first_lane) {
+    struct tally tally;
+    UNROLL for (int axis = DEPTH; axis <= WIDTH; axis++)
+        count_taps(&tally, p, axis, COORDINATE(place, DIM_Z + axis, COUNTED_LANES(first_lane)));
+    return tally;
 }

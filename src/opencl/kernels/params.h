@@ -1,43 +1,104 @@
-/* A problem as the device sees it. This is both C and OpenCL C, and has no implicit padding. */
+/* One pass as the device sees it. This is both C and OpenCL C. Every field is made of 32-bit words,
+ * so there is no padding, and a device without 64-bit integers can read it. */
 #ifndef NNPOOL_PARAMS_H
 #define NNPOOL_PARAMS_H
 
 #ifdef __OPENCL_C_VERSION__
-typedef long int64_t;
 typedef int int32_t;
+typedef uint uint32_t;
 /* As in nnpool.h. */
 enum { DIVIDE_INSIDE, DIVIDE_PADDED, DIVIDE_WINDOW };
 #else
 #include <stdint.h>
 #endif
 
+/* A tensor's dimensions, outermost first. Spatial axis i is DIM_Z + i. */
+enum { DIM_IMAGE, DIM_PLANE, DIM_Z, DIM_Y, DIM_X, DIM_CHANNEL, DIMS };
+
+/* The buffers, in the order of a kernel's arguments. */
+enum { INPUT, OUTPUT, INDICES, WORKSPACE, TENSORS };
+
 enum {
-    GROUP = 64,     /* Work-items in a group, at most. */
-    NEIGHBOURS = 4, /* Outputs of one work-item, where they share input. */
+    LOADS_IN_FLIGHT = 4,    /* A long loop starts this many loads before it waits for one. */
+    LONGEST_RUN = 8,        /* Outputs of one work-item along an axis. */
+    BLOCK_LENGTH = 16,      /* Entries that one entry of the next level stands for. */
+    PARTIAL_ALIGNMENT = 64, /* Kernels round the workspace's address up to this many bytes. */
 };
 
-/* Steps count elements. */
+/* How a pass turns its reduced lanes into outputs. Macros, as they choose what is compiled. */
+#define FINISH_NONE 0     /* It stores them in the workspace. */
+#define FINISH_CLAMP 1    /* An extreme that is not requantised. */
+#define FINISH_MEAN 2     /* A float sum in any order. */
+#define FINISH_DIVIDE 3   /* CORE_DIVIDE, in 32 bits. */
+#define FINISH_MULTIPLY 4 /* CORE_MULTIPLY with TIE_EVEN, in 32 bits. */
+#define FINISH_SNAP 5     /* CORE_DIVIDE of bytes by a small divisor, in floats. */
+#define FINISH_EACH 6     /* Any formula, a lane at a time, in 64 bits. */
+
+struct wide {
+    uint32_t low, high;
+};
+
+/* n / by is mul_hi(2 * n, multiplier) >> shift, for n below 2^31. */
+struct divider {
+    int32_t by;
+    uint32_t multiplier;
+    int32_t shift;
+};
+
+/* Where a tensor lies in its buffer, in its own elements. */
+struct params_tensor {
+    struct wide start, step[DIMS];
+};
+
 struct params_axis {
-    int64_t in_step, out_step;
     int32_t in, out, window, stride, dilation, pad_before, pad_after, uneven;
 };
 
-struct params {
-    struct params_axis axis[3];
-    int64_t batch_in_step, batch_out_step, plane_in_step, plane_out_step;
-    int64_t in_elements; /* From the first to the last. */
-    int64_t items;       /* Work-items from here on only fill up the last group. */
-    int64_t first_pass_items, zero_offset;
-    int32_t batch, planes, channels,
-        strips;   /* Strips are vectors in a pixel, or in a planar row. */
-    int32_t team; /* Work-items that share one global window. */
+/* Work-items that share one window, or one part of it. */
+struct params_team {
+    struct divider neighbours; /* Members of a team if lanes are taps, else teams in a group. */
+    int32_t members, teams;
+    struct wide taps, part_taps;
+};
+
+/* The windows along one axis. Outputs that are `period` apart read taps of the same dilated
+ * sequence. Output phase + i * period starts at phase * stride + i * leap - pad_before. */
+struct params_line {
+    int32_t dim;
+    struct params_axis axis;
+    struct divider period;
+    int32_t leap, run;
+    int32_t levels; /* Of blocks, above the taps themselves. */
+    struct wide from_step, blocks_step;
+};
+
+struct params_finish {
     int32_t divisor_rule, divisor, indexes_planes, tail_start;
-    int32_t core, tie, zero, ratio, then, requantises;
+    int32_t tie, zero, ratio;
     int32_t in_zero, out_zero, low_code, high_code;
     int32_t fraction, exponent; /* si / so in Q31, for RATIO_MEAN or THEN_MINDSPORE. */
-    int32_t offset_shift, unused;
+    int32_t offset_shift;
+    struct wide zero_offset;
     int32_t nought; /* 0, which the compiler cannot know. */
     float in_scale, out_scale, low, high;
+};
+
+struct params {
+    struct wide buffer_offset[TENSORS]; /* In bytes. Each call sets them. */
+
+    /* A number below `items` counts through the loops, the last one fastest. */
+    struct wide items;
+    struct divider loop[DIMS];
+    int32_t lane_extent; /* The size of the dimension that the lanes run along. */
+
+    struct params_tensor from, to, blocks;
+    struct wide from_elements; /* From the first to the last. */
+
+    struct params_axis axis[3];
+    int32_t planes, channels;
+    struct params_team team;
+    struct params_line line;
+    struct params_finish finish;
 };
 
 #endif
