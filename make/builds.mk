@@ -26,8 +26,10 @@ check-no-opencl: check-clang check-gcc ## Nothing links OpenCL; built without it
 	$(TREES)/clang/nnpool run examples/chelsea.png $(TREES)/no-opencl.npy --window 2 --device opencl \
 		2>&1 | grep 'not in this build'
 
-check-freestanding: ## The core needs no C library and has no mutable globals
+check-freestanding: ## The core needs no C library, has no mutable globals, and refuses OpenCL
 	@scripts/need.sh gcc cmake
 	$(call build,$(TREES)/freestanding,$(GCC) -DNNPOOL_WERROR=ON -DNNPOOL_FREESTANDING=ON \
 		-DCMAKE_C_FLAGS=-fno-pie -DCMAKE_EXE_LINKER_FLAGS=-no-pie -DNNPOOL_WITHOUT_ISAS=$(SPARE_ISAS))
 	scripts/check-symbols.sh freestanding $(TREES)/freestanding/libnnpool.a
+	$(call configure,$(TREES)/refused,-DNNPOOL_FREESTANDING=ON -DNNPOOL_OPENCL=ON) 2>&1 | \
+		grep 'a freestanding build cannot load'

@@ -175,15 +175,16 @@ if(NNPOOL_HAS_OPENCL)
       division.cl formulas.cl finish.cl direct.cl global.cl one_axis.cl small_window.cl)
   list(TRANSFORM device_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels/)
   add_custom_command(OUTPUT opencl_source.c VERBATIM
-    COMMAND ${CMAKE_COMMAND} "-DFILES=${device_sources}" -DNAME=nnpool_opencl_source
-            -DOUTPUT=opencl_source.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${device_sources}" -DNAME=nnpool_opencl_packed_source
+            -DDEFLATE=ON -DOUTPUT=opencl_source.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     DEPENDS ${device_sources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
   set(opencl_sources context.c devices.c enqueue.c plan.c programs.c reasons.c run.c
       launch/direct.c launch/global.c launch/launch.c launch/options.c launch/passes.c
       launch/separable.c launch/small_window.c launch/support.c)
   list(TRANSFORM opencl_sources PREPEND opencl/)
   nnpool_add_objects(nnpool_opencl ${opencl_sources} ${CMAKE_CURRENT_BINARY_DIR}/opencl_source.c)
-  target_sources(nnpool_opencl PRIVATE opencl/library.c)
+  target_sources(nnpool_opencl PRIVATE opencl/entry.c opencl/folder_cache.c opencl/inflate.c
+                 opencl/library.c opencl/memory_cache.c opencl/plan_launches.c)
   target_compile_definitions(nnpool_opencl PRIVATE _POSIX_C_SOURCE=200809L)
   find_package(Threads REQUIRED)
   target_link_libraries(nnpool_opencl PRIVATE Threads::Threads)

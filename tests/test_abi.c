@@ -161,6 +161,13 @@ static void opencl_layouts(void **state) {
         FIELD(nnpool_opencl_info, platform, 272),   FIELD(nnpool_opencl_info, version, 400),
     };
     assert_layout(info, COUNT_OF(info), sizeof(nnpool_opencl_info));
+    const field launch[] = {
+        FIELD(nnpool_opencl_launch, struct_size, 0),
+        FIELD(nnpool_opencl_launch, group_items, 4),
+        FIELD(nnpool_opencl_launch, items, 8),
+        FIELD(nnpool_opencl_launch, item_loads, 16),
+    };
+    assert_layout(launch, COUNT_OF(launch), sizeof(nnpool_opencl_launch));
     /* NOLINTBEGIN(bugprone-sizeof-expression): the size of the pointer is meant */
     const field call[] = {
         FIELD(nnpool_opencl_call, struct_size, 0),

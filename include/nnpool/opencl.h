@@ -4,8 +4,10 @@
  * program opens a device and runs plans on host memory. docs/opencl.md shows both.
  *
  * The rules of nnpool.h hold here too, but any function may allocate. This header needs no OpenCL
- * header: `struct _cl_mem *` is cl_mem, and so on. In a build without OpenCL no device is listed,
- * and opening or attaching one fails with NNPOOL_UNSUPPORTED. Absent from freestanding builds.
+ * header: `struct _cl_mem *` is cl_mem, and so on. The OpenCL library is loaded when it is first
+ * needed, unless the process has one already. On a machine without one, listing, opening or
+ * attaching a device fails with NNPOOL_DEVICE_FAILED, and in a build without OpenCL with
+ * NNPOOL_UNSUPPORTED. Absent from freestanding builds.
  */
 #ifndef NNPOOL_OPENCL_H
 #define NNPOOL_OPENCL_H
@@ -75,7 +77,8 @@ NNPOOL_API struct _cl_context *nnpool_opencl_context(const nnpool_opencl *opencl
 NNPOOL_API struct _cl_device_id *nnpool_opencl_device(const nnpool_opencl *opencl);
 NNPOOL_API struct _cl_command_queue *nnpool_opencl_queue(const nnpool_opencl *opencl);
 
-/* How many programs have been built. Sizes are not compiled in, so most new ones build none. */
+/* How many programs have been built from source, and not taken from a cache. Sizes are not compiled
+ * in, so most new ones build none. */
 NNPOOL_API int32_t nnpool_opencl_programs_built(nnpool_opencl *opencl);
 
 /* The compiler's log of the latest build that failed, or "". Writes and returns as snprintf(). */
@@ -84,6 +87,28 @@ NNPOOL_API size_t nnpool_opencl_build_log(nnpool_opencl *opencl, char *log, size
 /* The OpenCL kernels, counted from 0 in order of preference: the name, or NULL past the last.
  * Names may change in any release. */
 NNPOOL_API const char *nnpool_opencl_kernel_name(int32_t index);
+
+/* ---- Keeping programs between runs ----
+ *
+ * Use a folder, memory or both, before making plans. A program that is damaged, or is of another
+ * driver, device or kernel source, is built again, so what is kept may be thrown away at any time.
+ * It is code that the driver runs: keep it where only your application can write. */
+
+/* Later programs are looked for in `folder`, and written there once built. NULL ends that. The
+ * folder is made when it is first needed, and processes may share it. One that cannot be read or
+ * written is no error, but a name that is empty or is a file's is NNPOOL_INVALID. */
+NNPOOL_API nnpool_status nnpool_opencl_set_program_cache(nnpool_opencl *opencl, const char *folder,
+                                                         nnpool_error *error);
+
+/* Gives all programs so far, with those imported and not yet used, as bytes for the caller to
+ * store. They are lent until the next export or import, or nnpool_opencl_destroy(). With no
+ * programs there are 0 bytes. */
+NNPOOL_API nnpool_status nnpool_opencl_export_programs(nnpool_opencl *opencl, const void **data,
+                                                       size_t *bytes, nnpool_error *error);
+
+/* Copies exported programs, for later plans to use. Bytes that are of no use are no error. */
+NNPOOL_API nnpool_status nnpool_opencl_import_programs(nnpool_opencl *opencl, const void *data,
+                                                       size_t bytes, nnpool_error *error);
 
 /* ---- Plans ---- */
 
@@ -106,6 +131,20 @@ NNPOOL_API const char *nnpool_opencl_plan_kernel(const nnpool_opencl_plan *plan)
 
 /* The device memory that each call in flight needs, in bytes; often 0. It may hold anything. */
 NNPOOL_API size_t nnpool_opencl_plan_workspace(const nnpool_opencl_plan *plan);
+
+/* One kernel command of a call. */
+typedef struct nnpool_opencl_launch {
+    uint32_t struct_size;
+    uint32_t group_items; /* The work-items in each work-group. */
+    uint64_t items;       /* The work-items in all. */
+    uint64_t item_loads;  /* The most loads that one work-item makes. */
+} nnpool_opencl_launch;
+
+/* Describes launch `index`, counted from 0 in the order in which they run; the caller has set
+ * `struct_size`. Past the last it fails with NNPOOL_INVALID. An empty batch has none. */
+NNPOOL_API nnpool_status nnpool_opencl_plan_launch(const nnpool_opencl_plan *plan, int32_t index,
+                                                   nnpool_opencl_launch *launch,
+                                                   nnpool_error *error);
 
 /* ---- Running on the caller's queue and buffers ---- */
 

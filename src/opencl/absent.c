@@ -27,9 +27,29 @@ nnpool_status nnpool_opencl_describe(const nnpool_opencl *opencl, nnpool_opencl_
     return absent(error);
 }
 
+nnpool_status nnpool_opencl_set_program_cache(nnpool_opencl *opencl, const char *folder,
+                                              nnpool_error *error) {
+    return absent(error);
+}
+
+nnpool_status nnpool_opencl_export_programs(nnpool_opencl *opencl, const void **data, size_t *bytes,
+                                            nnpool_error *error) {
+    return absent(error);
+}
+
+nnpool_status nnpool_opencl_import_programs(nnpool_opencl *opencl, const void *data, size_t bytes,
+                                            nnpool_error *error) {
+    return absent(error);
+}
+
 nnpool_status nnpool_opencl_plan_create(nnpool_opencl_plan **plan, nnpool_opencl *opencl,
                                         const nnpool_desc *desc, const nnpool_options *options,
                                         nnpool_error *error) {
+    return absent(error);
+}
+
+nnpool_status nnpool_opencl_plan_launch(const nnpool_opencl_plan *plan, int32_t index,
+                                        nnpool_opencl_launch *launch, nnpool_error *error) {
     return absent(error);
 }
 

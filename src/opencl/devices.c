@@ -6,7 +6,7 @@
 #include "base/structs.h"
 #include "opencl/host.h"
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256, MAX_TEXT = 4096 };
+enum { MAX_PLATFORMS = 32 };
 
 struct devices {
     cl_uint count;
@@ -51,7 +51,7 @@ nnpool_status nnpool_opencl_read_info(nnpool_opencl_info *info, cl_device_id dev
                                       nnpool_error *error) {
     cl_device_type type = 0;
     cl_platform_id platform = NULL;
-    char text[MAX_TEXT] = ""; /* OpenCL fails where a text does not fit, and we cut it. */
+    char text[MAX_DRIVER_TEXT] = ""; /* OpenCL fails where a text does not fit, and we cut it. */
     *info = (nnpool_opencl_info){.struct_size = sizeof *info};
     TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_TYPE, type));
     info->type = type & CL_DEVICE_TYPE_GPU   ? NNPOOL_OPENCL_GPU

@@ -10,7 +10,15 @@
 #include "opencl/launch/launch.h"
 #include "opencl/library.h"
 
+enum { MAX_DEVICES = 256, MAX_DRIVER_TEXT = 4096 };
+
 struct program;
+
+/* Sound entries of entry.h, end to end. */
+struct entries {
+    unsigned char *data;
+    size_t bytes;
+};
 
 struct nnpool_opencl {
     atomic_int owners; /* The caller and each plan. */
@@ -25,6 +33,8 @@ struct nnpool_opencl {
     struct program *programs;
     int32_t programs_built;
     char *failed_log;
+    char *cache_folder;
+    struct entries memory_cache;
 };
 
 struct nnpool_opencl_plan {
@@ -85,8 +95,5 @@ nnpool_status nnpool_opencl_enqueue_unchecked(nnpool_opencl_plan *plan,
 nnpool_status nnpool_opencl_program(cl_program *program, nnpool_opencl *opencl, const char *options,
                                     nnpool_error *error);
 void nnpool_opencl_release_programs(nnpool_opencl *opencl);
-
-/* The files of kernels/ as one text, which the build embeds. */
-extern const unsigned char nnpool_opencl_source[];
 
 #endif

@@ -7,9 +7,13 @@
 #include "opencl/host.h"
 
 #ifdef _WIN32
+#define NOUSER /* It has an INPUT of its own. */
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
-static const char library_names[] = "OpenCL.dll\0";
+typedef FARPROC any_function;
+
+static const char *const library_names[] = {"OpenCL.dll"};
 
 static void *open_library(const char *name, bool only_if_loaded) {
     HMODULE library = NULL;
@@ -30,22 +34,25 @@ static void *open_library(const char *name, bool only_if_loaded) {
 #define ANDROID_LIB "lib"
 #endif
 
-/* In order of preference. An empty name ends the list. */
-static const char library_names[] =
+typedef void *any_function;
+
+/* In order of preference. */
+static const char library_names[][64] = {
 #ifdef __APPLE__
-    "/System/Library/Frameworks/OpenCL.framework/OpenCL\0";
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL",
 #else
-    "libOpenCL.so.1\0"
-    "libOpenCL.so\0"
-    "/vendor/" ANDROID_LIB "/libOpenCL.so\0"
-    "/system/vendor/" ANDROID_LIB "/libOpenCL.so\0"
+    "libOpenCL.so.1",
+    "libOpenCL.so",
+    "/vendor/" ANDROID_LIB "/libOpenCL.so",
+    "/system/vendor/" ANDROID_LIB "/libOpenCL.so",
     /* Mali and PowerVR drivers that come without a loader */
-    "libGLES_mali.so\0"
-    "libmali.so\0"
-    "libPVROCL.so\0"
-    "/vendor/" ANDROID_LIB "/egl/libGLES_mali.so\0"
-    "/vendor/" ANDROID_LIB "/libPVROCL.so\0";
+    "libGLES_mali.so",
+    "libmali.so",
+    "libPVROCL.so",
+    "/vendor/" ANDROID_LIB "/egl/libGLES_mali.so",
+    "/vendor/" ANDROID_LIB "/libPVROCL.so",
 #endif
+};
 
 static void *open_library(const char *name, bool only_if_loaded) {
     return dlopen(name, RTLD_LAZY | RTLD_LOCAL | (only_if_loaded ? RTLD_NOLOAD : 0));
@@ -57,30 +64,28 @@ static void *open_library(const char *name, bool only_if_loaded) {
 #define close_library dlclose
 #endif
 
-#define NAME_OF(result, name, ...) #name "\0"
-static const char function_names[] = CL_FUNCTIONS(NAME_OF);
+#define NAME_OF(result, name, ...) #name,
+static const char function_names[][32] = {CL_FUNCTIONS(NAME_OF)};
 
 struct cl_functions nnpool_cl;
 
-static const char *next_name(const char *name) { return name + strlen(name) + 1; }
-
-/* Fills `nnpool_cl`, and returns the name of the first function that `library` lacks, or NULL. */
+/* Fills `nnpool_cl`, or returns the name of the first function that `library` lacks. */
 static const char *bind_functions(void *library) {
-    char *slot = (char *)&nnpool_cl;
-    for (const char *name = function_names; *name; name = next_name(name)) {
-        const __auto_type function = find_function(library, name);
-        if (!function)
-            return name;
-        memcpy(slot, (const void *)&function, sizeof function);
-        slot += sizeof function;
+    any_function found[COUNT_OF(function_names)];
+    _Static_assert(sizeof found == sizeof nnpool_cl, "the table holds only these pointers");
+    for (size_t i = 0; i < COUNT_OF(function_names); i++) {
+        found[i] = find_function(library, function_names[i]);
+        if (!found[i])
+            return function_names[i];
     }
+    memcpy(&nnpool_cl, (const void *)found, sizeof nnpool_cl);
     return NULL;
 }
 
 /* Leaves in `lacking` a function that was missing from the first library that opened. */
 static bool bind_any_library(bool only_if_loaded, const char **lacking) {
-    for (const char *name = library_names; *name; name = next_name(name)) {
-        void *library = open_library(name, only_if_loaded);
+    for (size_t i = 0; i < COUNT_OF(library_names); i++) {
+        void *library = open_library(library_names[i], only_if_loaded);
         if (!library)
             continue;
         const char *missing = bind_functions(library);

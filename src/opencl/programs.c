@@ -1,15 +1,11 @@
-/* Building the embedded source, once for each set of options. */
+/* Building the embedded source, once for each set of options, unless a cache has the result. */
+#include "opencl/programs.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/host.h"
-
-struct program {
-    struct program *next;
-    cl_program built;
-    char options[];
-};
+#include "opencl/source.h"
 
 static void keep_log(nnpool_opencl *opencl, cl_program program) {
     size_t bytes = 0;
@@ -23,14 +19,19 @@ static void keep_log(nnpool_opencl *opencl, cl_program program) {
 
 static nnpool_status build(cl_program *program, nnpool_opencl *opencl, const char *options,
                            nnpool_error *error) {
-    const char *texts[] = {opencl->preamble, (const char *)nnpool_opencl_source};
+    char *source = unpack_source();
+    if (!source)
+        return no_memory("plan", error);
+    const char *texts[] = {opencl->preamble, source};
     cl_int code = CL_SUCCESS;
     cl_program made = clCreateProgramWithSource(opencl->context, 2, texts, NULL, &code);
+    free(source);
     TRY(checked("clCreateProgramWithSource", code, error));
     const nnpool_status status =
         CHECKED(clBuildProgram, made, 1, &opencl->device, options, NULL, NULL);
     if (status == NNPOOL_OK) {
         *program = made;
+        opencl->programs_built++;
     } else {
         keep_log(opencl, made);
         clReleaseProgram(made);
@@ -38,43 +39,75 @@ static nnpool_status build(cl_program *program, nnpool_opencl *opencl, const cha
     return status;
 }
 
-static nnpool_status find_or_build(cl_program *program, nnpool_opencl *opencl, const char *options,
+/* Leaves `built` NULL if neither cache has a binary that the driver takes. */
+static void load(struct program *program, const nnpool_opencl *opencl, struct entry_key key) {
+    const struct entry *in_memory = nnpool_memory_cache_find(opencl, key);
+    if (in_memory)
+        program->built = nnpool_entry_to_program(in_memory, opencl, program->options);
+    program->is_in_memory_cache = program->built != NULL;
+    if (program->built || !opencl->cache_folder)
+        return;
+    struct entry *in_folder = nnpool_folder_cache_read(opencl->cache_folder, key);
+    if (in_folder)
+        program->built = nnpool_entry_to_program(in_folder, opencl, program->options);
+    free(in_folder);
+}
+
+static nnpool_status load_or_build(struct program *program, nnpool_opencl *opencl,
                                    nnpool_error *error) {
+    struct entry_key key;
+    const bool is_cached = (opencl->cache_folder || opencl->memory_cache.bytes) &&
+                           nnpool_entry_key(&key, opencl, program->options, NULL) == NNPOOL_OK;
+    if (is_cached)
+        load(program, opencl, key);
+    if (program->built)
+        return NNPOOL_OK;
+    TRY(build(&program->built, opencl, program->options, error));
+    if (is_cached && opencl->cache_folder)
+        nnpool_folder_cache_write(opencl->cache_folder, program->built, key);
+    return NNPOOL_OK;
+}
+
+static nnpool_status find_or_add(cl_program *program, nnpool_opencl *opencl, const char *options,
+                                 nnpool_error *error) {
     for (const struct program *known = opencl->programs; known; known = known->next)
         if (strcmp(known->options, options) == 0) {
             *program = known->built;
             return NNPOOL_OK;
         }
-    TRY(build(program, opencl, options, error));
     const size_t bytes = strlen(options) + 1;
-    struct program *entry = malloc(sizeof *entry + bytes);
-    if (!entry) {
-        clReleaseProgram(*program);
+    struct program *added = calloc(1, sizeof *added + bytes);
+    if (!added)
         return no_memory("plan", error);
+    memcpy(added->options, options, bytes);
+    const nnpool_status status = load_or_build(added, opencl, error);
+    if (status != NNPOOL_OK) {
+        free(added);
+        return status;
     }
-    entry->next = opencl->programs;
-    entry->built = *program;
-    memcpy(entry->options, options, bytes);
-    opencl->programs = entry;
-    opencl->programs_built++;
+    added->next = opencl->programs;
+    opencl->programs = added;
+    *program = added->built;
     return NNPOOL_OK;
 }
 
 nnpool_status nnpool_opencl_program(cl_program *program, nnpool_opencl *opencl, const char *options,
                                     nnpool_error *error) {
     pthread_mutex_lock(&opencl->building);
-    const nnpool_status status = find_or_build(program, opencl, options, error);
+    const nnpool_status status = find_or_add(program, opencl, options, error);
     pthread_mutex_unlock(&opencl->building);
     return status;
 }
 
 void nnpool_opencl_release_programs(nnpool_opencl *opencl) {
     while (opencl->programs) {
-        struct program *entry = opencl->programs;
-        opencl->programs = entry->next;
-        clReleaseProgram(entry->built);
-        free(entry);
+        struct program *program = opencl->programs;
+        opencl->programs = program->next;
+        clReleaseProgram(program->built);
+        free(program);
     }
+    free(opencl->memory_cache.data);
+    free(opencl->cache_folder);
     free(opencl->failed_log);
 }
 

@@ -33,3 +33,21 @@ add_device_test(opencl_kernels opencl_runner --thorough)
 add_device_test(opencl_recorded opencl_recorded)
 add_device_test(opencl_formulas opencl_formulas)
 add_device_test(opencl_host test_opencl_host)
+
+# These reach OpenCL through the library's own table of functions, and replace some of them.
+foreach(name cache launch_sizes)
+  add_executable(test_opencl_${name} test_${name}.c)
+  target_include_directories(test_opencl_${name} PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(test_opencl_${name} PRIVATE nnpool_test_support)
+  add_device_test(opencl_${name} test_opencl_${name})
+endforeach()
+target_link_libraries(test_opencl_cache PRIVATE nnpool_failing_heap)
+set_property(TEST opencl_cache APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+
+find_package(ZLIB REQUIRED)
+add_executable(test_inflate test_inflate.c)
+target_include_directories(test_inflate PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(test_inflate PRIVATE
+                           SOURCE_TEXT="${PROJECT_BINARY_DIR}/src/opencl_source.c.txt")
+target_link_libraries(test_inflate PRIVATE nnpool_test_support ZLIB::ZLIB)
+add_test(NAME inflate COMMAND test_inflate)

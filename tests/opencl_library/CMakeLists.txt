@@ -14,9 +14,9 @@ function(add_fake_library name)
   add_dependencies(test_opencl_loader ${name})
 endfunction()
 
-add_fake_library(system_opencl RESULT=-7001)
-add_fake_library(own_opencl RESULT=-7002)
-add_fake_library(old_opencl RESULT=-7003 clEnqueueMarkerWithWaitList=clEnqueueMarker)
+add_fake_library(system_opencl RESULT=7001)
+add_fake_library(own_opencl RESULT=7002)
+add_fake_library(old_opencl RESULT=7003 clEnqueueMarkerWithWaitList=clEnqueueMarker)
 
 # Compiling this is the test.
 if(NNPOOL_CAN_LINK_OPENCL)

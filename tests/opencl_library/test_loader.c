@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* What each fake library's functions return. */
-enum { FROM_SYSTEM = -7001, FROM_OWN = -7002 };
+enum { FROM_SYSTEM = 7001, FROM_OWN = 7002 };
 
 static struct {
     const char *name, *file;
