@@ -200,7 +200,8 @@ static bool check_operator(const request *asked, failure *why) {
 static bool check_device(const request *asked, failure *why) {
     static const char *const cpu_only[] = {"--threads", "--isa"};
     if (!asked->opencl)
-        return true;
+        return !asked->program_cache ||
+               FAIL(why, STATUS_INVALID, "--program-cache applies to --device opencl only");
     if (asked->command->groups & GROUP_COMPARISON)
         return FAIL(why, STATUS_INVALID, "--device opencl does not apply to `nnpool compare`");
     for (size_t i = 0; i < COUNT(cpu_only); i++)

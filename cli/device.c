@@ -33,9 +33,11 @@ bool device_plan(job *work, const request *asked, failure *why) {
         return false;
     nnpool_error error;
     work->device.struct_size = sizeof work->device;
-    bool planned = nnpool_opencl_describe(opencl, &work->device, &error) == NNPOOL_OK &&
-                   nnpool_opencl_plan_create(&work->device_plan, opencl, &work->desc,
-                                             &asked->options, &error) == NNPOOL_OK;
+    bool planned =
+        nnpool_opencl_describe(opencl, &work->device, &error) == NNPOOL_OK &&
+        nnpool_opencl_set_program_cache(opencl, asked->program_cache, &error) == NNPOOL_OK &&
+        nnpool_opencl_plan_create(&work->device_plan, opencl, &work->desc, &asked->options,
+                                  &error) == NNPOOL_OK;
     plain_text(work->device.name);
     if (!planned) {
         job_refused(work, asked, &error, why);

@@ -2,6 +2,33 @@
 #include "commands.h"
 #include "job.h"
 
+static void report_launch(report *out, const nnpool_opencl_launch *launch) {
+    if (out->json) {
+        report row = report_open_row(out);
+        report_count(&row, "items", launch->items);
+        report_count(&row, "group_items", launch->group_items);
+        report_count(&row, "item_loads", launch->item_loads);
+        report_close_row();
+        return;
+    }
+    char text[128];
+    snprintf(text, sizeof text, "%llu items in groups of %u, at most %llu loads each",
+             (unsigned long long)launch->items, (unsigned)launch->group_items,
+             (unsigned long long)launch->item_loads);
+    report_text(out, "launch", text);
+}
+
+/* On the CPU, `plan` is NULL and there are none. */
+static void report_launches(report *out, const nnpool_opencl_plan *plan) {
+    nnpool_opencl_launch launch = {.struct_size = sizeof launch};
+    if (out->json)
+        report_open_list(out, "launches");
+    for (int i = 0; plan && nnpool_opencl_plan_launch(plan, i, &launch, NULL) == NNPOOL_OK; i++)
+        report_launch(out, &launch);
+    if (out->json)
+        report_close_list(out);
+}
+
 bool command_explain(const request *asked, failure *why) {
     job work = {.input = described_input(asked)};
     if (!job_plan(&work, asked, why))
@@ -25,6 +52,7 @@ bool command_explain(const request *asked, failure *why) {
     report_bytes(&out, "workspace",
                  work.device_plan ? nnpool_opencl_plan_workspace(work.device_plan)
                                   : nnpool_plan_workspace(&work.plan));
+    report_launches(&out, work.device_plan);
     report_text(&out, "flags", text);
     job_free(&work);
     return report_finish(&out, why);

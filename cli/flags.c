@@ -74,6 +74,8 @@ const flag flags[] = {
     {"--device", "NAME", GROUP_EXECUTION, parse_device,
      "cpu (default), opencl, or opencl:NAME with an index or part of a name.",
      .fields = {"device"}},
+    {"--program-cache", "FOLDER", GROUP_EXECUTION, parse_text,
+     "Keep an OpenCL device's built programs there.", AT(program_cache), .fields = {"folder"}},
 
     {"--json", NULL, GROUP_GENERAL, parse_switch, "Print one JSON object.", AT(json)},
     {"--help", NULL, GROUP_GENERAL, parse_switch, "Print this text.", AT(help)},

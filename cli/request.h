@@ -37,7 +37,8 @@ typedef struct {
 
     nnpool_options options;
     int32_t threads;
-    const char *opencl; /* The device's name, "" for the default, or NULL on the CPU. */
+    const char *opencl;        /* The device's name, "" for the default, or NULL on the CPU. */
+    const char *program_cache; /* A folder, or NULL. */
 } request;
 
 /* A command takes the flags of some of these groups. */

@@ -27,6 +27,7 @@ typedef enum {
     KEY_OUT,
     KEY_RETURN_INDICES,
     KEY_DEVICE,
+    KEY_PROGRAM_CACHE,
     /* All take these. */
     KEY_WINDOW,
     KEY_STRIDE,
@@ -124,9 +125,10 @@ void array_close(array *self);
 typedef struct {
     nnpool_desc desc;
     nnpool_options options;
-    const char *axes;   /* The caller's, one letter each. */
-    const char *opencl; /* The device's name, "" for the default, or NULL on the CPU. */
-    int32_t threads;    /* 0 for the default. */
+    const char *axes;        /* The caller's, one letter each. */
+    const char *opencl;      /* The device's name, "" for the default, or NULL on the CPU. */
+    PyObject *program_cache; /* A borrowed path, or NULL. */
+    int32_t threads;         /* 0 for the default. */
 } problem;
 
 /* For a call with a shape in place of x. */

@@ -34,23 +34,44 @@ PyObject *desc_as_dict(const nnpool_desc *desc) {
         FIELD(p));
 }
 
-static bool choose_kernel(const problem *asked, const char **kernel, size_t *workspace) {
+static PyObject *launches_of(const nnpool_opencl_plan *plan) {
+    nnpool_opencl_launch launch = {.struct_size = sizeof launch};
+    int32_t count = 0;
+    while (nnpool_opencl_plan_launch(plan, count, &launch, NULL) == NNPOOL_OK)
+        count++;
+    PyObject *launches = PyTuple_New(count);
+    for (int32_t i = 0; launches && i < count; i++) {
+        nnpool_opencl_plan_launch(plan, i, &launch, NULL);
+        PyObject *item = new_result("Launch", Py_BuildValue("KIK", (unsigned long long)launch.items,
+                                                            (unsigned)launch.group_items,
+                                                            (unsigned long long)launch.item_loads));
+        if (!item || PyTuple_SetItem(launches, i, item) != 0)
+            Py_CLEAR(launches);
+    }
+    return launches;
+}
+
+/* Returns the launches, of which the CPU has none. */
+static PyObject *choose_kernel(const problem *asked, const char **kernel, size_t *workspace) {
     if (asked->opencl) {
         nnpool_opencl_plan *plan = device_plan(asked);
         if (!plan)
-            return false;
+            return NULL;
         *kernel = nnpool_opencl_plan_kernel(plan);
         *workspace = nnpool_opencl_plan_workspace(plan);
+        PyObject *launches = launches_of(plan);
         nnpool_opencl_plan_destroy(plan);
-        return true;
+        return launches;
     }
     nnpool_plan plan;
     nnpool_error error;
-    if (nnpool_plan_init(&plan, &asked->desc, &asked->options, &error) != NNPOOL_OK)
-        return refused(&asked->desc, &error);
+    if (nnpool_plan_init(&plan, &asked->desc, &asked->options, &error) != NNPOOL_OK) {
+        refused(&asked->desc, &error);
+        return NULL;
+    }
     *kernel = nnpool_plan_kernel(&plan);
     *workspace = nnpool_plan_workspace(&plan);
-    return true;
+    return PyTuple_New(0);
 }
 
 PyObject *perform_explain(const arguments *given, int32_t op) {
@@ -60,8 +81,10 @@ PyObject *perform_explain(const arguments *given, int32_t op) {
     const char *kernel = NULL;
     size_t workspace = 0;
     if (!problem_read_shaped(&asked, given, op) ||
-        !problem_resolve(&asked, &geometry, output_shape) ||
-        !choose_kernel(&asked, &kernel, &workspace))
+        !problem_resolve(&asked, &geometry, output_shape))
+        return NULL;
+    PyObject *launches = choose_kernel(&asked, &kernel, &workspace);
+    if (!launches)
         return NULL;
 
     const int rank = (int)strlen(asked.axes);
@@ -70,8 +93,9 @@ PyObject *perform_explain(const arguments *given, int32_t op) {
     nnpool_format_flags(&asked.desc, flags, sizeof flags);
     return new_result(
         "Explanation",
-        Py_BuildValue("NNNNNNsKsN", tuple_of(output_shape, rank), tuple_of(geometry.window, axes),
+        Py_BuildValue("NNNNNNsKsNN", tuple_of(output_shape, rank), tuple_of(geometry.window, axes),
                       tuple_of(geometry.stride, axes), tuple_of(geometry.dilation, axes),
                       tuple_of(geometry.pad_before, axes), tuple_of(geometry.pad_after, axes),
-                      kernel, (unsigned long long)workspace, flags, desc_as_dict(&asked.desc)));
+                      kernel, (unsigned long long)workspace, flags, desc_as_dict(&asked.desc),
+                      launches));
 }

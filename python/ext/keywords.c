@@ -11,6 +11,7 @@ const char *const keyword_names[KEYS] = {
     [KEY_OUT] = "out",
     [KEY_RETURN_INDICES] = "return_indices",
     [KEY_DEVICE] = "device",
+    [KEY_PROGRAM_CACHE] = "program_cache",
     [KEY_WINDOW] = "window",
     [KEY_STRIDE] = "stride",
     [KEY_DILATION] = "dilation",

@@ -1,7 +1,8 @@
 /* nnpool._core: its functions, with their signatures and documentation. */
 #include "binding.h"
 
-#define POOLS (BIT(KEY_OUT) | BIT(KEY_RETURN_INDICES) | BIT(KEY_DEVICE))
+#define ANY_DEVICE (BIT(KEY_DEVICE) | BIT(KEY_PROGRAM_CACHE))
+#define POOLS (BIT(KEY_OUT) | BIT(KEY_RETURN_INDICES) | ANY_DEVICE)
 #define ANY_OP (BIT(KEY_P) | BIT(KEY_OP))
 
 enum { MAX_POOL, MIN_POOL, AVG_POOL, RMS_POOL, LP_POOL, MAX_UNPOOL, POOL, COMPARE, EXPLAIN };
@@ -36,7 +37,7 @@ static const function functions[] = {
                  NNPOOL_MAX,
                  {KEY_SHAPE, KEY_DTYPE, KEY_WINDOW},
                  BIT(KEY_SHAPE) | BIT(KEY_DTYPE),
-                 ANY_OP | BIT(KEY_RETURN_INDICES) | BIT(KEY_DEVICE)},
+                 ANY_OP | BIT(KEY_RETURN_INDICES) | ANY_DEVICE},
 };
 
 static PyObject *max_pool(PyObject *self, PyObject *const *args, Py_ssize_t n, PyObject *names) {
@@ -100,7 +101,8 @@ static PyObject *prepare(PyObject *self, PyObject *const *args, Py_ssize_t n, Py
     "global_=False, layout=None, divisor=None, include_pad=False, ordered=False, "                 \
     "input_quant=None, output_quant=None, activation=None, clamp=None, dialect=None, "             \
     "threads=None, isa=None, kernel=None, workspace_limit=None)\n--\n\n"
-#define POOL_KEYWORDS "dtype=None, out=None, return_indices=False, device=None, " COMMON_KEYWORDS
+#define DEVICE_KEYWORDS "device=None, program_cache=None, " COMMON_KEYWORDS
+#define POOL_KEYWORDS "dtype=None, out=None, return_indices=False, " DEVICE_KEYWORDS
 #define SEE_PACKAGE "\n\nhelp(nnpool) explains the keywords."
 #define METHOD(name, doc)                                                                          \
     {#name, (PyCFunction)(void (*)(void))(name), METH_FASTCALL | METH_KEYWORDS,                    \
@@ -122,9 +124,9 @@ static PyMethodDef methods[] = {
     METHOD(compare, "(x, window=None, *, op='max', expected=None, p=None, indices=None, "
                     "dtype=None, " COMMON_KEYWORDS
                     "Pools x in every dialect; says which give `expected`, and why others do not."),
-    METHOD(explain, "(shape, dtype, window=None, *, op='max', p=None, return_indices=False, "
-                    "device=None, " COMMON_KEYWORDS
-                    "A problem's output shape, resolved pads and kernel. It needs no data."),
+    METHOD(explain,
+           "(shape, dtype, window=None, *, op='max', p=None, return_indices=False, " DEVICE_KEYWORDS
+           "A problem's output shape, resolved pads and kernel. It needs no data."),
     METHOD(prepare,
            "(shape, dtype, window=None, *, op='max', p=None, return_indices=False, " COMMON_KEYWORDS
            "A plan for dense tensors on the CPU, for run_prepared()."),

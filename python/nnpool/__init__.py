@@ -29,6 +29,8 @@ dialect
 threads, isa, kernel, workspace_limit, device
     At most so many threads; nothing beyond one of ISAS; a kernel by name; bytes for each thread;
     and "cpu", "opencl" or "opencl:NAME".
+program_cache
+    A folder in which an OpenCL device keeps its built programs between runs.
 out, return_indices
     The array to write and return; and for max and min, also return where each value came from.
 """
@@ -47,7 +49,7 @@ from nnpool._core import (
     pool,
     rms_pool,
 )
-from nnpool._results import Comparison, Explanation, Finding
+from nnpool._results import Comparison, Explanation, Finding, Launch
 
 __all__ = [
     "DIALECTS",
@@ -55,6 +57,7 @@ __all__ = [
     "Comparison",
     "Explanation",
     "Finding",
+    "Launch",
     "__version__",
     "avg_pool",
     "compare",

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from os import PathLike
 from typing import (
     Any,
     Literal,
@@ -23,6 +24,7 @@ ISAS: tuple[str, ...]
 _Array: TypeAlias = NDArray[Any]
 _WithIndices: TypeAlias = tuple[_Array, NDArray[np.int64]]
 _PerAxis: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+_Path: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
 
 class _Problem(TypedDict, total=False):
     stride: _PerAxis | None
@@ -50,6 +52,7 @@ class _Pooling(_Problem, total=False):
     dtype: DTypeLike | None
     out: object  # It is what the call returns, whatever its type.
     device: str | None
+    program_cache: _Path | None
 
 class _AnyOp(_Pooling, total=False):
     p: SupportsFloat | None
@@ -150,6 +153,7 @@ def explain(
     p: SupportsFloat | None = None,
     return_indices: bool | None = False,
     device: str | None = None,
+    program_cache: _Path | None = None,
     **options: Unpack[_Problem],
 ) -> Explanation: ...
 def prepare(

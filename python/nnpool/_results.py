@@ -5,6 +5,15 @@ from typing import Any, Literal
 
 
 @dataclass(frozen=True)
+class Launch:
+    """One kernel command on an OpenCL device: an nnpool_opencl_launch of <nnpool/opencl.h>."""
+
+    items: int  # The work-items in all.
+    group_items: int  # Those in each work-group.
+    item_loads: int  # The most loads that one of them makes.
+
+
+@dataclass(frozen=True)
 class Explanation:
     """What a problem resolves to. Adaptive pooling has its largest bin as window, and stride 0."""
 
@@ -18,6 +27,7 @@ class Explanation:
     workspace_bytes: int  # For each thread.
     flags: str  # With these, the nnpool command repeats the problem.
     desc: dict[str, Any]  # The fields of nnpool_desc, with arrays cut to the rank.
+    launches: tuple[Launch, ...] = ()  # In order. The CPU has none.
 
 
 @dataclass(frozen=True)

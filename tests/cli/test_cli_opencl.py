@@ -1,6 +1,7 @@
 """--device opencl. Each type and operator costs the driver a build, so few are used."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -60,11 +61,47 @@ def test_explain_shows_the_workspace(nnpool):
 
 
 @pytest.mark.usefixtures("devices")
+def test_explain_shows_each_launch(nnpool):
+    line = f"explain {PROBLEM} --device opencl --kernel opencl-separable"
+    launches = nnpool.json(line)["launches"]
+    assert len(launches) > 1
+    assert all(launch["items"] % launch["group_items"] == 0 for launch in launches)
+    words = "launch          {items} items in groups of {group_items}, at most {item_loads} loads"
+    shown = [row for row in nnpool.text(line).splitlines() if row.startswith("launch")]
+    assert shown == [words.format(**launch) + " each" for launch in launches]
+    assert nnpool.json(f"{line} --shape 0x9x11x16")["launches"] == []
+    assert nnpool.json(f"explain {PROBLEM}")["launches"] == []
+
+
+@pytest.mark.usefixtures("devices")
+def test_processes_share_a_program_cache(nnpool, noise):
+    array = noise((2, 9, 11, 16))
+    flags = "--window 3 --stride 1"
+    expected = nnpool.pool(array, flags)
+    flags += " --device opencl --program-cache kept"
+    names = ["a.npy", "b.npy", "c.npy"]
+    runs = [subprocess.Popen(nnpool.argv(f"run in.npy {name} {flags}")) for name in names]
+    assert [run.wait(timeout=300) for run in runs] == [0] * len(names)
+    assert all(np.array_equal(np.load(name), expected) for name in names)
+
+    def files():
+        return {
+            path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path("kept").iterdir()
+        }
+
+    kept = files()
+    assert {path.suffix for path in kept} == {".bin"}
+    assert np.array_equal(nnpool.pool(array, flags), expected)
+    assert files() == kept
+
+
+@pytest.mark.usefixtures("devices")
 @pytest.mark.parametrize(
     ("flags", "status", "phrase"),
     [
         ("--device opencl:abacus", 1, "--device opencl:abacus: no OpenCL device"),
         ("--dtype f64", 2, "--dtype f64: OpenCL has"),
+        ("--program-cache /dev/null", 2, "--program-cache /dev/null: is not a folder"),
         ("--kernel portable", 2, "no OpenCL kernel has that name"),
         ("--shape 500000000x9x11x16", 2, "over the device's limit"),
     ],
@@ -92,3 +129,16 @@ def test_without_a_platform_nothing_is_lost(nnpool, noise):
 )
 def test_an_invalid_command_needs_no_device(nnpool, line, phrase):
     nnpool.refuses(f"{line} --device opencl", 2, phrase)
+
+
+def test_a_program_cache_needs_a_device(nnpool):
+    nnpool.refuses(f"bench {PROBLEM} --program-cache kept", 2, "applies to --device opencl only")
+
+
+def test_without_an_opencl_library_only_a_device_is_refused(nnpool, no_opencl_library, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", no_opencl_library)
+    info = nnpool.json("info")
+    assert info["opencl_devices"] == []
+    assert nnpool.json(f"bench {PROBLEM}")["samples"] > 0
+    cause = "no OpenCL library" if info["opencl_kernels"] else "OpenCL is not in this build"
+    nnpool.refuses(f"bench {PROBLEM} --device opencl", 1, cause, "--device cpu")

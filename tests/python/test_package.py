@@ -173,6 +173,8 @@ REFUSALS = [
     (lambda: nnpool.max_pool(X, 2, dialect="torch\0x"), ValueError, "dialect: .*null"),
     (lambda: nnpool.max_pool(X, 2, device="cuda"), ValueError, "device: 'cuda' is not one of"),
     (lambda: nnpool.max_pool(X, 2, device="opencl", threads=1), ValueError, "threads: does not"),
+    (lambda: nnpool.max_pool(X, 2, program_cache="x"), ValueError, "program_cache: applies"),
+    (lambda: nnpool.max_pool(X, 2, device="opencl", program_cache=1), TypeError, "program_cache"),
     (lambda: nnpool.max_pool(X, 2, clamp=(0, 10**400)), ValueError, "clamp: is too large"),
     (lambda: nnpool.max_pool(Q, 2, input_quant=(1, 2**32)), ValueError, "input_quant: must be"),
     (lambda: nnpool.max_pool(Q, 2, input_quant=(0, 0)), ValueError, "input_quant: the scale must"),
@@ -306,22 +308,54 @@ def test_a_child_pools_though_its_parent_used_openmp(before):
     assert in_python(FORK.format(before=before)) == "0"
 
 
-def test_without_an_opencl_device_only_that_call_fails(tmp_path):
-    source = """
+POOL_WITHOUT_A_DEVICE = """
 import nnpool, numpy as np
 try:
     nnpool.max_pool(np.ones((2, 2), "f4"), 2, device="opencl")
 except RuntimeError as error:
     print(nnpool.max_pool(np.ones((2, 2), "f4"), 2), error)
 """
-    printed = in_python(source, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="")
+
+
+def test_without_an_opencl_device_only_that_call_fails(tmp_path):
+    printed = in_python(POOL_WITHOUT_A_DEVICE, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="")
     assert re.match(r"\[\[1\.\]\] device: .*OpenCL", printed)
 
 
-def test_opencl_gives_the_cpus_result():
+def test_without_an_opencl_library_only_that_call_fails(no_opencl_library):
+    printed = in_python(POOL_WITHOUT_A_DEVICE, LD_LIBRARY_PATH=no_opencl_library)
+    assert re.match(r"\[\[1\.\]\] device: (no OpenCL library|OpenCL is not in this build)", printed)
+
+
+@pytest.fixture
+def opencl_device():
     if not command("info")["opencl_devices"]:
         assert not os.environ.get("CI"), "no OpenCL device"
         pytest.skip("no OpenCL device")
+
+
+@pytest.mark.usefixtures("opencl_device")
+def test_explain_gives_the_commands_launches():
+    explained = nnpool.explain(Q.shape, Q.dtype, 3, device="opencl", kernel="opencl-separable")
+    flags = [*explained.flags.split(), "--device", "opencl", "--kernel", explained.kernel]
+    launches = command("explain", *flags)["launches"]
+    assert len(launches) > 1
+    assert explained.launches == tuple(nnpool.Launch(**launch) for launch in launches)
+    assert nnpool.explain(Q.shape, Q.dtype, 3).launches == ()
+
+
+@pytest.mark.usefixtures("opencl_device")
+def test_each_program_cache_is_filled(tmp_path):
+    for folder in tmp_path / "path", str(tmp_path / "text"):
+        result = nnpool.max_pool(Q, 3, device="opencl", program_cache=folder)
+        assert np.array_equal(result, nnpool.max_pool(Q, 3))
+        assert list(Path(folder).glob("*.bin"))
+    with pytest.raises(ValueError, match="program_cache: is not a folder"):
+        nnpool.max_pool(Q, 3, device="opencl", program_cache=__file__)
+
+
+@pytest.mark.usefixtures("opencl_device")
+def test_opencl_gives_the_cpus_result():
     out = np.zeros((2, 3, 4, 5), np.float32)
     nnpool.max_pool(X[:, :, 1:], 2, ceil=True, device="opencl", out=out[..., 1:4])
     assert np.array_equal(out[..., 1:4], nnpool.max_pool(X[:, :, 1:], 2, ceil=True))
