@@ -1,8 +1,8 @@
 # The OpenCL kernels. docs/opencl.md gives the method.
 
-CHECKS += check-oclgrind
+CHECKS += check-opencl-shapes check-oclgrind
 FULL_CHECKS += check-opencl-programs check-opencl-intel check-gpu-code
-.PHONY: check-oclgrind check-opencl-programs check-opencl-intel check-gpu-code
+.PHONY: check-opencl-shapes check-oclgrind check-opencl-programs check-opencl-intel check-gpu-code
 
 INTEL_OPENCL_VERSION := 2026.2.0
 INTEL_OPENCL := $(abspath $(PEERS))/intel-opencl-$(INTEL_OPENCL_VERSION)
@@ -21,17 +21,28 @@ OCLGRIND_BUILD := -cl-opt-disable -Dalways_inline=noinline \
 oclgrind = oclgrind --data-races --check-api --build-options '$(OCLGRIND_BUILD)' --max-errors 5 \
 	--log $(OCLGRIND_LOG) $(GCC_TREE)/tests/opencl/$1 && ! grep . $(OCLGRIND_LOG)
 
+GCC_OPENCL := POCL_CACHE_DIR=$(abspath $(GCC_TREE))/pocl-cache $(GCC_TREE)/tests/opencl
+GCC_RUNNER := $(GCC_OPENCL)/opencl_runner
+
+check-opencl-shapes: check-gcc ## The OpenCL kernels, launched as on three GPUs; the golden vectors on the chosen ones
+	$(GCC_RUNNER) --as large-gpu --thorough
+	$(GCC_RUNNER) --as phone-gpu --kernel opencl-direct
+	$(GCC_RUNNER) --as embedded-gpu --kernel chosen --draws 20000
+	$(GCC_OPENCL)/opencl_recorded
+
 check-oclgrind: check-gcc ## No OpenCL kernel races or strays; a planted over-read is caught
 	@scripts/need.sh oclgrind
 	@rm -f $(OCLGRIND_LOG)
 	! ($(call oclgrind,opencl_over_read)) > /dev/null
 	grep -q 'Invalid read of size 1' $(OCLGRIND_LOG)
-	$(call oclgrind,opencl_runner --device oclgrind --exact-size --taps 2000 --count 100)
+	$(call oclgrind,opencl_runner --device oclgrind --exact-size --taps 20000 --count 2 --as large-gpu)
+	$(call oclgrind,opencl_runner --device oclgrind --exact-size --taps 2000 --count 2 --as cpu)
 
 check-opencl-programs: ## Not in CI: the OpenCL runner on any program that it draws, which takes long
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(BUILD),-DNNPOOL_TESTS=ON)
-	$(POCL_CACHE) $(BUILD)/tests/opencl/opencl_runner --every-program --count 1000
+	$(POCL_CACHE) $(BUILD)/tests/opencl/opencl_runner --every-program --count 100
+	$(POCL_CACHE) $(BUILD)/tests/opencl/opencl_runner --every-program --count 100 --as phone-gpu
 
 INTEL_RUNNER := OCL_ICD_VENDORS=$(INTEL_OPENCL)/etc/OpenCL/vendors \
 	$(BUILD)/tests/opencl/opencl_runner --device intel

@@ -48,6 +48,12 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL riscv64 AND CMAKE_CROSSCOMPILING) # Debia
   return()
 endif()
 
+option(NNPOOL_TEST_WITH_CMOCKA "Also build the tests that need cmocka and OpenCL's headers" ON)
+if(NOT NNPOOL_TEST_WITH_CMOCKA)
+  add_subdirectory(opencl)
+  return()
+endif()
+
 find_package(Threads REQUIRED)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)

@@ -9,6 +9,7 @@ add_custom_command(OUTPUT plain_source.c DEPENDS plain.cl ${embed} VERBATIM
 
 add_executable(nnpool_bench_opencl main.c plain.c plain_source.c race.c settings.c table.c
                ../layers.c ../memory.c ../options.c ../problem.c)
-target_compile_definitions(nnpool_bench_opencl PRIVATE _DEFAULT_SOURCE CL_TARGET_OPENCL_VERSION=120)
-target_include_directories(nnpool_bench_opencl PRIVATE .. ${PROJECT_SOURCE_DIR}/tests/opencl)
-target_link_libraries(nnpool_bench_opencl PRIVATE nnpool nnpool_reference OpenCL::OpenCL)
+target_compile_definitions(nnpool_bench_opencl PRIVATE _DEFAULT_SOURCE)
+target_include_directories(nnpool_bench_opencl PRIVATE .. ${PROJECT_SOURCE_DIR}/src
+                           ${PROJECT_SOURCE_DIR}/tests/opencl)
+target_link_libraries(nnpool_bench_opencl PRIVATE nnpool nnpool_reference m)

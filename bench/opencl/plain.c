@@ -57,8 +57,8 @@ static void set_arguments(cl_kernel kernel, const problem *task, cl_mem input, c
     for (int i = 0; i < 2; i++)
         require_cl(clSetKernelArg(kernel, at++, sizeof *counts, &counts[i]), "passing a count");
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
-        cl_int2 pair = {{(cl_int)pairs[i][1], (cl_int)pairs[i][0]}};
-        require_cl(clSetKernelArg(kernel, at++, sizeof pair, &pair), "passing a size");
+        const cl_int pair[2] = {(cl_int)pairs[i][1], (cl_int)pairs[i][0]};
+        require_cl(clSetKernelArg(kernel, at++, sizeof pair, pair), "passing a size");
     }
     require_cl(clSetKernelArg(kernel, at, sizeof counts_pads, &counts_pads), "passing a rule");
 }

@@ -58,7 +58,7 @@ static void enqueue(const track *on, int runner, cl_event *first, cl_event *last
 }
 
 /* Releases the event. */
-static cl_ulong take_time(cl_event event, cl_profiling_info moment) {
+static cl_ulong take_time(cl_event event, cl_uint moment) {
     cl_ulong nanoseconds = 0;
     require_cl(clWaitForEvents(1, &event), "clWaitForEvents");
     require_cl(clGetEventProfilingInfo(event, moment, sizeof nanoseconds, &nanoseconds, NULL),

@@ -70,6 +70,8 @@ typedef struct _cl_program *cl_program;
       CL_EVENTS)                                                                                   \
     X(cl_int, clEnqueueWriteBuffer, cl_command_queue, cl_mem, cl_bool, size_t, size_t,             \
       const void *, CL_EVENTS)                                                                     \
+    X(cl_int, clEnqueueCopyBuffer, cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t,       \
+      CL_EVENTS)                                                                                   \
     X(cl_int, clEnqueueCopyBufferRect, cl_command_queue, cl_mem, cl_mem, const size_t *,           \
       const size_t *, const size_t *, size_t, size_t, size_t, size_t, CL_EVENTS)                   \
     X(void *, clEnqueueMapBuffer, cl_command_queue, cl_mem, cl_bool, cl_map_flags, size_t, size_t, \

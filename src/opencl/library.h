@@ -44,6 +44,7 @@ extern struct cl_functions {
 #define clEnqueueMarkerWithWaitList(...) nnpool_cl.clEnqueueMarkerWithWaitList(__VA_ARGS__)
 #define clEnqueueReadBuffer(...) nnpool_cl.clEnqueueReadBuffer(__VA_ARGS__)
 #define clEnqueueWriteBuffer(...) nnpool_cl.clEnqueueWriteBuffer(__VA_ARGS__)
+#define clEnqueueCopyBuffer(...) nnpool_cl.clEnqueueCopyBuffer(__VA_ARGS__)
 #define clEnqueueCopyBufferRect(...) nnpool_cl.clEnqueueCopyBufferRect(__VA_ARGS__)
 #define clEnqueueMapBuffer(...) nnpool_cl.clEnqueueMapBuffer(__VA_ARGS__)
 #define clEnqueueUnmapMemObject(...) nnpool_cl.clEnqueueUnmapMemObject(__VA_ARGS__)

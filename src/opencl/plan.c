@@ -73,7 +73,7 @@ static nnpool_status make_kernels(nnpool_opencl_plan *plan, size_t *group_limit,
         size_t largest = 0;
         TRY(CHECKED(clGetKernelWorkGroupInfo, plan->kernels[i], plan->opencl->device,
                     CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL));
-        if (!getenv("K_TRUST") && largest < launch->pass[i].group && largest < *group_limit)
+        if (largest < launch->pass[i].group && largest < *group_limit)
             *group_limit = largest;
     }
     return NNPOOL_OK;

@@ -1,6 +1,6 @@
-/* A driver takes most of a second over each program, and there are thousands. So everyday runs build
- * one only if it has features that none before it had. A feature is one build option's value in one
- * kernel, or something that the kernel decides at run time. */
+/* A driver takes most of a second over each program, and there are thousands. So everyday runs
+ * build one only if it has features that none before it had. A feature is one build option's value
+ * in one kernel, or something that the kernel decides at run time. */
 #ifndef OPENCL_COVER_H
 #define OPENCL_COVER_H
 

@@ -64,10 +64,11 @@ static void prepare_buffers(trial *t) {
     };
 }
 
-static verdict run(const trial_rules *rules, trial *t, nnpool_opencl_plan *plan, bool is_misaligned) {
+static verdict run(const trial_rules *rules, trial *t, nnpool_opencl_plan *plan,
+                   bool is_misaligned) {
     prepare_buffers(t);
-    verdict result =
-        run_fenced(&rules->device, plan, t->desc.dtype, &t->buffers, is_misaligned, &t->random, &t->error);
+    verdict result = run_fenced(&rules->device, plan, t->desc.dtype, &t->buffers, is_misaligned,
+                                &t->random, &t->error);
     if (result == PASSED)
         result = check_pooled(t);
     if (result == PASSED && !wrote_only_outputs(&t->problem, platform_region(REGION_FIRST_RESULT),

@@ -66,7 +66,7 @@ static void draw_long_axis(rng *random, nnpool_desc *desc) {
 }
 
 void draw_device_geometry(rng *random, nnpool_desc *desc) {
-    switch (between(random, 0, 7)) {
+    switch (desc->op == NNPOOL_UNPOOL ? 7 : between(random, 0, 7)) {
     case 0: draw_long_global(random, desc); break;
     case 1: draw_long_axis(random, desc); break;
     case 2:

@@ -2,7 +2,13 @@
 #ifndef OPENCL_DRIVER_H
 #define OPENCL_DRIVER_H
 
+/* Most call OpenCL through the library's table, and so build where there is only a driver. */
+#ifdef CL_TARGET_OPENCL_VERSION
 #include <CL/cl.h>
+#else
+#include "opencl/library.h"
+#endif
+
 #include <nnpool/opencl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -59,11 +59,14 @@ static nnpool_opencl_buffer start_of(const fenced *tensor) {
 }
 
 verdict run_fenced(const fenced_device *device, nnpool_opencl_plan *plan, int32_t dtype,
-                   const nnpool_buffers *buffers, bool is_misaligned, rng *random, nnpool_error *error) {
+                   const nnpool_buffers *buffers, bool is_misaligned, rng *random,
+                   nnpool_error *error) {
     size_t element = nnpool_dtype_bytes(dtype);
     fenced tensors[TENSORS];
-    tensors[INPUT] = send(device, buffers->input, buffers->input_bytes, element, is_misaligned, random);
-    tensors[OUTPUT] = send(device, buffers->output, buffers->output_bytes, element, is_misaligned, random);
+    tensors[INPUT] =
+        send(device, buffers->input, buffers->input_bytes, element, is_misaligned, random);
+    tensors[OUTPUT] =
+        send(device, buffers->output, buffers->output_bytes, element, is_misaligned, random);
     tensors[INDICES] = send(device, buffers->indices, buffers->indices_bytes, 8, true, random);
     tensors[WORKSPACE] = send(device, NULL, nnpool_opencl_plan_workspace(plan), 4, true, random);
     nnpool_opencl_call call = {.struct_size = sizeof call,

@@ -13,6 +13,7 @@ typedef struct fenced_device {
 
 /* Moves `buffers` to the device at random offsets, and brings the output and the indices back. */
 verdict run_fenced(const fenced_device *device, nnpool_opencl_plan *plan, int32_t dtype,
-                   const nnpool_buffers *buffers, bool is_misaligned, rng *random, nnpool_error *error);
+                   const nnpool_buffers *buffers, bool is_misaligned, rng *random,
+                   nnpool_error *error);
 
 #endif

@@ -1,7 +1,8 @@
 """Compiles OpenCL programs for NVIDIA's and Intel's GPUs, and judges the machine code.
 
 LISTER prints the OpenCL C source if given --source. Otherwise it prints a line for each program:
-its name, the bytes in each of its loads, and its build options, with tabs between them.
+its name, the bytes in each of its loads, how many loads of a row's edges may be narrower, and its
+build options, with tabs between them.
 """
 
 import argparse
@@ -37,6 +38,7 @@ class Program:
     name: str
     load_bytes: int
     options: str
+    edge_loads: int = 0
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def compile_for_intel(source: Path, options: str) -> IntelCode:
 
 def faults_of(program: Program, nvidia: NvidiaCode, intel: IntelCode) -> list[str]:
     wide = sum(count for width, count in nvidia.loads.items() if width >= program.load_bytes)
-    narrow = nvidia.loads.total() - wide
+    narrow = nvidia.loads.total() - wide - program.edge_loads
     faults = []
     if wide == 0:
         faults.append(f"no load of {program.load_bytes} bytes")
@@ -172,13 +174,13 @@ def judge(
 def listed_programs(lister: Path) -> list[Program]:
     programs: dict[str, Program] = {}
     for line in run(lister).stdout.splitlines():
-        match = re.fullmatch(r"([^\t]+)\t([1-9]\d*)\t([^\t]*)", line)
+        match = re.fullmatch(r"([^\t]+)\t([1-9]\d*)\t(\d+)\t([^\t]*)", line)
         if not match:
-            raise CannotJudge(f"expected a name, a load's bytes and options, not {line!r}")
-        name, load_bytes, options = match.groups()
+            raise CannotJudge(f"expected a name, two numbers and options, not {line!r}")
+        name, load_bytes, edge_loads, options = match.groups()
         if name in programs:
             raise CannotJudge(f"two programs are named {name}")
-        programs[name] = Program(name, int(load_bytes), options)
+        programs[name] = Program(name, int(load_bytes), options, int(edge_loads))
     if not programs:
         raise CannotJudge(f"{lister} lists no programs")
     return list(programs.values())

@@ -7,16 +7,33 @@ static const struct {
     struct device_traits traits;
 } devices[] = {
     {"large-gpu", /* As an NVIDIA H100 describes itself. */
-     {.exact_division = true, .keeps_subnormals = true, .ieee_floats = true, .long_integers = true,
-      .compute_units = 132, .group_limit = 1024, .argument_bytes = 4352, .local_bytes = 48 << 10}},
+     {.exact_division = true,
+      .keeps_subnormals = true,
+      .ieee_floats = true,
+      .long_integers = true,
+      .compute_units = 132,
+      .group_limit = 1024,
+      .argument_bytes = 4352,
+      .local_bytes = 48 << 10}},
     {"phone-gpu",
-     {.ieee_floats = true, .long_integers = true,
-      .compute_units = 4, .group_limit = 256, .argument_bytes = 1024, .local_bytes = 16 << 10}},
+     {.ieee_floats = true,
+      .long_integers = true,
+      .compute_units = 4,
+      .group_limit = 256,
+      .argument_bytes = 1024,
+      .local_bytes = 16 << 10}},
     {"embedded-gpu", /* Little more than the embedded profile's minimum. */
      {.compute_units = 1, .group_limit = 32, .argument_bytes = 1024, .local_bytes = 1 << 10}},
     {"cpu",
-     {.is_cpu = true, .exact_division = true, .keeps_subnormals = true, .ieee_floats = true,
-      .long_integers = true, .compute_units = 8, .group_limit = 4096, .argument_bytes = 1024, .local_bytes = 32 << 10}},
+     {.is_cpu = true,
+      .exact_division = true,
+      .keeps_subnormals = true,
+      .ieee_floats = true,
+      .long_integers = true,
+      .compute_units = 8,
+      .group_limit = 4096,
+      .argument_bytes = 1024,
+      .local_bytes = 32 << 10}},
 };
 
 const struct device_traits *named_device(const char *name) {

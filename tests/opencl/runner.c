@@ -46,17 +46,18 @@ static int gaps_among(cover *met, const char *name, int values) {
 
 static int count_gaps(cover *met, const struct device_traits *device) {
     static const char *const features[] = {
-        "-DELEMENT=float", "-DIS_HALF=1",      "-DELEMENT=char",     "-DELEMENT=uchar",
-        "-DELEMENT=short", "-DIS_MAX=1",       "-DIS_MIN=1",         "-DIS_SQUARES=1",
-        "-DHAS_INDICES=1", "-DIN_ORDER=1",     "-DWIDE_SUM=1",       "-DCOMPENSATED=1",
-        "-DSCATTERED=1",   "-DPIXEL_LANES=3",  "-DIS_VOLUME=1",      "-DLANES_ARE_TAPS=1",
-        "-DHAS_LEVELS=1",  "-DRUN_OUTPUTS=8",  "levels=2,0",         "levels=1,1",
+        "-DELEMENT=float", "-DIS_HALF=1",     "-DELEMENT=char", "-DELEMENT=uchar",
+        "-DELEMENT=short", "-DIS_MAX=1",      "-DIS_MIN=1",     "-DIS_SQUARES=1",
+        "-DHAS_INDICES=1", "-DIN_ORDER=1",    "-DWIDE_SUM=1",   "-DCOMPENSATED=1",
+        "-DSCATTERED=1",   "-DPIXEL_LANES=3", "-DIS_VOLUME=1",  "-DLANES_ARE_TAPS=1",
+        "-DHAS_LEVELS=1",  "-DRUN_OUTPUTS=8", "levels=2,0",     "levels=1,1",
     };
     int gaps = 0;
     for (int i = 0; i < COUNT_OF(features); i++)
         gaps += gap(met, features[i]);
     if (!device->is_cpu)
-        gaps += gap(met, "-DALIGNED=1") + gap(met, "misaligned=narrow") + gap(met, "-DTEAM_ITEMS=256");
+        gaps +=
+            gap(met, "-DALIGNED=1") + gap(met, "misaligned=narrow") + gap(met, "-DTEAM_ITEMS=256");
     return gaps + gaps_among(met, "-DFINISH", FINISH_EACH + 1) + gaps_among(met, "layout", 2) +
            gaps_among(met, "dialect", last_dialect() + 1);
 }
@@ -72,13 +73,14 @@ static void report_failure(const session *run, const char *name, const trial *t)
 
 /* `kernel` is NULL for the plan's own choice. */
 static bool test_kernel(session *run, const char *name, const char *kernel) {
-    cover *cover = run->rules.cover;
-    if (cover)
-        cover_restart(cover);
-    const uint32_t most = cover ? UINT32_MAX : run->count;
-    int64_t draws = cover ? run->draws : (int64_t)run->count * DRAWS_PER_PROBLEM;
+    cover *met = run->rules.cover;
+    if (met)
+        cover_restart(met);
+    const uint32_t most = met ? UINT32_MAX : run->count;
+    int64_t draws = met ? run->draws : (int64_t)run->count * DRAWS_PER_PROBLEM;
     uint32_t passed = 0;
-    for (uint32_t seed = run->seed; draws > 0 && passed < most; draws--, seed = scramble(seed + 1)) {
+    for (uint32_t seed = run->seed; draws > 0 && passed < most;
+         draws--, seed = scramble(seed + 1)) {
         trial t = {.seed = seed, .kernel = kernel};
         t.verdict = try_on_device(&run->rules, &t);
         if (trial_failed(&t)) {
@@ -109,11 +111,17 @@ static uint32_t parse_number(const char *text, uint32_t least) {
 
 static void parse(session *run, int argc, char **argv) {
     static const struct option flags[] = {
-        {"device", required_argument, NULL, 'd'}, {"kernel", required_argument, NULL, 'k'},
-        {"seed", required_argument, NULL, 's'},   {"count", required_argument, NULL, 'c'},
-        {"taps", required_argument, NULL, 't'},   {"every-program", no_argument, NULL, 'e'},
-        {"exact-size", no_argument, NULL, 'x'},   {"as", required_argument, NULL, 'a'}, {"draws", required_argument, NULL, 'D'},
-        {"thorough", no_argument, NULL, 'T'},     {0},
+        {"device", required_argument, NULL, 'd'},
+        {"kernel", required_argument, NULL, 'k'},
+        {"seed", required_argument, NULL, 's'},
+        {"count", required_argument, NULL, 'c'},
+        {"taps", required_argument, NULL, 't'},
+        {"every-program", no_argument, NULL, 'e'},
+        {"exact-size", no_argument, NULL, 'x'},
+        {"as", required_argument, NULL, 'a'},
+        {"draws", required_argument, NULL, 'D'},
+        {"thorough", no_argument, NULL, 'T'},
+        {0},
     };
     for (int flag = 0; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
         switch (flag) {
@@ -130,13 +138,18 @@ static void parse(session *run, int argc, char **argv) {
         default: refuse();
         }
     }
-    if (optind < argc || (run->as && !named_device(run->as)) || (run->thorough && !run->rules.cover))
+    if (optind < argc || (run->as && !named_device(run->as)) ||
+        (run->thorough && !run->rules.cover))
         refuse();
 }
 
 int main(int argc, char **argv) {
     static cover met;
-    session run = {.program = argv[0], .seed = 1, .count = 30, .draws = 100000, .rules = {.most_taps = 1 << 21, .cover = &met}};
+    session run = {.program = argv[0],
+                   .seed = 1,
+                   .count = 30,
+                   .draws = 100000,
+                   .rules = {.most_taps = 1 << 21, .cover = &met}};
     parse(&run, argc, argv);
     met.problems_per_program = (int)run.count;
     setvbuf(stdout, NULL, _IOLBF, 0); /* A driver that crashes must not take the output with it. */

@@ -1,9 +1,7 @@
 /* The host side of the OpenCL back end. Nearly all is 8-bit max, as each program takes a second to
  * build. Every test has a context of its own, and ends by showing that nothing still holds it. */
-#include "opencl/testing.h"
-#undef COUNT_OF /* The tests have a signed one. */
-
-#include "driver.h"
+#include "device_trial.h"
+#include "first_device.h"
 #include "shortage.h"
 #include "support.h"
 
@@ -12,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ROOM = 1 << 16, INPUT_AT = 3, OUTPUT_AT = 8195, WORKSPACE_AT = 16388, SKIPPED = 77 };
+enum { ROOM = 1 << 16, INPUT_AT = 3, OUTPUT_AT = 8195, WORKSPACE_AT = 16388 };
 
 static nnpool_opencl *opened;   /* Makes the context and the in-order queue. */
 static nnpool_opencl *attached; /* To that context, as a runtime would be. */
@@ -60,6 +58,13 @@ static nnpool_opencl_plan *plan_on(nnpool_opencl *opencl, nnpool_desc desc, cons
     nnpool_opencl_plan *plan = NULL;
     require_ok(nnpool_opencl_plan_create(&plan, opencl, &desc, &options, &error), &error);
     return plan;
+}
+
+static nnpool_status try_plan(nnpool_desc desc) {
+    nnpool_opencl_plan *plan = NULL;
+    const nnpool_status status = nnpool_opencl_plan_create(&plan, opened, &desc, NULL, &error);
+    assert_null(plan);
+    return status;
 }
 
 static job pooled_on_cpu(nnpool_desc desc) {
@@ -133,15 +138,14 @@ static void a_new_size_builds_nothing(void **state) {
     (void)state;
     assert_int_equal(nnpool_opencl_programs_built(opened), 0);
     for (int side = 5; side < 40; side += 11) {
-        nnpool_desc desc = with_window(image(NNPOOL_U8, NNPOOL_NHWC, 16 + side, side, 12), 3, 1);
+        nnpool_desc desc = with_window(image(NNPOOL_U8, NNPOOL_NHWC, 16 * side, side, 12), 3, 1);
         assert_runs_as_on_cpu(plan_on(opened, desc, NULL), desc);
         assert_int_equal(nnpool_opencl_programs_built(opened), 1);
     }
 }
 
 /* Product and offset are far beyond 64 bits, and the padding makes them nearly cancel. */
-static void keepdims_cancels_huge_terms(void **state) {
-    (void)state;
+static void try_huge_terms(void) {
     rng random = {1};
     for (int i = 0; i < 300; i++) {
         const float scale = i % 2 ? 1.5F + (random_fraction(&random) / 2) : 1;
@@ -154,8 +158,43 @@ static void keepdims_cancels_huge_terms(void **state) {
         desc.padding = NNPOOL_PAD_SAME;
         desc.divisor_rule = NNPOOL_DIVIDE_WINDOW;
         desc.window[0] = desc.window[1] = 1 << between(&random, 8, 23);
-        assert_runs_as_on_cpu(plan_on(opened, desc, "opencl-direct"), desc);
+        if (nnpool_opencl_traits(opened)->keeps_subnormals)
+            assert_runs_as_on_cpu(plan_on(opened, desc, "opencl-direct"), desc);
+        else
+            assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "input_quant", "subnormals");
     }
+}
+
+static void keepdims_cancels_huge_terms(void **state) {
+    (void)state;
+    try_huge_terms();
+    nnpool_opencl_traits(opened)->keeps_subnormals = false;
+    try_huge_terms();
+}
+
+/* A GPU's vectors need aligned tensors, and only the call says where those lie. */
+static void a_misaligned_call_builds_a_second_program_once(void **state) {
+    (void)state;
+    pretend_to_be(attached, named_device("phone-gpu"));
+    job expected = pooled_on_cpu(small());
+    nnpool_opencl_plan *plan = plan_on(attached, small(), NULL);
+    assert_int_equal(nnpool_opencl_programs_built(attached), 1);
+
+    const nnpool_opencl_call doomed = packed_call(&expected);
+    nnpool_opencl_set_preamble(attached, "#error broken on purpose\n");
+    assert_refused(nnpool_opencl_enqueue(plan, &doomed, &error), NNPOOL_DEVICE_FAILED,
+                   "clBuildProgram", "build log");
+    assert_packed_output(&doomed, NULL);
+    nnpool_opencl_set_preamble(attached, "");
+
+    for (int i = 0; i < 2; i++) {
+        const nnpool_opencl_call call = packed_call(&expected);
+        OK(nnpool_opencl_enqueue(plan, &call, NULL));
+        assert_packed_output(&call, &expected);
+        assert_int_equal(nnpool_opencl_programs_built(attached), 2);
+    }
+    nnpool_opencl_plan_destroy(plan);
+    job_free(&expected);
 }
 
 static void host_memory_keeps_its_gaps(void **state) {
@@ -308,13 +347,6 @@ static void bad_calls_are_refused(void **state) {
     job_free(&work);
 }
 
-static nnpool_status try_plan(nnpool_desc desc) {
-    nnpool_opencl_plan *plan = NULL;
-    const nnpool_status status = nnpool_opencl_plan_create(&plan, opened, &desc, NULL, &error);
-    assert_null(plan);
-    return status;
-}
-
 static void what_the_device_cannot_do_is_refused(void **state) {
     (void)state;
     nnpool_desc desc = small();
@@ -327,6 +359,27 @@ static void what_the_device_cannot_do_is_refused(void **state) {
     nnpool_opencl_traits(opened)->keeps_subnormals = false;
     assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "flags", "subnormals");
     assert_int_equal(nnpool_opencl_programs_built(opened), 0);
+}
+
+static void an_embedded_device_is_refused_only_what_it_lacks(void **state) {
+    (void)state;
+    pretend_to_be(opened, named_device("embedded-gpu"));
+    nnpool_desc desc = small();
+    assert_runs_as_on_cpu(plan_on(opened, desc, NULL), desc);
+    desc.flags = NNPOOL_INDICES;
+    assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "flags", "64-bit integers");
+    desc = small();
+    desc.op = NNPOOL_AVG;
+    assert_runs_as_on_cpu(plan_on(opened, desc, NULL), desc);
+    desc.dtype = NNPOOL_F32;
+    assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "device", "rounding to nearest");
+    nnpool_opencl_traits(opened)->ieee_floats = true;
+    nnpool_opencl_plan_destroy(plan_on(opened, desc, NULL));
+    desc.dtype = NNPOOL_U8;
+    desc.dialect = NNPOOL_DIALECT_TFLITE_MEAN;
+    assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "device", "64-bit integers");
+    nnpool_opencl_traits(opened)->argument_bytes = 256;
+    assert_refused(try_plan(small()), NNPOOL_UNSUPPORTED, "device", "arguments");
 }
 
 static void a_failed_build_leaves_its_log(void **state) {
@@ -371,7 +424,8 @@ static void attach_and_plan(void *subject) {
     while (!had_memory(nnpool_opencl_plan_create(&plan, opencl, &desc, NULL, NULL)))
         assert_null(plan);
     const nnpool_opencl_call call = packed_call(subject);
-    OK(nnpool_opencl_enqueue(plan, &call, NULL));
+    while (!had_memory(nnpool_opencl_enqueue(plan, &call, NULL)))
+        continue; /* A GPU builds a second program for these odd offsets. */
     assert_packed_output(&call, subject);
     nnpool_opencl_plan_destroy(plan);
     nnpool_opencl_destroy(opencl);
@@ -445,21 +499,19 @@ static void threads_share_a_plan_that_outlives_its_device(void **state) {
 #define ON_DEVICE(test) cmocka_unit_test_setup_teardown(test, open_both, close_both)
 
 int main(void) {
-    nnpool_opencl_info info = {.struct_size = sizeof info};
-    if (nnpool_opencl_list(0, &info, &error) != NNPOOL_OK) {
-        printf("%s: %s\n", getenv("CI") ? "Failed" : "Skipped", error.reason);
-        return getenv("CI") ? EXIT_FAILURE : SKIPPED;
-    }
+    exit_without_a_device();
     const struct CMUnitTest tests[] = {
         ON_DEVICE(devices_are_found_by_index_or_name),
         ON_DEVICE(a_new_size_builds_nothing),
         ON_DEVICE(keepdims_cancels_huge_terms),
+        ON_DEVICE(a_misaligned_call_builds_a_second_program_once),
         ON_DEVICE(host_memory_keeps_its_gaps),
         ON_DEVICE(bad_host_memory_is_refused),
         ON_DEVICE(passes_keep_their_order_on_any_queue),
         ON_DEVICE(an_empty_batch_honours_events),
         ON_DEVICE(bad_calls_are_refused),
         ON_DEVICE(what_the_device_cannot_do_is_refused),
+        ON_DEVICE(an_embedded_device_is_refused_only_what_it_lacks),
         ON_DEVICE(a_failed_build_leaves_its_log),
         ON_DEVICE(each_allocation_fails_in_turn),
         ON_DEVICE(threads_share_a_plan_that_outlives_its_device),

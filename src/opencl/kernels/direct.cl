@@ -14,15 +14,16 @@ kernel void direct(ARGUMENTS) {
     const offset origin = position_of(p, d.first, h.first, w.first);
 
     struct total total = empty_total();
-    struct place tap = place;
-    ROLLED for (int i = 0; i < d.inside; i++) {
-        const int z = tap.at[DIM_Z] = d.first + (i * a[DEPTH].dilation);
-        ROLLED for (int j = 0; j < h.inside; j++) {
-            const int y = tap.at[DIM_Y] = h.first + (j * a[HEIGHT].dilation);
+    ROLLED
+    for (int i = 0; i < d.inside; i++) {
+        const int z = d.first + (i * a[DEPTH].dilation);
+        ROLLED
+        for (int j = 0; j < h.inside; j++) {
+            const int y = h.first + (j * a[HEIGHT].dilation);
             for (int k = 0; k < w.inside; k++) {
-                const int x = tap.at[DIM_X] = w.first + (k * a[WIDTH].dilation);
-                add_to_total(&total, load_taps(buffers.from + offset_in(&p->from, &tap), true,
-                                               position_of(p, z, y, x) - origin, p));
+                const int x = w.first + (k * a[WIDTH].dilation);
+                global const SOURCE *tap = buffers.from + offset_at(&p->from, &place, z, y, x);
+                add_to_total(&total, load_taps(tap, true, position_of(p, z, y, x) - origin, p));
             }
         }
     }

@@ -18,7 +18,9 @@ INLINE ints centred(const struct params_finish *f, ints sums, counts divisor, st
 #endif
 
 /* A work-item's windows mostly differ along one axis, so one of these divisions is done once. */
-INLINE ratios rough_reciprocal(struct tally t) {
+INLINE ratios rough_reciprocal(const struct params_finish *f, struct tally t) {
+    if (WINDOWS_ALIKE)
+        return f->reciprocal;
     const ratios rows = RATIOS_OF(t.counted[DEPTH]) * RATIOS_OF(t.counted[HEIGHT]);
     return (1 / rows) * (1 / RATIOS_OF(t.counted[WIDTH]));
 }
@@ -42,7 +44,7 @@ INLINE codes finish(FINISH_ARGUMENTS) {
 
 #elif FINISH == FINISH_MEAN
 INLINE codes finish(FINISH_ARGUMENTS) {
-    const floats mean = reduced * rough_reciprocal(tally_at(p, place, lane));
+    const floats mean = reduced * rough_reciprocal(&p->finish, tally_at(p, place, lane));
     return clamped_reals(&p->finish, IS_SQUARES ? sqrt(mean) : mean);
 }
 
@@ -53,7 +55,7 @@ INLINE codes finish(FINISH_ARGUMENTS) {
     const struct tally t = tally_at(p, place, lane);
     const counts divisor = t.counted[DEPTH] * t.counted[HEIGHT] * t.counted[WIDTH];
     const ints x = centred(f, reduced, divisor, t);
-    const floats estimate = CONVERT(float, x) * rough_reciprocal(t);
+    const floats estimate = CONVERT(float, x) * rough_reciprocal(f, t);
     const ints guess = CONVERT(int, estimate + (x < 0 ? (floats)-0.5f : (floats)0.5f));
     const ints twice_rest = 2 * (x - (guess * divisor));
     ints tie_goes_up = f->tie == TIE_EVEN ? guess & 1 : (ints)1;
@@ -75,7 +77,7 @@ INLINE codes finish(FINISH_ARGUMENTS) {
     const counts divisor = t.counted[DEPTH] * t.counted[HEIGHT] * t.counted[WIDTH];
     const floats x = CONVERT(float, centred(f, reduced, divisor, t));
     const float snapper = 0x1.8p12f;
-    const floats snapped = mad(x, (floats)rough_reciprocal(t), (floats)snapper) - snapper;
+    const floats snapped = mad(x, (floats)rough_reciprocal(f, t), (floats)snapper) - snapper;
 
     /* Adding the rounder rounds to even, so the other rules nudge their ties first. */
     const float stretch = f->tie == TIE_AWAY ? 1 + 0x1p-20f : 1;
@@ -89,11 +91,13 @@ INLINE codes finish(FINISH_ARGUMENTS) {
 #elif FINISH == FINISH_MULTIPLY
 INLINE ratios exact_ratio(const struct params_finish *f, counts divisor, struct tally t) {
     if (f->ratio == RATIO_SCALES)
-        return fmin(DIVIDE_EXACTLY((ratios)f->in_scale, f->out_scale * RATIOS_OF(divisor)), FLT_MAX);
+        return fmin(DIVIDE_EXACTLY((ratios)f->in_scale, f->out_scale * RATIOS_OF(divisor)),
+                    FLT_MAX);
     if (f->ratio == RATIO_DIVISOR)
         return DIVIDE_EXACTLY((ratios)1, RATIOS_OF(divisor));
     ratios ratio = 1;
-    UNROLL for (int axis = DEPTH; axis <= WIDTH; axis++)
+    UNROLL
+    for (int axis = DEPTH; axis <= WIDTH; axis++)
         ratio = DIVIDE_EXACTLY(ratio, RATIOS_OF(t.counted[axis]));
     return ratio;
 }
@@ -105,14 +109,14 @@ INLINE codes finish(FINISH_ARGUMENTS) {
     const ints x = centred(f, CONVERT(int, reduced), divisor, t);
     const floats product = CONVERT(float, x) * exact_ratio(f, divisor, t);
     /* The XOR keeps a compiler from fusing the product into the sum. */
-    const floats code = AS(float, AS(int, product) ^ f->nought) +
-                        (f->zero == ZERO_BEFORE ? (float)f->out_zero : 0);
+    const floats code =
+        AS(float, AS(int, product) ^ f->nought) + (f->zero == ZERO_BEFORE ? (float)f->out_zero : 0);
     const ints rounded = CONVERT(int, rint(clamp(code, -0x1p20f, 0x1p20f)));
     return clamped_codes(f, rounded + (f->zero == ZERO_AFTER ? f->out_zero : 0));
 }
 
 #elif FINISH == FINISH_EACH
-/* The host gives these formulas only lanes that share their window. */
+/* The host gives these formulas only lanes whose windows are alike. */
 INLINE codes finish(FINISH_ARGUMENTS) {
     const struct tally t = tally_at(p, place, lane);
     const struct window window = {(long)t.inside[DEPTH] * t.inside[HEIGHT] * t.inside[WIDTH],
@@ -121,7 +125,8 @@ INLINE codes finish(FINISH_ARGUMENTS) {
     VALUE each[LANES];
     finished outputs[LANES] = {0};
     STORE(reduced, each);
-    ROLLED for (int i = 0; i < place->owned.end; i++) {
+    ROLLED
+    for (int i = 0; i < place->owned.end; i++) {
         const int channel =
             COORDINATE(place, DIM_PLANE, lane + i) + COORDINATE(place, DIM_CHANNEL, lane + i);
         outputs[i] = finish_one(&p->finish, each[i], window, channel);
@@ -141,18 +146,20 @@ INLINE void put_indices(global long *indices, const struct params *p, const stru
     const struct params_axis *a = p->axis;
     const long plane = ((long)place->at[DIM_IMAGE] * p->planes) + place->at[DIM_PLANE];
     long pixel = plane;
-    long plane_outputs = 1;
-    long plane_inputs = 1;
-    UNROLL for (int axis = DEPTH; axis <= WIDTH; axis++) {
+    long plane_outputs = p->channels;
+    long plane_inputs = p->channels;
+    UNROLL
+    for (int axis = DEPTH; axis <= WIDTH; axis++) {
         pixel = (pixel * a[axis].out) + place->at[DIM_Z + axis];
         plane_outputs *= a[axis].out;
         plane_inputs *= a[axis].in;
     }
     const bool across_planes = LANE_DIM == DIM_PLANE;
     if (!p->finish.indexes_planes) {
-        const long corner = (plane * plane_inputs * p->channels) + place->at[DIM_CHANNEL];
+        const long corner = (plane * plane_inputs) + place->at[DIM_CHANNEL];
         const long lane_step = across_planes ? plane_inputs : 1;
-        positions = (positions * p->channels) + corner + (CONVERT(long, lane_numbers()) * lane_step);
+        positions =
+            (positions * p->channels) + corner + (CONVERT(long, lane_numbers()) * lane_step);
     }
     global long *to = indices + (pixel * p->channels) + place->at[DIM_CHANNEL];
     STORE_EACH(long, positions, to, across_planes ? plane_outputs : 1, place->owned);

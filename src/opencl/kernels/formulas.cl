@@ -41,7 +41,8 @@ INLINE float float_ratio(const struct params_finish *f, struct window w) {
     const float last = by_axis ? (float)(w.divisor / w.depth / w.height) : (float)w.divisor;
     if (f->ratio == RATIO_SCALES)
         return fmin(DIVIDE_EXACTLY(f->in_scale, f->out_scale * last), FLT_MAX);
-    return DIVIDE_EXACTLY(by_axis ? DIVIDE_EXACTLY(DIVIDE_EXACTLY(1, (float)w.depth), (float)w.height) : 1, last);
+    return DIVIDE_EXACTLY(
+        by_axis ? DIVIDE_EXACTLY(DIVIDE_EXACTLY(1, (float)w.depth), (float)w.height) : 1, last);
 }
 
 INLINE long multiply_fixed(const struct params_finish *f, long x, struct window w, int tie) {
@@ -124,7 +125,8 @@ INLINE finished finish_one(const struct params_finish *f, VALUE value, struct wi
 #if IS_FLOAT
     return DIVIDE_EXACTLY(value, (float)w.divisor);
 #elif IN_ORDER
-    const float code = DIVIDE_EXACTLY(DIVIDE_EXACTLY(value, (float)w.divisor), f->out_scale) + (float)f->out_zero;
+    const float code =
+        DIVIDE_EXACTLY(DIVIDE_EXACTLY(value, (float)w.divisor), f->out_scale) + (float)f->out_zero;
     if (isnan(code))
         return f->low_code;
     return (int)clamp(round_real(code, TIE_EVEN), (long)f->low_code, (long)f->high_code);

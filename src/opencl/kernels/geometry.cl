@@ -6,8 +6,9 @@ enum { DEPTH, HEIGHT, WIDTH };
 INLINE struct params_axis axis_of(const struct params *p, int axis) {
     struct params_axis a = p->axis[axis];
 #if KERNEL_SMALL_WINDOW
-    if (axis == DEPTH && !IS_VOLUME)
-        return (struct params_axis){.in = 1, .out = 1, .window = 1, .stride = 1, .dilation = 1};
+    if (!IS_VOLUME && axis == DEPTH)
+        return (struct params_axis){
+            .in = 1, .out = 1, .window = 1, .stride = 1, .dilation = 1, .counted_end = 1};
     if (axis != DEPTH) {
         a.window = axis == HEIGHT ? WINDOW_Y : WINDOW_X;
         a.stride = axis == HEIGHT ? STRIDE_Y : STRIDE_X;
@@ -59,12 +60,10 @@ struct place {
 /* Whether this program's work-items all have coordinate 0 there. */
 INLINE bool is_single(int dim) {
 #if KERNEL_GLOBAL
-    if (dim == DIM_Z || dim == DIM_Y || (dim == DIM_CHANNEL && LANES_ARE_TAPS))
+    if (dim == DIM_Z || dim == DIM_Y || (LANES_ARE_TAPS && dim == DIM_CHANNEL))
         return true;
 #elif KERNEL_SMALL_WINDOW
-    if ((dim == DIM_Z && !IS_VOLUME) || (dim == DIM_CHANNEL && ALONG_ROWS))
-        return true;
-    if (dim == DIM_PLANE && (ALONG_ROWS ? PIXEL_LANES > 1 : LANES > 1))
+    if ((!IS_VOLUME && dim == DIM_Z) || (ALONG_ROWS && dim == DIM_CHANNEL))
         return true;
 #endif
     return false;
@@ -72,7 +71,8 @@ INLINE bool is_single(int dim) {
 
 INLINE struct place place_of(const struct params *p, offset number) {
     struct place place = {.owned = {0, LANES}};
-    UNROLL for (int dim = DIMS - 1; dim > 0; dim--)
+    UNROLL
+    for (int dim = DIMS - 1; dim > 0; dim--)
         place.at[dim] = is_single(dim) ? 0 : peel(&number, p->loop[dim]);
     place.at[0] = (int)number;
     place.at[LANE_DIM] *= LANES;
@@ -83,21 +83,27 @@ INLINE struct place place_of(const struct params *p, offset number) {
     return place;
 }
 
-INLINE offset offset_in(const struct params_tensor *tensor, const struct place *place) {
+/* Of a pixel in the place's plane, at the place's channel. */
+INLINE offset offset_at(const struct params_tensor *tensor, const struct place *place, int z, int y,
+                        int x) {
+    const int at[DIMS] = {place->at[DIM_IMAGE],  place->at[DIM_PLANE], z, y, x,
+                          place->at[DIM_CHANNEL]};
     offset sum = 0;
-    UNROLL for (int dim = 0; dim < DIMS; dim++) sum += place->at[dim] * offset_of(tensor->step[dim]);
+    UNROLL
+    for (int dim = 0; dim < DIMS; dim++)
+        sum += at[dim] * offset_of(tensor->step[dim]);
     return sum;
 }
 
-INLINE struct place moved(struct place place, int dim, int to) {
-    UNROLL for (int i = DIM_Z; i <= DIM_X; i++) place.at[i] = i == dim ? to : place.at[i];
-    return place;
+INLINE offset offset_in(const struct params_tensor *tensor, const struct place *place) {
+    return offset_at(tensor, place, place->at[DIM_Z], place->at[DIM_Y], place->at[DIM_X]);
 }
 
-/* The start of the work-item's plane and channel. */
-INLINE struct place corner_of(struct place place) {
-    place.at[DIM_Z] = place.at[DIM_Y] = place.at[DIM_X] = 0;
-    return place;
+/* A place is changed where it lies: Mesa 25 loses writes to a struct that is then copied. */
+INLINE void move_to(struct place *place, int dim, int coordinate) {
+    UNROLL
+    for (int i = DIM_Z; i <= DIM_X; i++)
+        place->at[i] = i == dim ? coordinate : place->at[i];
 }
 
 /* An input pixel's number within its plane. */
@@ -112,7 +118,7 @@ INLINE offset position_of(const struct params *p, int z, int y, int x) {
      ((dim) == DIM_CHANNEL) * ((lane) % PIXEL_LANES))
 
 /* What the finish needs to know about the lanes' windows. */
-#if LANES_SHARE_WINDOW
+#if LANES_SHARE_WINDOW || WINDOWS_ALIKE
 typedef int counts;
 typedef float ratios;
 #define COUNTED_LANES(first) 0
@@ -129,16 +135,25 @@ struct tally {
     counts inside[3], counted[3];
 };
 
+/* How many taps of the windows that begin at `start` lie from `begin` to before `end`. */
+INLINE counts taps_between(struct params_axis a, counts start, int begin, int end) {
+    if (a.dilation == 1)
+        return min(start + a.window, end) - max(start, begin);
+    return TAPS_WITHIN(a, end - start) - TAPS_WITHIN(a, begin - start);
+}
+
 INLINE void count_taps(struct tally *tally, const struct params *p, int axis, counts o) {
     const struct params_axis a = axis_of(p, axis);
+    counts inside = a.window;
+    counts counted = a.window;
+#if !WINDOWS_ALIKE
     const counts start = (o * a.stride) - a.pad_before;
-    counts inside = TAPS_WITHIN(a, a.in - start) - TAPS_WITHIN(a, -start);
-    counts counted = p->finish.divisor_rule == DIVIDE_WINDOW ? (counts)a.window : inside;
-    if (p->finish.divisor_rule == DIVIDE_PADDED)
-        counted = TAPS_WITHIN(a, a.in + a.pad_after - start);
+    inside = taps_between(a, start, 0, a.in);
+    counted = taps_between(a, start, a.counted_begin, a.counted_end);
 #if LANES_SHARE_WINDOW
     if (a.uneven)
         inside = counted = span_at(a, o).inside;
+#endif
 #endif
     if (p->finish.divisor)
         counted = axis == WIDTH ? p->finish.divisor : 1;
@@ -149,7 +164,8 @@ INLINE void count_taps(struct tally *tally, const struct params *p, int axis, co
 /* An extreme is requantised as if it were the average of one tap. */
 INLINE struct tally tally_at(const struct params *p, const struct place *place, int first_lane) {
     struct tally tally;
-    UNROLL for (int axis = DEPTH; axis <= WIDTH; axis++)
+    UNROLL
+    for (int axis = DEPTH; axis <= WIDTH; axis++)
         count_taps(&tally, p, axis, COORDINATE(place, DIM_Z + axis, COUNTED_LANES(first_lane)));
     return tally;
 }

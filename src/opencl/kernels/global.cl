@@ -13,14 +13,19 @@ INLINE lanes reduce_share(global const SOURCE *plane, const struct params *p, in
     const offset tap_step = LANES_ARE_TAPS ? 1 : offset_of(p->from.step[DIM_X]);
     const int turn = p->team.members * TAPS_IN_LOAD;
     struct total total = empty_total();
-    ROLLED for (offset first = begin + (member * TAPS_IN_LOAD); first < end;
-                first += LOADS_IN_FLIGHT * turn) {
+    ROLLED
+    for (offset first = begin + (member * TAPS_IN_LOAD); first < end;
+         first += LOADS_IN_FLIGHT * turn) {
         lanes batch;
-        UNROLL for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
+        UNROLL
+        for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
             const offset wanted = first + (i * turn);
+            if (IS_CPU && i > 0 && wanted >= end)
+                break;
             const offset tap = min(wanted, end - TAPS_IN_LOAD);
             lanes taps = load_taps(plane + (tap * tap_step), wanted < end, tap, p);
-            if (RAGGED && IS_SUM) /* The last vector overlaps taps that are counted already. */
+            /* The last vector overlaps taps that are counted already. */
+            if (RAGGED && IS_SUM && tap != wanted)
                 taps = only_inside(taps, lane_numbers() - (int)(wanted - tap), LANES);
             batch = i ? merge(batch, taps) : taps;
         }
@@ -33,7 +38,8 @@ INLINE lanes reduce_share(global const SOURCE *plane, const struct params *p, in
 typedef LANE share;
 
 INLINE share share_of(lanes value) {
-    UNROLL for (int left = LANES; left > 1; left /= 2)
+    UNROLL
+    for (int left = LANES; left > 1; left /= 2)
         value = merge((lanes)(value.even, value.even), (lanes)(value.odd, value.odd));
     return value.s0;
 }
@@ -48,10 +54,12 @@ INLINE share merge_shares(share a, share b) { return merge(a, b); }
 #if TEAM_ITEMS
 __attribute__((reqd_work_group_size(TEAM_ITEMS, 1, 1)))
 #endif
-kernel void global_window(ARGUMENTS) {
+kernel void
+global_window(ARGUMENTS) {
     const struct params *p = &params;
     const struct buffers buffers = BUFFERS;
-    /* Neighbouring work-items read neighbouring memory: other taps of a plane, or other channels. */
+    /* Neighbouring work-items read neighbouring memory: other taps of a plane, or other channels.
+     */
     const int self = (int)get_local_id(0);
     offset slow = self;
     const int fast = peel(&slow, p->team.neighbours);
@@ -59,14 +67,14 @@ kernel void global_window(ARGUMENTS) {
     const int member = members_touch ? fast : (int)slow;
     const int team = members_touch ? (int)slow : fast;
     const offset number = ((offset)get_group_id(0) * p->team.teams) + team;
-    const bool works = number < offset_of(p->items) && member < p->team.members && team < p->team.teams;
+    const bool works =
+        number < offset_of(p->items) && member < p->team.members && team < p->team.teams;
 
     struct place place = place_of(p, number);
-    const struct place corner = corner_of(place);
+    global const SOURCE *plane = buffers.from + offset_at(&p->from, &place, 0, 0, 0);
     share mine = share_of(neutral());
     if (works)
-        mine = share_of(
-            reduce_share(buffers.from + offset_in(&p->from, &corner), p, place.at[DIM_X], member));
+        mine = share_of(reduce_share(plane, p, place.at[DIM_X], member));
 
 #if TEAM_ITEMS
     local share shares[TEAM_ITEMS];

@@ -1,5 +1,7 @@
 /* One reduction on one type, LANES elements at a time. launch/options.c lists the build options. */
 #pragma OPENCL FP_CONTRACT OFF
+/* Options stand in conditions, and some drivers print a count of warnings even under -w. */
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
 
 /* A helper left out of line would make every work-item copy the params to memory. */
 #define INLINE static inline __attribute__((always_inline))

@@ -24,6 +24,7 @@ struct buffers {
     global char *indices;
 };
 
+/* Shifts twice, since a size_t may have only 32 bits. */
 INLINE size_t bytes_before(const struct params *p, int tensor) {
     const struct wide bytes = p->buffer_offset[tensor];
     return ((size_t)bytes.high << 16 << 16) | bytes.low;
@@ -34,13 +35,14 @@ INLINE struct buffers buffers_at(global const char *input, global char *output,
                                  const struct params *p) {
     global char *partials = workspace + bytes_before(p, WORKSPACE);
     partials += -(size_t)partials % PARTIAL_ALIGNMENT;
-    global const char *from = FROM_PARTIALS ? partials : input + bytes_before(p, INPUT);
-    global char *to = TO_PARTIALS ? partials : output + bytes_before(p, OUTPUT);
-    return (struct buffers){
-        (global const SOURCE *)from + (FROM_PARTIALS ? offset_of(p->from.start) : 0),
-        (global TARGET *)to + (TO_PARTIALS ? offset_of(p->to.start) : 0),
-        (global const PARTIAL *)partials + offset_of(p->blocks.start),
-        indices + bytes_before(p, INDICES)};
+    global const SOURCE *from = (global const SOURCE *)(input + bytes_before(p, INPUT));
+    global TARGET *to = (global TARGET *)(output + bytes_before(p, OUTPUT));
+    if (FROM_PARTIALS)
+        from = (global const SOURCE *)partials + offset_of(p->from.start);
+    if (TO_PARTIALS)
+        to = (global TARGET *)partials + offset_of(p->to.start);
+    global const PARTIAL *blocks = (global const PARTIAL *)partials + offset_of(p->blocks.start);
+    return (struct buffers){from, to, blocks, indices + bytes_before(p, INDICES)};
 }
 #define BUFFERS buffers_at(input, output, indices, workspace, &params)
 
@@ -76,7 +78,8 @@ union words {
 INLINE codes unpack(stored bits) {
     const union words words = {bits};
     int each[LANES];
-    UNROLL for (int i = 0; i < LANES; i++)
+    UNROLL
+    for (int i = 0; i < LANES; i++)
         each[i] = (ELEMENT)(words.each[i / PER_WORD] >> (i % PER_WORD * ELEMENT_BITS));
     return LOAD(each);
 }
@@ -85,7 +88,8 @@ INLINE stored pack(codes outputs) {
     union words words = {(stored)0};
     int each[LANES];
     STORE(LOWEST < 0 ? outputs & ((1 << ELEMENT_BITS) - 1) : outputs, each);
-    UNROLL for (int i = 0; i < LANES; i++)
+    UNROLL
+    for (int i = 0; i < LANES; i++)
         words.each[i / PER_WORD] += (uint)each[i] << (i % PER_WORD * ELEMENT_BITS);
     return words.all;
 }
@@ -124,7 +128,9 @@ INLINE codes codes_of(floats reals) { return reals; }
 #define DEFINE_LOAD(name, vector, type)                                                            \
     INLINE vector name(global const type *at, offset step) {                                       \
         type each[LANES];                                                                          \
-        UNROLL for (int i = 0; i < LANES; i++) each[i] = at[i * step];                             \
+        UNROLL                                                                                     \
+        for (int i = 0; i < LANES; i++)                                                            \
+            each[i] = at[i * step];                                                                \
         return LOAD(each);                                                                         \
     }
 #elif ALIGNED
@@ -196,8 +202,10 @@ struct owned {
     do {                                                                                           \
         type each[LANES];                                                                          \
         STORE(vector, each);                                                                       \
-        UNROLL for (int i = 0; i < LANES; i++) if (i >= (owned).first && i < (owned).end)(         \
-            to)[i * (step)] = each[i];                                                             \
+        UNROLL                                                                                     \
+        for (int i = 0; i < LANES; i++)                                                            \
+            if (i >= (owned).first && i < (owned).end)                                             \
+                (to)[i * (step)] = each[i];                                                        \
     } while (0)
 
 INLINE bool is_one_store(struct owned owned) {

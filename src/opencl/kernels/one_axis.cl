@@ -51,7 +51,8 @@ INLINE lanes reduce_range(const struct sequence *s, const struct params *p, stru
 #if HAS_LEVELS
     int level_start = 0;
     int level_length = (line->axis.in + dilation - 1) / dilation;
-    ROLLED for (int level = 1; range.begin < range.end; level++) {
+    ROLLED
+    for (int level = 1; range.begin < range.end; level++) {
         edges = take_edges(&range, level < line->levels);
         for (int i = 0; i < edges.count; i++) {
             const int entry = (level_start + entry_of(edges, i)) * dilation;
@@ -122,31 +123,35 @@ kernel void one_axis(ARGUMENTS) {
     if (get_global_id(0) >= (size_t)offset_of(p->items))
         return;
     const struct buffers buffers = BUFFERS;
-    const struct place place = place_of(p, (offset)get_global_id(0));
+    struct place place = place_of(p, (offset)get_global_id(0));
     const int dim = p->line.dim;
-    const int number = dim == DIM_Z ? place.at[DIM_Z] : dim == DIM_Y ? place.at[DIM_Y] : place.at[DIM_X];
+    const int number = dim == DIM_Z   ? place.at[DIM_Z]
+                       : dim == DIM_Y ? place.at[DIM_Y]
+                                      : place.at[DIM_X];
     const struct run run = run_of(&p->line, number);
-    const struct place first = moved(place, dim, run.residue);
-    const struct sequence sequence = sequence_at(&buffers, p, &first);
+    move_to(&place, dim, run.residue);
+    const struct sequence sequence = sequence_at(&buffers, p, &place);
 
     /* heads[i] is window i, as far as the first window goes. */
     lanes heads[RUN_OUTPUTS];
     lanes head = neutral();
     int end = end_of(&run, 0);
-    ROLLED for (int i = run.outputs - 1; i >= 0; i--) {
+    ROLLED
+    for (int i = run.outputs - 1; i >= 0; i--) {
         const int begin = begin_of(&run, i);
         head = merge(head, reduce_range(&sequence, p, (struct range){begin, end}));
         heads[RUN_OUTPUTS > 1 ? i : 0] = head;
         end = begin;
     }
     lanes tail = neutral();
-    ROLLED for (int i = 0; i < min(run.outputs, RUN_OUTPUTS); i++) {
+    ROLLED
+    for (int i = 0; i < min(run.outputs, RUN_OUTPUTS); i++) {
         if (i) {
             const struct range added = {end_of(&run, i - 1), end_of(&run, i)};
             tail = merge(tail, reduce_range(&sequence, p, added));
         }
-        const struct place output = moved(place, dim, run.first_output + (i * p->line.period.by));
-        put(&buffers, p, &output, 0, merge(heads[i], tail), 0);
+        move_to(&place, dim, run.first_output + (i * p->line.period.by));
+        put(&buffers, p, &place, 0, merge(heads[i], tail), 0);
     }
 }
 #endif

@@ -6,8 +6,6 @@
 #ifdef __OPENCL_C_VERSION__
 typedef int int32_t;
 typedef uint uint32_t;
-/* As in nnpool.h. */
-enum { DIVIDE_INSIDE, DIVIDE_PADDED, DIVIDE_WINDOW };
 #else
 #include <stdint.h>
 #endif
@@ -51,7 +49,8 @@ struct params_tensor {
 };
 
 struct params_axis {
-    int32_t in, out, window, stride, dilation, pad_before, pad_after, uneven;
+    int32_t in, out, window, stride, dilation, pad_before, uneven;
+    int32_t counted_begin, counted_end; /* The taps between these count in the divisor. */
 };
 
 /* Work-items that share one window, or one part of it. */
@@ -73,13 +72,14 @@ struct params_line {
 };
 
 struct params_finish {
-    int32_t divisor_rule, divisor, indexes_planes, tail_start;
+    int32_t divisor, indexes_planes, tail_start;
     int32_t tie, zero, ratio;
     int32_t in_zero, out_zero, low_code, high_code;
     int32_t fraction, exponent; /* si / so in Q31, for RATIO_MEAN or THEN_MINDSPORE. */
     int32_t offset_shift;
     struct wide zero_offset;
-    int32_t nought; /* 0, which the compiler cannot know. */
+    int32_t nought;   /* 0, which the compiler cannot know. */
+    float reciprocal; /* Of the divisor, if the windows are all alike. */
     float in_scale, out_scale, low, high;
 };
 

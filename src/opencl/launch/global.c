@@ -8,6 +8,7 @@ enum {
     MEMORY_SECTOR = 32, /* and waste bandwidth if they read fewer than this. */
     USUAL_GROUP = 256,
     LARGE_GROUP = 1024,
+    MOST_PARTS = 1 << 30,    /* They are a coordinate. */
     LOADS_WORTH_A_PASS = 32, /* A work-item makes them in about the time of another launch. */
 };
 
@@ -51,9 +52,9 @@ static struct teams teams_in_groups_of(const struct device_traits *device, const
     while (teams.members * side_by_side * 2 <= teams.group) {
         const int64_t share = groups_of(job->loads, teams.members);
         const bool is_empty = job->windows * teams.members < items_to_fill(device);
-        const bool is_scattered = job->is_planar && teams.members * job->load_bytes < KNOB(RUN, MEMORY_SECTOR);
-        const bool should_grow = is_empty || is_scattered || share > KNOB(SHARE, LOADS_WORTH_A_PASS);
-        if (!should_grow || share <= KNOB(LEAST, LOADS_IN_FLIGHT))
+        const bool is_scattered = job->is_planar && teams.members * job->load_bytes < MEMORY_SECTOR;
+        const bool should_grow = is_empty || is_scattered || share > LOADS_WORTH_A_PASS;
+        if (!should_grow || share <= LOADS_IN_FLIGHT)
             break;
         teams.members *= 2;
     }
@@ -65,26 +66,27 @@ static bool is_too_narrow(const struct device_traits *device, const struct job *
                           struct teams teams) {
     const int64_t share = groups_of(job->loads, teams.members);
     const bool is_empty = 2 * job->windows * teams.members < items_to_fill(device);
-    return share > MOST_LOADS || (is_empty && share > KNOB(WORTH, LOADS_WORTH_A_PASS));
+    return share > MOST_LOADS || (is_empty && !device->is_cpu && share > LOADS_WORTH_A_PASS);
 }
 
 static struct teams share_out(const struct device_traits *device, const struct job *job,
                               bool may_split) {
     struct teams teams = {.members = 1, .parts = 1};
     if (!device->is_cpu) {
-        teams = teams_in_groups_of(device, job, KNOB(TEAM, USUAL_GROUP), KNOB(LINE, CACHE_LINE));
+        teams = teams_in_groups_of(device, job, USUAL_GROUP, CACHE_LINE);
         const bool is_full = job->windows * teams.members >= items_to_fill(device);
-        const struct teams large = teams_in_groups_of(device, job, KNOB(LARGE, LARGE_GROUP), KNOB(SECTOR, MEMORY_SECTOR));
-        const bool is_slow = !is_full && groups_of(job->loads, teams.members) > KNOB(SLOW, 2 * LOADS_IN_FLIGHT);
-        if ((is_slow || is_too_narrow(device, job, teams)) && (!may_split || !is_too_narrow(device, job, large)))
+        const struct teams large = teams_in_groups_of(device, job, LARGE_GROUP, MEMORY_SECTOR);
+        const bool is_slow = !is_full && groups_of(job->loads, teams.members) > 2 * LOADS_IN_FLIGHT;
+        if ((is_slow || is_too_narrow(device, job, teams)) &&
+            (!may_split || !is_too_narrow(device, job, large)))
             return large;
     }
     if (!may_split || !is_too_narrow(device, job, teams))
         return teams;
     const int64_t share = groups_of(job->loads, teams.members);
     const int64_t to_fill = groups_of(items_to_fill(device), job->windows * teams.members);
-    const int64_t worth_having = share / (device->is_cpu ? LOADS_WORTH_A_PASS : 2 * LOADS_IN_FLIGHT);
-    const int64_t to_bound = groups_of(share, MOST_LOADS);
+    const int64_t worth_having = share / (device->is_cpu ? MOST_LOADS / 2 : 2 * LOADS_IN_FLIGHT);
+    const int64_t to_bound = at_most(groups_of(share, MOST_LOADS), MOST_PARTS);
     teams.parts = at_most(to_fill, worth_having);
     if (teams.parts < to_bound)
         teams.parts = to_bound;
@@ -92,20 +94,20 @@ static struct teams share_out(const struct device_traits *device, const struct j
 }
 
 /* In a plane of one channel, the lanes of a vector are taps of the same window. */
-static struct pass_form lanes_for(const struct planner *planner, const struct view *from) {
+static void choose_lanes(const struct planner *planner, struct pass *pass,
+                         const struct view *from) {
     const struct problem *p = planner->p;
     const bool is_cpu = planner->device->is_cpu;
-    struct pass trial = {.form = {.kernel = KERNEL_GLOBAL, .lanes = 1, .lane_dim = DIM_CHANNEL}};
+    struct pass_form *form = &pass->form;
     if (p->channels > 1) {
-        nnpool_choose_lanes(planner, &trial, from, &planner->output);
+        nnpool_choose_lanes(planner, pass, from, &planner->output);
     } else if (from->step[DIM_X] == 1 && !p->indices_bytes && !from->in_workspace) {
         const int widest = is_cpu ? 16 : 16 / dtype_bytes(p->dtype);
-        trial.form.lanes = nnpool_touching_lanes(planner, from, from, DIM_X, widest);
-        trial.form.lanes_are_taps = trial.form.lanes > 1;
-        trial.form.aligned = trial.form.lanes_are_taps && !is_cpu;
-        trial.form.ragged = trial.form.lanes_are_taps && is_cpu;
+        form->lanes = nnpool_touching_lanes(planner, from, from, DIM_X, widest);
+        form->lanes_are_taps = form->lanes > 1;
+        form->aligned = form->lanes_are_taps && !is_cpu;
+        form->ragged = form->lanes_are_taps && is_cpu;
     }
-    return trial.form;
 }
 
 static struct job job_of(const struct planner *planner, const struct view *from,
@@ -117,7 +119,8 @@ static struct job job_of(const struct planner *planner, const struct view *from,
     return (struct job){
         .windows = from->size[DIM_IMAGE] * from->size[DIM_PLANE] * vectors,
         .loads = groups_of(from->size[DIM_X], form->lanes / outputs),
-        .load_bytes = (int64_t)form->lanes * (from->in_workspace ? lane_bytes : dtype_bytes(p->dtype)),
+        .load_bytes =
+            (int64_t)form->lanes * (from->in_workspace ? lane_bytes : dtype_bytes(p->dtype)),
         .vectors_in_pixel = vectors,
         .share_bytes = (int64_t)outputs * lane_bytes,
         .is_planar = p->channels == 1,
@@ -128,7 +131,8 @@ static struct job job_of(const struct planner *planner, const struct view *from,
 static void seat_teams(struct pass *pass, const struct job *job, struct teams teams) {
     const int group = teams.members > 1 ? teams.group : (int)pass->group;
     int64_t in_group = group / teams.members;
-    if (teams.members > 1 && in_group > job->vectors_in_pixel && in_group < 2 * job->vectors_in_pixel)
+    if (teams.members > 1 && in_group > job->vectors_in_pixel &&
+        in_group < 2 * job->vectors_in_pixel)
         in_group = job->vectors_in_pixel;
     pass->form.team_items = teams.members > 1 ? group : 0;
     pass->params.team.members = teams.members;
@@ -140,8 +144,10 @@ static void seat_teams(struct pass *pass, const struct job *job, struct teams te
 
 /* Returns what the pass writes: the output, or the results of its parts. */
 static struct view add_pass(struct planner *planner, const struct view *from) {
-    const struct pass_form lanes = lanes_for(planner, from);
-    const struct job job = job_of(planner, from, &lanes);
+    struct pass *pass = nnpool_begin_pass(planner, KERNEL_GLOBAL, from, &planner->output);
+    choose_lanes(planner, pass, from);
+    const struct pass_form *form = &pass->form;
+    const struct job job = job_of(planner, from, form);
     struct teams teams = share_out(planner->device, &job, planner->may_split);
     const int64_t share = groups_of(groups_of(job.loads, teams.parts), teams.members);
     const int64_t part_loads = share * teams.members;
@@ -151,13 +157,7 @@ static struct view add_pass(struct planner *planner, const struct view *from) {
     memcpy(grid, planner->output.size, sizeof grid);
     grid[DIM_X] = teams.parts;
     const struct view to = teams.parts > 1 ? nnpool_take_partials(planner, grid) : planner->output;
-    struct pass *pass = nnpool_begin_pass(planner, KERNEL_GLOBAL, from, &to);
-    struct pass_form *form = &pass->form;
-    form->lanes = lanes.lanes;
-    form->lanes_are_taps = lanes.lanes_are_taps;
-    form->aligned = lanes.aligned;
-    form->ragged = lanes.ragged;
-    form->tail_overlaps = lanes.tail_overlaps;
+    nnpool_aim_pass(planner, pass, &to);
     nnpool_spread_items(planner, pass, grid);
     seat_teams(pass, &job, teams);
     pass->params.team.taps = wide_of(from->size[DIM_X]);
@@ -181,4 +181,3 @@ enum fitness nnpool_plan_global(struct planner *planner) {
     while (from.in_workspace);
     return SUITED;
 }
-

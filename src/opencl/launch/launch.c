@@ -43,10 +43,12 @@ static int finish_for(const struct problem *p, const struct device_traits *devic
         return FINISH_EACH;
     if (formula->core == CORE_DIVIDE) {
         const struct tally largest = largest_tally(p);
-        const bool is_small = dtype_bytes(p->dtype) == 1 && largest.inside <= SNAP_TAPS && largest.divisor <= SNAP_TAPS;
-        return is_small && device->ieee_floats && KNOB(SNAP, 1) ? FINISH_SNAP : FINISH_DIVIDE;
+        const bool is_small = dtype_bytes(p->dtype) == 1 && largest.inside <= SNAP_TAPS &&
+                              largest.divisor <= SNAP_TAPS;
+        return is_small && device->ieee_floats ? FINISH_SNAP : FINISH_DIVIDE;
     }
-    return formula->core == CORE_MULTIPLY && formula->tie == TIE_EVEN ? FINISH_MULTIPLY : FINISH_EACH;
+    return formula->core == CORE_MULTIPLY && formula->tie == TIE_EVEN ? FINISH_MULTIPLY
+                                                                      : FINISH_EACH;
 }
 
 static struct params_finish describe_finish(const struct problem *p) {
@@ -55,7 +57,6 @@ static struct params_finish describe_finish(const struct problem *p) {
     struct scaler scaler = {0};
     nnpool_scaler_init(&scaler, finish, LONE_TAP);
     return (struct params_finish){
-        .divisor_rule = p->divisor_rule,
         .divisor = p->divisor,
         .indexes_planes = p->indexes_planes,
         .tail_start = (int32_t)p->tail_start,
@@ -70,6 +71,7 @@ static struct params_finish describe_finish(const struct problem *p) {
         .exponent = scaler.fixed.exponent,
         .offset_shift = finish->offset_shift,
         .zero_offset = wide_of(finish->formula.zero == ZERO_IN_OFFSET ? scaler.offset : 0),
+        .reciprocal = 1 / (float)largest_tally(p).divisor,
         .in_scale = finish->in.scale,
         .out_scale = finish->out.scale,
         .low = (float)finish->low,
@@ -78,15 +80,21 @@ static struct params_finish describe_finish(const struct problem *p) {
 }
 
 /* A step that is never taken becomes 1, so that it cannot overflow or ask for another program. */
-static struct params_axis describe_axis(const struct axis *a) {
+static struct params_axis describe_axis(const struct axis *a, int divisor_rule) {
+    struct range counted = {0, a->in};
+    if (divisor_rule == NNPOOL_DIVIDE_PADDED)
+        counted = (struct range){-a->pad_before, a->in + a->pad_after};
+    if (divisor_rule == NNPOOL_DIVIDE_WINDOW)
+        counted = (struct range){-a->pad_before, a->in + window_extent(a)};
     return (struct params_axis){.in = (int32_t)a->in,
                                 .out = (int32_t)a->out,
                                 .window = (int32_t)a->window,
                                 .stride = a->out > 1 ? (int32_t)a->stride : 1,
                                 .dilation = a->window > 1 ? (int32_t)a->dilation : 1,
                                 .pad_before = (int32_t)a->pad_before,
-                                .pad_after = (int32_t)a->pad_after,
-                                .uneven = a->uneven};
+                                .uneven = a->uneven,
+                                .counted_begin = (int32_t)counted.begin,
+                                .counted_end = (int32_t)counted.end};
 }
 
 static void set_dimension(struct planner *planner, int dim, int64_t in, int64_t out,
@@ -108,9 +116,9 @@ static struct planner planner_for(struct launch *launch, const struct problem *p
                                          .planes = (int32_t)p->planes.count,
                                          .channels = (int32_t)p->channels,
                                          .finish = describe_finish(p)},
+                              .windows_alike = !is_extremum(p->op),
                               .finish = finish_for(p, device)};
-    /* An empty batch is planned as one image, so that it is refused where one would be. */
-    const int64_t images = greater(p->batch.count, 1);
+    const int64_t images = p->batch.count;
     set_dimension(&planner, DIM_IMAGE, images, images, p->batch.in_step, p->batch.out_step);
     set_dimension(&planner, DIM_PLANE, p->planes.count, p->planes.count, p->planes.in_step,
                   p->planes.out_step);
@@ -118,7 +126,8 @@ static struct planner planner_for(struct launch *launch, const struct problem *p
     for (int i = DEPTH; i <= WIDTH; i++) {
         const struct axis *a = &p->axis[i];
         set_dimension(&planner, DIM_Z + i, a->in, a->out, a->in_step, a->out_step);
-        planner.common.axis[i] = describe_axis(a);
+        planner.common.axis[i] = describe_axis(a, p->divisor_rule);
+        planner.windows_alike &= !has_borders(a);
     }
     return planner;
 }
@@ -128,7 +137,8 @@ static uint64_t workspace_bytes(const struct planner *planner) {
     int partial_bytes = is_extremum(p->op) && is_integer(p->dtype) ? dtype_bytes(p->dtype) : 4;
     if (p->indices_bytes || planner->launch->wide_sum)
         partial_bytes = 8;
-    return planner->partials ? ((uint64_t)planner->partials * partial_bytes) + PARTIAL_ALIGNMENT : 0;
+    return planner->partials ? ((uint64_t)planner->partials * partial_bytes) + PARTIAL_ALIGNMENT
+                             : 0;
 }
 
 /* Offsets of 32 bits save a GPU many instructions, and a CPU none. The bound leaves room for the
@@ -170,25 +180,27 @@ static bool choose(struct planner planner, const char *name, uint64_t workspace_
     return false;
 }
 
-static bool is_kernel(const char *name) {
+/* The table's own copy of the name, or NULL. */
+static const char *listed_name(const char *name) {
     for (size_t i = 0; i < COUNT_OF(kernels); i++)
         if (strcmp(name, kernels[i].name) == 0)
-            return true;
-    return false;
+            return kernels[i].name;
+    return NULL;
 }
 
 nnpool_status nnpool_launch_init(struct launch *launch, const struct problem *problem,
                                  const struct device_traits *device, const char *kernel,
                                  uint64_t workspace_limit, nnpool_error *error) {
     TRY(nnpool_check_problem(problem, device, error));
-    if (kernel && !is_kernel(kernel))
+    if (kernel && !listed_name(kernel))
         return INVALID("kernel", "no OpenCL kernel has that name");
-    if (!choose(planner_for(launch, problem, device), kernel, workspace_limit))
-        return UNSUPPORTED("kernel", "does not apply to this problem or limit");
-    TRY(nnpool_check_launch(launch, problem, device, error));
     if (!problem->out_bytes) {
+        launch->kernel = listed_name(kernel ? kernel : "opencl-direct");
         launch->passes = 0;
         launch->workspace = 0;
+        return NNPOOL_OK;
     }
-    return NNPOOL_OK;
+    if (!choose(planner_for(launch, problem, device), kernel, workspace_limit))
+        return UNSUPPORTED("kernel", "does not apply to this problem or limit");
+    return nnpool_check_launch(launch, problem, device, error);
 }

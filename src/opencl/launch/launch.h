@@ -9,7 +9,7 @@ enum {
     /* No work-item makes more loads, unless the order of its taps or a workspace limit says so. */
     MOST_LOADS = 256,
     MAX_PASSES = 16, /* Three axes, and the levels of blocks over MAX_ELEMENTS. */
-    OPTIONS_BYTES = 640,
+    OPTIONS_BYTES = 1024,
 };
 
 /* What results or speed depend on in a device. */
@@ -20,8 +20,8 @@ struct device_traits {
     bool ieee_floats;      /* CL_FP_ROUND_TO_NEAREST and CL_FP_INF_NAN */
     bool long_integers;    /* The full profile, or cles_khr_int64. */
     uint32_t compute_units;
-    size_t group_limit;     /* Work-items in a group. */
-    size_t argument_bytes;  /* CL_DEVICE_MAX_PARAMETER_SIZE */
+    size_t group_limit;    /* Work-items in a group. */
+    size_t argument_bytes; /* CL_DEVICE_MAX_PARAMETER_SIZE */
     uint64_t local_bytes;
 };
 
@@ -32,6 +32,7 @@ enum kernel { KERNEL_GLOBAL, KERNEL_SMALL_WINDOW, KERNEL_ONE_AXIS, KERNEL_DIRECT
 struct pass_form {
     enum kernel kernel;
     int finish;         /* A FINISH_ macro. */
+    bool windows_alike; /* It finishes sums, whose windows have no padding. */
     bool from_partials; /* It reads the workspace, and not the input. */
     bool compensated;   /* Its float sums carry their rounding error along. */
 

@@ -78,9 +78,10 @@ static char *append_kernel(char *text, const struct pass_form *form) {
 }
 
 /* Correct rounding makes every division slow, so only the finishes that need it ask for it. */
-static void append_finish(char *text, int finish, const struct formula *formula,
+static void append_finish(char *text, const struct pass_form *form, const struct formula *formula,
                           const struct device_traits *device) {
-    text = APPEND(text, {"FINISH", finish});
+    const int finish = form->finish;
+    text = APPEND(text, {"FINISH", finish}, {"WINDOWS_ALIKE", form->windows_alike});
     if (finish == FINISH_EACH)
         text = APPEND(text, {"CORE", formula->core}, {"THEN", formula->then});
     if ((finish == FINISH_EACH || finish == FINISH_MULTIPLY) && device->exact_division)
@@ -91,9 +92,10 @@ void nnpool_launch_options(char text[OPTIONS_BYTES], const struct launch *launch
                            const struct pass *pass, const struct problem *problem,
                            const struct device_traits *device, bool is_misaligned) {
     const struct pass_form *form = &pass->form;
-    text += sprintf(text, "-w -DELEMENT=%s -DIS_CPU=%d", element_type(problem->dtype), device->is_cpu);
+    text +=
+        sprintf(text, "-w -DELEMENT=%s -DIS_CPU=%d", element_type(problem->dtype), device->is_cpu);
     text = append_reduction(text, launch, form, problem);
     text = append_lanes(text, form, problem->dtype, form->aligned && !is_misaligned);
     text = append_kernel(text, form);
-    append_finish(text, form->finish, &problem->finish.formula, device);
+    append_finish(text, form, &problem->finish.formula, device);
 }

@@ -23,18 +23,23 @@ struct view nnpool_take_partials(struct planner *planner, const int64_t size[DIM
     return view;
 }
 
+void nnpool_aim_pass(const struct planner *planner, struct pass *pass, const struct view *to) {
+    pass->form.finish = to->in_workspace ? FINISH_NONE : planner->finish;
+    pass->form.windows_alike = planner->windows_alike && !to->in_workspace;
+    pass->params.to = tensor_of(to);
+}
+
 struct pass *nnpool_begin_pass(struct planner *planner, enum kernel kernel, const struct view *from,
                                const struct view *to) {
     struct pass *pass = &planner->launch->pass[planner->launch->passes++];
     pass->form = (struct pass_form){.kernel = kernel,
-                               .finish = to->in_workspace ? FINISH_NONE : planner->finish,
-                               .from_partials = from->in_workspace,
-                               .lanes = 1,
-                               .lane_dim = DIM_CHANNEL,
-                               .pixel_lanes = 1};
+                                    .from_partials = from->in_workspace,
+                                    .lanes = 1,
+                                    .lane_dim = DIM_CHANNEL,
+                                    .pixel_lanes = 1};
     pass->params = planner->common;
     pass->params.from = tensor_of(from);
-    pass->params.to = tensor_of(to);
+    nnpool_aim_pass(planner, pass, to);
     return pass;
 }
 
@@ -65,7 +70,7 @@ void nnpool_choose_lanes(const struct planner *planner, struct pass *pass, const
     form->aligned = form->lanes > 1 && !planner->device->is_cpu;
     /* Each lane is then a load of its own, but they share the work of finding their taps. */
     const bool is_windowed = form->kernel == KERNEL_ONE_AXIS || form->kernel == KERNEL_DIRECT;
-    if (is_windowed && form->lanes == 1 && to->size[DIM_PLANE] >= SHORT_VECTOR && KNOB(SCATTER, 1)) {
+    if (is_windowed && form->lanes == 1 && to->size[DIM_PLANE] >= SHORT_VECTOR) {
         form->lanes = SHORT_VECTOR;
         form->lane_dim = DIM_PLANE;
         form->scattered = true;
@@ -86,8 +91,9 @@ void nnpool_spread_items(const struct planner *planner, struct pass *pass,
     pass->params.items = wide_of(items);
     pass->params.lane_extent = (int32_t)size[form->lane_dim];
 
-    const int usual_group = planner->device->is_cpu ? CPU_GROUP : KNOB(GROUP, GPU_GROUP);
-    const int group = power_of_two_within(at_most(usual_group, (int64_t)planner->device->group_limit));
+    const int usual_group = planner->device->is_cpu ? CPU_GROUP : GPU_GROUP;
+    const int group =
+        power_of_two_within(at_most(usual_group, (int64_t)planner->device->group_limit));
     pass->group = (size_t)group;
     pass->items = (size_t)(groups_of(items, group) * group);
 }

@@ -3,7 +3,6 @@
 #define NNPOOL_PLANNER_H
 
 #include "opencl/launch/launch.h"
-#include "/tmp/knob.h"
 
 /* A kernel that is only able gives the right results, but runs only if it is asked for by name. */
 enum fitness { UNABLE, ABLE, SUITED };
@@ -21,10 +20,11 @@ struct planner {
     struct launch *launch;
     struct params common; /* What all passes are told. */
     struct view input, output;
-    bool may_split;   /* Whether a global window may take workspace. */
-    int finish;       /* Of the last pass. */
-    int64_t partials; /* Taken from the workspace so far. */
-    int64_t chain;    /* Float additions in a row so far. */
+    bool windows_alike; /* It is a sum, and no window has padding. */
+    bool may_split;     /* Whether a global window may take workspace. */
+    int finish;         /* Of the last pass. */
+    int64_t partials;   /* Taken from the workspace so far. */
+    int64_t chain;      /* Float additions in a row so far. */
 };
 
 enum fitness nnpool_plan_global(struct planner *planner);
@@ -40,6 +40,9 @@ struct view nnpool_take_partials(struct planner *planner, const int64_t size[DIM
 /* Appends a pass of single lanes. */
 struct pass *nnpool_begin_pass(struct planner *planner, enum kernel kernel, const struct view *from,
                                const struct view *to);
+
+/* Has the pass write somewhere else. */
+void nnpool_aim_pass(const struct planner *planner, struct pass *pass, const struct view *to);
 
 /* The widest vector that can run along a dimension whose elements touch, in lanes. A GPU takes only
  * those that divide the dimension and are aligned in both tensors. */
@@ -101,7 +104,7 @@ static inline struct params_tensor tensor_of(const struct view *view) {
 
 /* The work-items that keep a device busy. A GPU hides the time of a load behind other items. */
 static inline int64_t items_to_fill(const struct device_traits *device) {
-    return (int64_t)device->compute_units * (device->is_cpu ? 256 : KNOB(FILL, 1024));
+    return (int64_t)device->compute_units * (device->is_cpu ? 256 : 1024);
 }
 
 /* A GPU loads 16 bytes at a time, but holds each lane in a register, or two. A CPU has fewer
@@ -110,7 +113,7 @@ static inline int widest_lanes(const struct planner *planner) {
     const struct problem *p = planner->p;
     if (planner->device->is_cpu)
         return 16;
-    return p->dtype == NNPOOL_F32 || p->indices_bytes || planner->launch->wide_sum ? 4 : KNOB(LANES, 8);
+    return p->dtype == NNPOOL_F32 || p->indices_bytes || planner->launch->wide_sum ? 4 : 8;
 }
 
 /* Whether one vector may hold outputs whose windows have different taps and divisors. */
@@ -119,6 +122,8 @@ static inline bool lanes_may_differ(const struct planner *planner) {
     const bool divides_in_integers =
         planner->finish == FINISH_MULTIPLY && !planner->device->exact_division;
     const bool has_bins = p->axis[DEPTH].uneven || p->axis[HEIGHT].uneven || p->axis[WIDTH].uneven;
+    if (planner->windows_alike)
+        return planner->finish != FINISH_EACH;
     return planner->finish != FINISH_EACH && !divides_in_integers && !has_bins && !p->indices_bytes;
 }
 

@@ -157,8 +157,8 @@ static void add_axis(struct planner *planner, struct view from, struct view to, 
         to = rows_as_pixels(to);
     }
     const bool is_short_row = axis == WIDTH && planner->p->channels < 4 &&
-                              a->window <= KNOB(SHORTROW, SHORT_ROW_WINDOW) && !planner->device->is_cpu;
-    struct params_line line = line_of(DIM_Z + axis, a, is_short_row ? 1 : KNOB(RUNOUT, LONGEST_RUN));
+                              a->window <= SHORT_ROW_WINDOW && !planner->device->is_cpu;
+    struct params_line line = line_of(DIM_Z + axis, a, is_short_row ? 1 : LONGEST_RUN);
     const struct view levels = line.levels ? add_levels(planner, &from, &line) : (struct view){0};
     line.blocks_step = wide_of(levels.step[line.dim]);
     add_pass(planner, &from, &to, &line)->params.blocks = tensor_of(&levels);
@@ -188,12 +188,13 @@ enum fitness nnpool_plan_separable(struct planner *planner) {
         int64_t size[DIMS];
         memcpy(size, from.size, sizeof size);
         size[DIM_Z + order[i]] = p->axis[order[i]].out;
-        const struct view to = i + 1 < count ? nnpool_take_partials(planner, size) : planner->output;
+        const struct view to =
+            i + 1 < count ? nnpool_take_partials(planner, size) : planner->output;
         add_axis(planner, from, to, order[i]);
         from = to;
     }
     const int64_t outputs = volume_of(planner->output.size);
     const int64_t elements = volume_of(planner->input.size) + outputs;
     const int64_t taps = most_taps(p);
-    return taps > MOST_LOADS || taps * outputs > KNOB(DIRECT, DIRECT_TAPS) * elements ? SUITED : ABLE;
+    return taps > MOST_LOADS || taps * outputs > DIRECT_TAPS * elements ? SUITED : ABLE;
 }

@@ -7,7 +7,8 @@ enum {
     LARGEST_WINDOW = 5,
     LARGEST_STRIDE = 4,
     LARGEST_DEPTH = 3,
-    NARROW_PIXEL = 3, /* Up to so many channels, lanes do better along a row. */
+    CPU_ROW_LANES = 8, /* Longer vectors cost more to shuffle than they save. */
+    NARROW_PIXEL = 3,  /* Up to so many channels, lanes do better along a row. */
 };
 
 static bool is_small(const struct params_axis *a) {
@@ -21,11 +22,11 @@ static void run_along_rows(const struct planner *planner, struct pass_form *form
     const int pixel_lanes = (int)planner->p->channels;
     const bool is_cpu = planner->device->is_cpu;
     if (is_cpu) {
-        /* Spare lanes are masked, so a vector may be somewhat longer than the row. */
-        form->lanes = 2 * width->out >= 16 ? 16 : 4;
+        form->lanes = CPU_ROW_LANES;
     } else if ((int64_t)width->out * width->stride <= width->in) {
-        const int widest = KNOB(ROWLANES, pixel_lanes == 1 ? widest_lanes(planner) : 4);
-        form->lanes = nnpool_touching_lanes(planner, &planner->input, &planner->output, DIM_X, widest);
+        const int widest = pixel_lanes == 1 ? widest_lanes(planner) : 4;
+        form->lanes =
+            nnpool_touching_lanes(planner, &planner->input, &planner->output, DIM_X, widest);
     } else {
         return;
     }
@@ -44,9 +45,11 @@ static int rows_for(const struct planner *planner, const struct pass_form *form)
     const int lanes = form->lanes * form->pixel_lanes;
     if (planner->device->is_cpu)
         return form->pixel_lanes > 1 ? 2 : 4;
+    if (form->pixel_lanes > 1 && form->lanes * dtype_bytes(planner->p->dtype) >= 16)
+        return 1;
     if (planner->p->indices_bytes)
         return lanes > 1 ? 1 : 2;
-    return KNOB(ROWS, lanes > 4 || (lanes > 1 && form->stride_y > 1) ? 2 : 4);
+    return lanes > 4 || (lanes > 1 && form->stride_y > 1) ? 2 : 4;
 }
 
 enum fitness nnpool_plan_small_window(struct planner *planner) {
@@ -66,7 +69,7 @@ enum fitness nnpool_plan_small_window(struct planner *planner) {
     form->stride_y = height->stride;
     form->stride_x = width->stride;
     form->is_volume = p->axis[DEPTH].in > 1 || p->axis[DEPTH].window > 1 || p->axis[DEPTH].out > 1;
-    if (p->channels <= NARROW_PIXEL && has_dense_rows(p) && lanes_may_differ(planner) && KNOB(ALONG, 1))
+    if (p->channels <= NARROW_PIXEL && has_dense_rows(p) && lanes_may_differ(planner))
         run_along_rows(planner, form);
     if (!form->along_rows)
         nnpool_choose_lanes(planner, pass, &planner->input, &planner->output);

@@ -32,7 +32,8 @@ static nnpool_status check_limits(const struct problem *p, nnpool_error *error) 
         most_taps(p) / p->divisor >= (dtype_bytes(p->dtype) == 1 ? 1 << 20 : 1 << 12))
         return UNSUPPORTED("divisor", "is so small that MindSpore's product would need doubles");
     if (p->indices_bytes && window_span(p) >= most_positions(p))
-        return UNSUPPORTED("window", "with indices of floats, one spans at most 2^32 pixels on OpenCL");
+        return UNSUPPORTED("window",
+                           "with indices of floats, one spans at most 2^32 pixels on OpenCL");
     return NNPOOL_OK;
 }
 
@@ -60,16 +61,19 @@ nnpool_status nnpool_check_problem(const struct problem *p, const struct device_
 nnpool_status nnpool_check_launch(const struct launch *launch, const struct problem *p,
                                   const struct device_traits *device, nnpool_error *error) {
     const int finish = launch->pass[launch->passes - 1].form.finish;
-    const bool rounds_floats = finish == FINISH_MEAN || finish == FINISH_SNAP || finish == FINISH_MULTIPLY ||
-                               finish == FINISH_EACH || p->dtype == NNPOOL_F16;
+    const bool rounds_floats = finish == FINISH_MEAN || finish == FINISH_SNAP ||
+                               finish == FINISH_MULTIPLY || finish == FINISH_EACH ||
+                               p->dtype == NNPOOL_F16;
     if (rounds_floats && !device->ieee_floats)
-        return UNSUPPORTED("device", "lacks rounding to nearest, infinity or NaN, which this problem needs");
+        return UNSUPPORTED("device",
+                           "lacks rounding to nearest, infinity or NaN, which this problem needs");
     if (device->long_integers)
         return NNPOOL_OK;
     if (p->indices_bytes)
         return UNSUPPORTED("flags", "this device has no 64-bit integers, which indices need");
     if (launch->far)
-        return UNSUPPORTED("shape", "this device has no 64-bit integers, which tensors this large need");
+        return UNSUPPORTED("shape",
+                           "this device has no 64-bit integers, which tensors this large need");
     if (finish == FINISH_EACH || (finish == FINISH_MULTIPLY && !device->exact_division))
         return UNSUPPORTED("device", "has no 64-bit integers, which this problem's rounding needs");
     return NNPOOL_OK;
