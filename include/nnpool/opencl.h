@@ -173,7 +173,9 @@ typedef struct nnpool_opencl_call {
     struct _cl_event **first_event;
 } nnpool_opencl_call;
 
-/* Checks the call and enqueues it. Copies nothing, and neither flushes nor waits.
+/* Checks the call and enqueues it. Copies nothing, and neither flushes nor waits for the queue.
+ * On a GPU, an input or output that starts at no multiple of 16 bytes may need a second program.
+ * The first such call waits for the compiler, and may run in smaller groups than the plan lists.
  * After NNPOOL_DEVICE_FAILED, a command that writes only the workspace may be in the queue. */
 NNPOOL_API nnpool_status nnpool_opencl_enqueue(nnpool_opencl_plan *plan,
                                                const nnpool_opencl_call *call, nnpool_error *error);

@@ -132,14 +132,14 @@ static nnpool_status check_wait_list(const nnpool_opencl *opencl, const nnpool_o
 }
 
 /* All are found before anything is enqueued, so that a failed build leaves the queue alone. */
-static nnpool_status find_kernels(cl_kernel *kernels, nnpool_opencl_plan *plan,
+static nnpool_status find_kernels(struct built_kernel *kernels, nnpool_opencl_plan *plan,
                                   const struct checked_call *c, nnpool_error *error) {
     for (int i = 0; i < plan->launch.passes; i++) {
         const struct pass *pass = &plan->launch.pass[i];
         const int dtype = plan->problem.dtype;
         const bool is_misaligned = c->address_bits[INPUT] % needed_alignment(pass, INPUT, dtype) ||
                                    c->address_bits[OUTPUT] % needed_alignment(pass, OUTPUT, dtype);
-        if (is_misaligned && !plan->misaligned_kernels[i])
+        if (is_misaligned && !plan->misaligned_kernels[i].kernel)
             TRY(nnpool_opencl_make_kernel(&plan->misaligned_kernels[i], plan, i, true, error));
         kernels[i] = is_misaligned ? plan->misaligned_kernels[i] : plan->kernels[i];
     }
@@ -165,15 +165,16 @@ static nnpool_status enqueue_passes(nnpool_opencl_plan *plan, const struct check
     const cl_event *wait_list = waits ? call->wait_list : NULL;
     if (!launch->passes)
         return CHECKED(clEnqueueMarkerWithWaitList, call->queue, waits, wait_list, &events[0]);
-    cl_kernel kernels[MAX_PASSES];
+    struct built_kernel kernels[MAX_PASSES];
     TRY(find_kernels(kernels, plan, c, error));
     for (int i = 0; i < launch->passes; i++) {
-        const struct pass *pass = &launch->pass[i];
+        struct pass pass = launch->pass[i];
+        nnpool_launch_fit_group(&pass, kernels[i].group_limit);
         const bool has_event = c->is_out_of_order || (i == 0 && call->first_event) ||
                                (i == launch->passes - 1 && call->event);
-        TRY(set_arguments(kernels[i], c->buffers, pass->params, error));
-        TRY(CHECKED(clEnqueueNDRangeKernel, call->queue, kernels[i], 1, NULL, &pass->items,
-                    &pass->group, waits, wait_list, has_event ? &events[i] : NULL));
+        TRY(set_arguments(kernels[i].kernel, c->buffers, pass.params, error));
+        TRY(CHECKED(clEnqueueNDRangeKernel, call->queue, kernels[i].kernel, 1, NULL, &pass.items,
+                    &pass.group, waits, wait_list, has_event ? &events[i] : NULL));
         waits = c->is_out_of_order;
         wait_list = waits ? &events[i] : NULL;
     }

@@ -37,6 +37,11 @@ struct nnpool_opencl {
     struct entries memory_cache;
 };
 
+struct built_kernel {
+    cl_kernel kernel;
+    size_t group_limit; /* One that needs many registers allows smaller groups than its device. */
+};
+
 struct nnpool_opencl_plan {
     nnpool_opencl *opencl;
     struct device_traits traits; /* As they were when the plan was made. */
@@ -46,8 +51,8 @@ struct nnpool_opencl_plan {
 
     /* A cl_kernel holds its arguments, so only one thread may be between setting and enqueuing. */
     pthread_mutex_t enqueuing;
-    cl_kernel kernels[MAX_PASSES];
-    cl_kernel misaligned_kernels[MAX_PASSES]; /* Each is built when a call first needs it. */
+    struct built_kernel kernels[MAX_PASSES];
+    struct built_kernel misaligned_kernels[MAX_PASSES]; /* Built when a call first needs them. */
 
     /* The device's copies of host memory, from the first nnpool_opencl_run() on. */
     pthread_mutex_t copying;
@@ -84,8 +89,8 @@ nnpool_status nnpool_opencl_read_info(nnpool_opencl_info *info, cl_device_id dev
                                       nnpool_error *error);
 
 /* plan.c: a new kernel for one of the plan's passes. */
-nnpool_status nnpool_opencl_make_kernel(cl_kernel *kernel, const nnpool_opencl_plan *plan, int pass,
-                                        bool is_misaligned, nnpool_error *error);
+nnpool_status nnpool_opencl_make_kernel(struct built_kernel *built, const nnpool_opencl_plan *plan,
+                                        int pass, bool is_misaligned, nnpool_error *error);
 
 /* enqueue.c: for buffers that the library has laid out. The output may lie in the input's gaps. */
 nnpool_status nnpool_opencl_enqueue_unchecked(nnpool_opencl_plan *plan,

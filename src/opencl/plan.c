@@ -46,13 +46,13 @@ static void release_kernel(cl_kernel *kernel) {
 
 static void release_kernels(nnpool_opencl_plan *plan) {
     for (int i = 0; i < MAX_PASSES; i++) {
-        release_kernel(&plan->kernels[i]);
-        release_kernel(&plan->misaligned_kernels[i]);
+        release_kernel(&plan->kernels[i].kernel);
+        release_kernel(&plan->misaligned_kernels[i].kernel);
     }
 }
 
-nnpool_status nnpool_opencl_make_kernel(cl_kernel *kernel, const nnpool_opencl_plan *plan, int pass,
-                                        bool is_misaligned, nnpool_error *error) {
+nnpool_status nnpool_opencl_make_kernel(struct built_kernel *built, const nnpool_opencl_plan *plan,
+                                        int pass, bool is_misaligned, nnpool_error *error) {
     const struct launch *launch = &plan->launch;
     char options[OPTIONS_BYTES];
     nnpool_launch_options(options, launch, &launch->pass[pass], &plan->problem, &plan->traits,
@@ -60,8 +60,14 @@ nnpool_status nnpool_opencl_make_kernel(cl_kernel *kernel, const nnpool_opencl_p
     cl_program program = NULL;
     TRY(nnpool_opencl_program(&program, plan->opencl, options, error));
     cl_int code = CL_SUCCESS;
-    *kernel = clCreateKernel(program, nnpool_launch_entry(&launch->pass[pass]), &code);
-    return checked("clCreateKernel", code, error);
+    built->kernel = clCreateKernel(program, nnpool_launch_entry(&launch->pass[pass]), &code);
+    TRY(checked("clCreateKernel", code, error));
+    const nnpool_status status =
+        CHECKED(clGetKernelWorkGroupInfo, built->kernel, plan->opencl->device,
+                CL_KERNEL_WORK_GROUP_SIZE, sizeof built->group_limit, &built->group_limit, NULL);
+    if (status != NNPOOL_OK)
+        release_kernel(&built->kernel);
+    return status;
 }
 
 /* Lowers `group_limit` if a kernel cannot run in groups as large as its pass asks for. */
@@ -70,9 +76,7 @@ static nnpool_status make_kernels(nnpool_opencl_plan *plan, size_t *group_limit,
     const struct launch *launch = &plan->launch;
     for (int i = 0; i < launch->passes; i++) {
         TRY(nnpool_opencl_make_kernel(&plan->kernels[i], plan, i, false, error));
-        size_t largest = 0;
-        TRY(CHECKED(clGetKernelWorkGroupInfo, plan->kernels[i], plan->opencl->device,
-                    CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL));
+        const size_t largest = plan->kernels[i].group_limit;
         if (largest < launch->pass[i].group && largest < *group_limit)
             *group_limit = largest;
     }

@@ -89,6 +89,10 @@ void nnpool_launch_options(char text[OPTIONS_BYTES], const struct launch *launch
                            const struct pass *pass, const struct problem *problem,
                            const struct device_traits *device, bool is_misaligned);
 
+/* Makes a pass's groups no larger than `limit`, unless their size is compiled in. Its second
+ * program may allow smaller ones than its first, and is built too late to plan again. */
+void nnpool_launch_fit_group(struct pass *pass, size_t limit);
+
 /* What the input's or output's address must be a multiple of, for the pass's first program. */
 static inline size_t needed_alignment(const struct pass *pass, int tensor, int dtype) {
     const struct pass_form *form = &pass->form;

@@ -98,6 +98,14 @@ void nnpool_spread_items(const struct planner *planner, struct pass *pass,
     pass->items = (size_t)(groups_of(items, group) * group);
 }
 
+void nnpool_launch_fit_group(struct pass *pass, size_t limit) {
+    if (pass->group <= limit || pass->form.team_items)
+        return;
+    pass->group = (size_t)power_of_two_within((int64_t)limit);
+    if (pass->form.kernel == KERNEL_GLOBAL)
+        pass->params.team.teams = (int32_t)pass->group;
+}
+
 void nnpool_extend_chain(struct planner *planner, struct pass *pass, int64_t additions) {
     const struct problem *p = planner->p;
     if (is_extremum(p->op) || is_integer(p->dtype) || sums_in_order(p))
