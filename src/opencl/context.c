@@ -9,11 +9,6 @@ enum { MAX_DIMENSIONS = 16 };
 
 /* The embedded profile has 64-bit integers only as an extension. */
 static nnpool_status read_long_integers(bool *has_them, cl_device_id device, nnpool_error *error) {
-    char profile[64] = "";
-    TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_PROFILE, profile));
-    *has_them = strcmp(profile, "FULL_PROFILE") == 0;
-    if (*has_them)
-        return NNPOOL_OK;
     size_t bytes = 0;
     TRY(CHECKED(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, 0, NULL, &bytes));
     char *extensions = calloc(bytes + 1, 1);
@@ -31,10 +26,12 @@ static nnpool_status read_traits(nnpool_opencl *opencl, nnpool_error *error) {
     struct device_traits *traits = &opencl->traits;
     cl_device_fp_config floats = 0;
     cl_bool little_endian = CL_FALSE;
+    char profile[64] = "";
     size_t group = 0;
     size_t items[MAX_DIMENSIONS] = {0};
     TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG, floats));
     TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_ENDIAN_LITTLE, little_endian));
+    TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_PROFILE, profile));
     TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group));
     TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES, items));
     TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS, traits->compute_units));
@@ -47,7 +44,10 @@ static nnpool_status read_traits(nnpool_opencl *opencl, nnpool_error *error) {
     traits->keeps_subnormals = floats & CL_FP_DENORM;
     traits->ieee_floats = floats & CL_FP_ROUND_TO_NEAREST && floats & CL_FP_INF_NAN;
     traits->group_limit = group < items[0] ? group : items[0];
-    return read_long_integers(&traits->long_integers, device, error);
+    const bool is_full = strcmp(profile, "FULL_PROFILE") == 0;
+    traits->exact_halves = is_full || traits->keeps_subnormals;
+    traits->long_integers = is_full;
+    return is_full ? NNPOOL_OK : read_long_integers(&traits->long_integers, device, error);
 }
 
 static nnpool_status make_queue(nnpool_opencl *opencl, nnpool_error *error) {

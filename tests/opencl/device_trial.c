@@ -21,6 +21,8 @@ bool may_refuse(nnpool_opencl *opencl, const nnpool_desc *desc, const nnpool_err
     const bool needs_subnormals = desc->flags & NNPOOL_ORDERED ||
                                   is_extreme_scale(desc->input_quant.scale) ||
                                   is_extreme_scale(desc->output_quant.scale);
+    if (strstr(error->reason, "subnormal halves"))
+        return !device->exact_halves && desc->dtype == NNPOOL_F16;
     if (strstr(error->reason, "subnormals"))
         return !device->keeps_subnormals && needs_subnormals;
     const bool only_compares = (desc->op == NNPOOL_MAX || desc->op == NNPOOL_MIN) &&

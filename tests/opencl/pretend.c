@@ -9,6 +9,7 @@ static const struct {
     {"large-gpu", /* As an NVIDIA H100 describes itself. */
      {.exact_division = true,
       .keeps_subnormals = true,
+      .exact_halves = true,
       .ieee_floats = true,
       .long_integers = true,
       .compute_units = 132,
@@ -16,7 +17,8 @@ static const struct {
       .argument_bytes = 4352,
       .local_bytes = 48 << 10}},
     {"phone-gpu",
-     {.ieee_floats = true,
+     {.exact_halves = true,
+      .ieee_floats = true,
       .long_integers = true,
       .compute_units = 4,
       .group_limit = 256,
@@ -28,6 +30,7 @@ static const struct {
      {.is_cpu = true,
       .exact_division = true,
       .keeps_subnormals = true,
+      .exact_halves = true,
       .ieee_floats = true,
       .long_integers = true,
       .compute_units = 8,
@@ -49,6 +52,7 @@ void pretend_to_be(nnpool_opencl *opencl, const struct device_traits *other) {
     traits->compute_units = other->compute_units;
     traits->exact_division &= other->exact_division;
     traits->keeps_subnormals &= other->keeps_subnormals;
+    traits->exact_halves &= other->exact_halves;
     traits->ieee_floats &= other->ieee_floats;
     traits->long_integers &= other->long_integers;
     if (other->group_limit < traits->group_limit)

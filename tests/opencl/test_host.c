@@ -138,7 +138,8 @@ static void a_new_size_builds_nothing(void **state) {
     (void)state;
     assert_int_equal(nnpool_opencl_programs_built(opened), 0);
     for (int side = 5; side < 40; side += 11) {
-        nnpool_desc desc = with_window(image(NNPOOL_U8, NNPOOL_NHWC, 16 * side, side, 12), 3, 1);
+        nnpool_desc desc =
+            with_window(image(NNPOOL_U8, NNPOOL_NHWC, (int64_t)16 * side, side, 12), 3, 1);
         assert_runs_as_on_cpu(plan_on(opened, desc, NULL), desc);
         assert_int_equal(nnpool_opencl_programs_built(opened), 1);
     }
@@ -375,6 +376,8 @@ static void an_embedded_device_is_refused_only_what_it_lacks(void **state) {
     assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "device", "rounding to nearest");
     nnpool_opencl_traits(opened)->ieee_floats = true;
     nnpool_opencl_plan_destroy(plan_on(opened, desc, NULL));
+    desc.dtype = NNPOOL_F16;
+    assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "dtype", "subnormal halves");
     desc.dtype = NNPOOL_U8;
     desc.dialect = NNPOOL_DIALECT_TFLITE_MEAN;
     assert_refused(try_plan(desc), NNPOOL_UNSUPPORTED, "device", "64-bit integers");

@@ -9,7 +9,7 @@
 enum {
     LOADS_PER_ELEMENT = 32, /* Of the input and the output together, over all passes and lanes. */
     IDLE_ITEMS = 1024,      /* A launch may have so many whose loads are never made. */
-    RANDOM_PROBLEMS = 20000,
+    RANDOM_PROBLEMS = 60000,
 };
 
 static const char *const devices[] = {"phone-gpu", "large-gpu", "cpu"};
@@ -98,13 +98,27 @@ static void draw_large(rng *random, nnpool_desc *desc) {
     }
 }
 
+/* Small windows that hang over the edges of thin tensors. */
+static void draw_thin(rng *random, nnpool_desc *desc) {
+    desc->rank = between(random, 4, 5);
+    const bool planar = desc->layout == NNPOOL_NCHW;
+    desc->padding = NNPOOL_PAD_SAME;
+    desc->shape[0] = 100000;
+    desc->shape[planar ? 1 : desc->rank - 1] = draw_up_to(random, 6);
+    for (int i = 0; i < desc->rank - 2; i++) {
+        desc->shape[i + (planar ? 2 : 1)] = draw_up_to(random, 4);
+        desc->window[i] = between(random, 3, 5);
+        desc->stride[i] = skewed_between(random, 1, 4);
+    }
+}
+
 static void random_problems_are_bounded(void **state) {
     (void)state;
     rng random = {1};
     int plans = 0;
+    void (*const shapes[])(rng *, nnpool_desc *) = {draw_large, draw_thin, draw_device_geometry};
     for (int i = 0; i < RANDOM_PROBLEMS; i++) {
-        const nnpool_desc desc =
-            draw_shaped_problem(&random, i % 2 ? draw_large : draw_device_geometry);
+        const nnpool_desc desc = draw_shaped_problem(&random, shapes[i % COUNT_OF(shapes)]);
         assert_bounded("a random problem", &desc, &plans);
     }
     assert_true(plans > RANDOM_PROBLEMS);

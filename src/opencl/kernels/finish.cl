@@ -70,20 +70,22 @@ INLINE codes finish(FINISH_ARGUMENTS) {
 #elif FINISH == FINISH_SNAP
 /* A quotient that does not saturate is under 257, and so the estimate is within 2^-12 of it. With a
  * divisor of up to 512, it is a tie or at least 2^-10 from one. Snapping the estimate to multiples
- * of 2^-11 therefore makes each tie exact, and makes no new ones. */
+ * of 2^-11 therefore makes each tie exact, and makes no new ones. That holds whether or not the
+ * products are fused. */
 INLINE codes finish(FINISH_ARGUMENTS) {
+#pragma OPENCL FP_CONTRACT ON
     const struct params_finish *f = &p->finish;
     const struct tally t = tally_at(p, place, lane);
     const counts divisor = t.counted[DEPTH] * t.counted[HEIGHT] * t.counted[WIDTH];
     const floats x = CONVERT(float, centred(f, reduced, divisor, t));
     const float snapper = 0x1.8p12f;
-    const floats snapped = mad(x, (floats)rough_reciprocal(f, t), (floats)snapper) - snapper;
+    const floats snapped = ((x * rough_reciprocal(f, t)) + snapper) - snapper;
 
     /* Adding the rounder rounds to even, so the other rules nudge their ties first. */
     const float stretch = f->tie == TIE_AWAY ? 1 + 0x1p-20f : 1;
     const float lift = f->tie == TIE_UP ? 0x1p-12f : 0;
     const float rounder = 0x1.8p23f;
-    const ints rounded = AS(int, mad(snapped, (floats)stretch, (floats)lift) + rounder);
+    const ints rounded = AS(int, ((snapped * stretch) + lift) + rounder);
     const int zero = f->zero == ZERO_AFTER ? f->out_zero : 0;
     return clamped_codes(f, rounded - (as_int(rounder) - zero));
 }

@@ -69,8 +69,8 @@ INLINE lanes reduce_range(const struct sequence *s, const struct params *p, stru
 /* The windows of a run, in entries of their sequence. */
 struct run {
     int first_output, outputs;
-    int residue, length; /* Of the sequence. */
-    int begin, advance, window;
+    int residue, length;        /* The sequence's first position, and its number of entries. */
+    int begin, advance, window; /* Window i has `window` entries from begin + i * advance. */
 };
 
 INLINE struct run run_of(const struct params_line *line, int number) {

@@ -55,13 +55,15 @@ struct params_axis {
 
 /* Work-items that share one window, or one part of it. */
 struct params_team {
-    struct divider neighbours; /* Members of a team if lanes are taps, else teams in a group. */
+    struct divider neighbours; /* With one channel, `members`. With more, `teams`. */
     int32_t members, teams;
     struct wide taps, part_taps;
 };
 
 /* The windows along one axis. Outputs that are `period` apart read taps of the same dilated
- * sequence. Output phase + i * period starts at phase * stride + i * leap - pad_before. */
+ * sequence. Output phase + i * period starts at phase * stride + i * leap - pad_before.
+ * At stride 2 and dilation 6, outputs 0, 3, 6 and so on all read taps 0, 6, 12 and so on. So the
+ * period is 3 and the leap 6, which is an advance of 1 in that sequence. */
 struct params_line {
     int32_t dim;
     struct params_axis axis;

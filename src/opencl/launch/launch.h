@@ -17,8 +17,9 @@ struct device_traits {
     bool is_cpu;
     bool exact_division;   /* CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT */
     bool keeps_subnormals; /* CL_FP_DENORM */
-    bool ieee_floats;      /* CL_FP_ROUND_TO_NEAREST and CL_FP_INF_NAN */
-    bool long_integers;    /* The full profile, or cles_khr_int64. */
+    bool exact_halves;  /* The embedded profile may flush subnormal halves where it does floats. */
+    bool ieee_floats;   /* CL_FP_ROUND_TO_NEAREST and CL_FP_INF_NAN */
+    bool long_integers; /* The full profile, or cles_khr_int64. */
     uint32_t compute_units;
     size_t group_limit;    /* Work-items in a group. */
     size_t argument_bytes; /* CL_DEVICE_MAX_PARAMETER_SIZE */

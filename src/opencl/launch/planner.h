@@ -69,6 +69,7 @@ nnpool_status nnpool_check_launch(const struct launch *launch, const struct prob
 
 /* ---- Small helpers ---- */
 
+/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an empty problem is never planned */
 static inline int64_t groups_of(int64_t n, int64_t size) { return (n + size - 1) / size; }
 static inline int64_t at_most(int64_t n, int64_t limit) { return n < limit ? n : limit; }
 

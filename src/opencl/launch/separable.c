@@ -47,10 +47,13 @@ static struct params_line line_of(int dim, const struct params_axis *a, int long
             line.leap = (int32_t)(period * a->stride);
             const int advance = line.leap / a->dilation;
             windows_overlap = 2 * (int64_t)advance < a->window;
+            /* The last window of a run must still begin within the first. */
             line.run = (int32_t)at_most(at_most(longest_run, groups_of(a->out, period)),
                                         ((a->window - 1) / advance) + 1);
         }
     }
+    /* Blocks keep windows that overlap from reading their taps over and over. Others read each tap
+     * about once anyway, and need blocks only to keep a work-item's loads within bounds. */
     int64_t taps = taps_inside(a);
     if (taps > (windows_overlap ? LONGEST_RANGE : MOST_LOADS))
         for (; taps > LONGEST_RANGE; taps /= BLOCK_LENGTH)

@@ -7,6 +7,7 @@ enum {
     LARGEST_WINDOW = 5,
     LARGEST_STRIDE = 4,
     LARGEST_DEPTH = 3,
+    MOST_REREADS = 24, /* Loaded lanes for each element of the input and output. */
     CPU_ROW_LANES = 8, /* Longer vectors cost more to shuffle than they save. */
     NARROW_PIXEL = 3,  /* Up to so many channels, lanes do better along a row. */
 };
@@ -90,5 +91,13 @@ enum fitness nnpool_plan_small_window(struct planner *planner) {
                     groups_of(after * form->pixel_lanes, form->lanes);
     }
     pass->loads = (uint64_t)(slices * input_rows * row_loads);
-    return pass->loads <= MOST_LOADS ? SUITED : ABLE;
+
+    /* It also loads where windows hang over the edge, which on a thin tensor is nearly everywhere.
+     */
+    const int64_t loaded_at_each_place = (int64_t)pass->loads * form->lanes;
+    const int64_t places =
+        volume_of(grid) / grid[form->lane_dim] * groups_of(grid[form->lane_dim], form->lanes);
+    const int64_t elements = volume_of(planner->input.size) + volume_of(planner->output.size);
+    const bool is_wasteful = places * loaded_at_each_place > MOST_REREADS * elements;
+    return pass->loads > MOST_LOADS || is_wasteful ? ABLE : SUITED;
 }

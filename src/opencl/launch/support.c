@@ -54,6 +54,8 @@ nnpool_status nnpool_check_problem(const struct problem *p, const struct device_
     TRY(check_limits(p, error));
     if (device->argument_bytes < sizeof(struct params) + (TENSORS * sizeof(int64_t)))
         return UNSUPPORTED("device", "has too little room for a kernel's arguments");
+    if (p->dtype == NNPOOL_F16 && !device->exact_halves)
+        return UNSUPPORTED("dtype", "this embedded device may flush subnormal halves");
     return device->keeps_subnormals ? NNPOOL_OK : check_without_subnormals(p, error);
 }
 
