@@ -89,6 +89,12 @@ bool blame_field(const request *asked, const char *field, failure *why) {
     return culprit && blame_flag(culprit, asked->given[culprit - flags], why);
 }
 
+bool is_standard_input(const char *path) { return path && strcmp(path, "-") == 0; }
+
+bool blame_file(const char *path, failure *why) {
+    return failure_about(why, is_standard_input(path) ? "standard input" : path);
+}
+
 static const flag *find_flag(const char *typed, size_t length) {
     for (const flag *row = flags; row->name; row++)
         if (strlen(row->name) == length && strncasecmp(row->name, typed, length) == 0)
@@ -210,6 +216,18 @@ static bool check_device(const request *asked, failure *why) {
     return true;
 }
 
+static bool check_files(const request *asked, failure *why) {
+    const bool compares_indices = asked->desc.flags & NNPOOL_INDICES;
+    if (asked->check && !asked->expected && !compares_indices)
+        return FAIL(why, STATUS_INVALID,
+                    "--check needs --expected FILE, or for max and min --indices FILE");
+    if (asked->command->files && asked->shape.count && !asked->desc.dtype)
+        return FAIL(why, STATUS_INVALID, "--shape is for raw bytes, which also need --dtype");
+    const int readers = is_standard_input(asked->files[0]) + is_standard_input(asked->expected) +
+                        is_standard_input(asked->indices);
+    return readers <= 1 || FAIL(why, STATUS_INVALID, "only one file can be -, standard input");
+}
+
 static bool check_complete(const request *asked, failure *why) {
     const command *chosen = asked->command;
     if (!chosen) {
@@ -218,12 +236,14 @@ static bool check_complete(const request *asked, failure *why) {
     }
     if (chosen->files && !asked->files[chosen->files - 1])
         return missing("a file name", chosen, why);
-    if ((chosen->groups & GROUP_TENSOR) && !asked->shape.count)
+    const bool describes_input = (chosen->groups & GROUP_SHAPE) && !chosen->files;
+    if (describes_input && !asked->shape.count)
         return missing("--shape", chosen, why);
-    if ((chosen->groups & GROUP_TENSOR) && !asked->desc.dtype)
+    if (describes_input && !asked->desc.dtype)
         return missing("--dtype", chosen, why);
     return !(chosen->groups & GROUP_PROBLEM) ||
-           (check_windows(asked, why) && check_operator(asked, why) && check_device(asked, why));
+           (check_windows(asked, why) && check_operator(asked, why) && check_device(asked, why) &&
+            check_files(asked, why));
 }
 
 static bool apply_include_pad(request *asked, failure *why) {

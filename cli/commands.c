@@ -1,7 +1,7 @@
 /* The table of commands. The tests run every example, in this order. */
 #include "commands.h"
 
-enum { POOLS = GROUP_PROBLEM | GROUP_EXECUTION | GROUP_GENERAL };
+enum { POOLS = GROUP_SHAPE | GROUP_PROBLEM | GROUP_EXECUTION | GROUP_GENERAL };
 
 #define WINDOWS "(--window SIZE | --global | --adaptive SIZE)"
 
@@ -12,7 +12,7 @@ const command commands[] = {
         .files = 2,
         .groups = POOLS,
         .perform = command_run,
-        .summary = "Pool a .npy or .png file; print shapes, kernel and time.",
+        .summary = "Pool a .npy, .png or raw file; print shapes, kernel and time.",
         .examples = {"examples/chelsea.png small.png --op avg --window 4",
                      "examples/chelsea.png maps.npy --layout nchw --window 3 --stride 2 --pad 1",
                      "maps.npy means.npy --layout nchw --op avg --global --dialect tflite",
@@ -23,7 +23,7 @@ const command commands[] = {
     {
         .name = "explain",
         .usage = "--shape SHAPE --dtype NAME " WINDOWS " [flags]",
-        .groups = POOLS | GROUP_TENSOR,
+        .groups = POOLS | GROUP_STRIDES,
         .perform = command_explain,
         .summary = "Show a problem's output shape, resolved pads, kernel and workspace.",
         .examples = {"--shape 1x112x112x64 --dtype f32 --window 3 --stride 2 --pad same",
@@ -32,7 +32,7 @@ const command commands[] = {
     {
         .name = "bench",
         .usage = "--shape SHAPE --dtype NAME " WINDOWS " [flags]",
-        .groups = POOLS | GROUP_TENSOR,
+        .groups = POOLS | GROUP_STRIDES,
         .perform = command_bench,
         .summary = "Time one problem, without its planning.",
         .examples = {"--shape 1x7x7x2048 --dtype s8 --op avg --global --threads 1",
@@ -47,7 +47,8 @@ const command commands[] = {
         .summary = "Group the dialects by result, and say whose answer an output is.",
         .examples =
             {"examples/chelsea.png --op avg --window 2 --input-quant 0.02,127",
-             "examples/chelsea.png --op avg --window 4 --expected small.png",
+             "examples/chelsea.png --op avg --window 4 --expected small.png --check",
+             "examples/chelsea.png --window 2 --expected peaks.png --indices where.npy",
              "examples/chelsea.png --layout nchw --window 3 --stride 2 --expected maps.npy"},
     },
     {

@@ -6,8 +6,17 @@
 #include <nnpool/compare.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { REMOVAL_BYTES = 128 };
+
+static bool has_expected_indices(const request *asked) {
+    return asked->desc.flags & NNPOOL_INDICES;
+}
+
+static bool has_answer(const request *asked) {
+    return asked->expected || has_expected_indices(asked);
+}
 
 static void report_dialects(report *out, const char *key, uint64_t dialects) {
     report_open_list(out, key);
@@ -77,12 +86,18 @@ static void print_change(const nnpool_finding *finding, const request *asked) {
         printf(" with %s", finding->add);
     if (*removed)
         printf("%s without %s", *finding->add ? " and" : "", removed);
-    printf("%s: ", *finding->add || *removed ? "" : " as given");
+    const bool has_flags = *finding->add || *removed;
+    if (finding->skipped)
+        printf("%s", has_flags ? ", and a kept last window" : " with a kept last window");
+    printf("%s: ", has_flags || finding->skipped ? "" : " as given");
 }
 
 static void print_verdict(const nnpool_finding *finding, bool expects) {
     if (finding->kind == NNPOOL_FINDING_REFUSAL)
         printf("refused: %s", finding->detail);
+    else if (finding->differing && finding->largest_difference == 0)
+        printf("%lld of %lld indices differ; %s: %s", (long long)finding->differing,
+               (long long)finding->compared, finding->cause, finding->detail);
     else if (finding->differing)
         printf("%lld of %lld outputs differ, by at most %g; %s: %s", (long long)finding->differing,
                (long long)finding->compared, finding->largest_difference, finding->cause,
@@ -96,7 +111,7 @@ static void print_verdict(const nnpool_finding *finding, bool expects) {
 }
 
 static void print_finding(const nnpool_finding *finding, const request *asked) {
-    const bool expects = asked->expected != NULL;
+    const bool expects = has_answer(asked);
     printf("\n\n");
     if (finding->kind == NNPOOL_FINDING_MIX_UP || finding->kind == NNPOOL_FINDING_CLOSEST)
         print_change(finding, asked);
@@ -121,18 +136,28 @@ static void print_findings(const nnpool_comparison *found, const request *asked)
         print_finding(nnpool_comparison_finding(found, i), asked);
         last_kind = nnpool_comparison_finding(found, i)->kind;
     }
-    if (asked->expected && !nnpool_comparison_matches(found) && last_kind < NNPOOL_FINDING_MIX_UP)
-        printf("\n\nNo usual mix-up gives that shape. Check --layout, --window and --stride.");
+    const char *cause = nnpool_comparison_finding(found, 0)->cause;
+    const bool is_a_riddle = strcmp(cause, "shape") == 0 || strcmp(cause, "unknown") == 0;
+    if (has_answer(asked) && is_a_riddle && last_kind < NNPOOL_FINDING_MIX_UP)
+        printf("\n\nNo usual mix-up gives that output. Check --layout, --window and --stride.");
 }
 
-static bool print_comparison(const nnpool_comparison *found, const job *work,
-                             const tensor *expected, const request *asked, failure *why) {
+/* A bare "none" would hide that every value which nnpool has is right. */
+static void report_matches(report *out, const nnpool_comparison *found) {
+    if (!out->json && strcmp(nnpool_comparison_finding(found, 0)->cause, "kept last window") == 0)
+        report_text(out, "matches", "none, because of a kept last window");
+    else
+        report_dialects(out, "matches", nnpool_comparison_matches(found));
+}
+
+static bool print_comparison(const nnpool_comparison *found, const job *work, const tensor *answer,
+                             const request *asked, failure *why) {
     report out = {.json = asked->json};
     job_report_problem(work, &out);
-    if (asked->expected)
-        report_sizes(&out, "expected_shape", expected->shape, expected->rank);
-    if (asked->expected || asked->json)
-        report_dialects(&out, "matches", nnpool_comparison_matches(found));
+    if (has_answer(asked))
+        report_sizes(&out, "expected_shape", answer->shape, answer->rank);
+    if (has_answer(asked) || asked->json)
+        report_matches(&out, found);
     if (asked->json)
         report_findings(&out, found, asked);
     else
@@ -153,15 +178,17 @@ static bool compare(const job *work, const tensor *expected, const request *aske
         .expected = expected->data,
         .expected_bytes = expected->bytes,
     };
-    if (asked->expected)
-        nnpool_map_axes(expected->axes, expected->shape, full_axes(&desc), 1, args.expected_shape);
+    const tensor *answer = asked->expected ? expected : &work->indices;
+    if (has_answer(asked))
+        nnpool_map_axes(answer->axes, answer->shape, full_axes(&desc), 1, args.expected_shape);
     nnpool_comparison *found = NULL;
     nnpool_error error;
     if (nnpool_compare(&found, &desc, &asked->options, &args, &error) != NNPOOL_OK)
         return job_refused(work, asked, &error, why);
-    bool printed = print_comparison(found, work, expected, asked, why);
+    bool printed = print_comparison(found, work, answer, asked, why);
+    bool passes = !asked->check || nnpool_comparison_matches(found);
     nnpool_comparison_destroy(found);
-    return printed;
+    return printed && (passes || FAIL(why, STATUS_NO_MATCH, "no dialect matches"));
 }
 
 bool command_compare(const request *asked, failure *why) {
@@ -169,9 +196,11 @@ bool command_compare(const request *asked, failure *why) {
     plain.desc.dialect = NNPOOL_DIALECT_DEFAULT;
     job work = {0};
     tensor expected = {0};
-    bool done = load_job(&work, &plain, why) &&
-                (!asked->expected || load_expected(&work, asked, &expected, why)) &&
-                compare(&work, &expected, asked, why);
+    bool done =
+        load_job(&work, &plain, why) &&
+        (!asked->expected || load_expected(&work, asked, &expected, why)) &&
+        (!has_expected_indices(asked) || load_expected_indices(&work, asked, &expected, why)) &&
+        compare(&work, &expected, asked, why);
     free(expected.data);
     job_free(&work);
     return done;

@@ -7,8 +7,9 @@
 
 /* Exit statuses */
 enum {
-    STATUS_FAILED = 1,  /* A file, a device or the machine is at fault. */
-    STATUS_INVALID = 2, /* The command or the problem is. */
+    STATUS_FAILED = 1,   /* A file, a device or the machine is at fault. */
+    STATUS_INVALID = 2,  /* The command or the problem is. */
+    STATUS_NO_MATCH = 3, /* Only with compare --check. */
 };
 
 typedef struct {

@@ -6,12 +6,13 @@
 
 /* The library takes 0 for "default", so a flag that must not mean that starts at 1. */
 const flag flags[] = {
-    {"--shape", "1x56x56x64", GROUP_TENSOR, parse_list, "The input's sizes, in --layout order.",
-     AT(shape), RANGE(0, INT64_MAX), .fields = {"shape", "rank"}},
-    {"--input-strides", "LIST", GROUP_TENSOR, parse_list,
+    {"--shape", "1x56x56x64", GROUP_SHAPE, parse_list,
+     "In --layout order. With --dtype, lets files be raw bytes.", AT(shape), RANGE(0, INT64_MAX),
+     .fields = {"shape", "rank"}},
+    {"--input-strides", "LIST", GROUP_STRIDES, parse_list,
      "In elements, one per axis of the shape. Default: dense.", AT(input_strides),
      RANGE(0, INT64_MAX), .sets = NNPOOL_HAS_INPUT_STRIDES, .fields = {"input_strides"}},
-    {"--output-strides", "LIST", GROUP_TENSOR, parse_list, "Likewise.", AT(output_strides),
+    {"--output-strides", "LIST", GROUP_STRIDES, parse_list, "Likewise.", AT(output_strides),
      RANGE(0, INT64_MAX), .sets = NNPOOL_HAS_OUTPUT_STRIDES, .fields = {"output_strides"}},
 
     {"--op", "NAME", GROUP_PROBLEM, parse_name, "Default: max.", AT(desc.op),
@@ -58,10 +59,13 @@ const flag flags[] = {
     {"--dialect", "NAME", GROUP_PROBLEM, parse_name, "Whose integer results to give.",
      AT(desc.dialect), .names = NNPOOL_NAME_DIALECT, .fields = {"dialect"}},
     {"--indices", "FILE", GROUP_PROBLEM, parse_text,
-     "A .npy file: max and min write it, and unpool reads it.", AT(indices), .fields = {"indices"}},
+     "A .npy file: max and min write it; unpool and compare read it.", AT(indices),
+     .fields = {"indices"}},
 
     {"--expected", "FILE", GROUP_COMPARISON, parse_text, "Another system's output.", AT(expected),
      .fields = {"expected", "expected_shape"}},
+    {"--check", NULL, GROUP_COMPARISON, parse_switch, "Exit with 3 if no dialect matches.",
+     AT(check)},
 
     {"--threads", "N", GROUP_EXECUTION, parse_count, "Use at most N. Default: OpenMP's setting.",
      AT(threads), RANGE(1, MAX_THREADS), .fields = {"threads"}},

@@ -28,7 +28,8 @@ static void print_flags(unsigned groups) {
         unsigned group;
         const char *heading;
     } sections[] = {
-        {GROUP_TENSOR, "The tensor, for commands that read no file"},
+        {GROUP_SHAPE, "The input's shape"},
+        {GROUP_STRIDES, "Strides, for commands that read no file"},
         {GROUP_PROBLEM, "The problem (per axis, outermost first; one number serves every axis)"},
         {GROUP_COMPARISON, "What to compare with"},
         {GROUP_EXECUTION, "Where it runs"},
@@ -54,6 +55,8 @@ static void print_overview(void) {
          "Usage: nnpool COMMAND [flags]\n\nCommands (each has its own --help):");
     for (const command *row = commands; row->name; row++)
         printf("  %-9s%s\n", row->name, row->summary);
+    puts("\nA file to read may be -, for standard input. For a model, use `python -m nnpool "
+         "MODEL`.");
     puts("\nExamples:");
     for (const command *row = commands; row->name; row++)
         print_examples(row, 1);
@@ -68,5 +71,6 @@ void print_help(const command *topic) {
         print_overview();
     }
     print_flags(topic ? topic->groups : ~0U);
-    puts("\nExit status: 0 done; 1 a file or device failed; 2 the command or problem is invalid.");
+    puts("\nExit status: 0 done; 1 a file or device failed; 2 the command or problem is invalid;\n"
+         "3 compare --check found no match.");
 }

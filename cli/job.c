@@ -16,7 +16,7 @@ tensor described_input(const request *asked) {
 
 /* Where the shape is at fault: the file that it came from, or --shape. */
 static bool blame_input(const request *asked, failure *why) {
-    return asked->files[0] ? failure_about(why, asked->files[0]) : blame_field(asked, "shape", why);
+    return asked->files[0] ? blame_file(asked->files[0], why) : blame_field(asked, "shape", why);
 }
 
 static bool name_axes(tensor *input, const request *asked, failure *why) {

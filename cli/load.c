@@ -6,11 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_file(const char *path, tensor *array, failure *why) {
+static bool read_file(const char *path, const tensor *raw, tensor *array, failure *why) {
+    if (is_standard_input(path))
+        return tensor_read(stdin, raw, array, why);
     FILE *file = fopen(path, "rb");
     if (!file)
         return FAIL(why, STATUS_FAILED, "%s", strerror(errno));
-    bool loaded = tensor_read(file, array, why);
+    bool loaded = tensor_read(file, raw, array, why);
     fclose(file);
     return loaded;
 }
@@ -33,7 +35,10 @@ static bool holds(const tensor *array, int32_t dtype) {
 }
 
 static bool load_input(const request *asked, tensor *input, failure *why) {
-    if (!read_file(asked->files[0], input, why))
+    tensor raw = described_input(asked);
+    if (raw.dtype == NNPOOL_BF16)
+        raw.dtype = TYPE_RAW16;
+    if (!read_file(asked->files[0], raw.rank ? &raw : NULL, input, why))
         return false;
     int32_t dtype = asked->desc.dtype;
     if (dtype && !holds(input, dtype))
@@ -88,8 +93,6 @@ static bool widen_indices(const tensor *stored, tensor *indices, failure *why) {
     if (is_float(stored->dtype))
         return FAIL(why, STATUS_INVALID, "holds %s, but indices are integers",
                     type_name(stored->dtype));
-    if (!same_shape(stored, indices))
-        return wrong_shape(stored, ", but indices must have the input's, ", indices, why);
     if (!tensor_allocate(indices, why))
         return false;
     int64_t *wide = indices->data;
@@ -98,18 +101,28 @@ static bool widen_indices(const tensor *stored, tensor *indices, failure *why) {
     return true;
 }
 
-static bool load_indices(const char *path, tensor *indices, failure *why) {
+static bool load_unpool_indices(const char *path, tensor *indices, failure *why) {
     tensor stored = {0};
-    bool done = read_file(path, &stored, why) && widen_indices(&stored, indices, why);
+    bool done = read_file(path, NULL, &stored, why) &&
+                (same_shape(&stored, indices) ||
+                 wrong_shape(&stored, ", but indices must have the input's, ", indices, why)) &&
+                widen_indices(&stored, indices, why);
     free(stored.data);
-    return done || failure_about(why, path);
+    return done || blame_file(path, why);
+}
+
+/* A .npy or PNG file has a shape of its own. */
+static bool has_given_shape(const tensor *input, const request *asked, failure *why) {
+    const tensor given = described_input(asked);
+    return !given.rank || same_shape(input, &given) ||
+           wrong_shape(input, ", but --shape is ", &given, why);
 }
 
 bool load_job(job *work, const request *asked, failure *why) {
-    if (!load_input(asked, &work->input, why))
-        return failure_about(why, asked->files[0]);
-    return job_plan(work, asked, why) &&
-           (work->desc.op != NNPOOL_UNPOOL || load_indices(asked->indices, &work->indices, why));
+    if (!load_input(asked, &work->input, why) || !has_given_shape(&work->input, asked, why))
+        return blame_file(asked->files[0], why);
+    return job_plan(work, asked, why) && (work->desc.op != NNPOOL_UNPOOL ||
+                                          load_unpool_indices(asked->indices, &work->indices, why));
 }
 
 static tensor squeezed(const tensor *array) {
@@ -143,6 +156,25 @@ static bool fit_expected(const job *work, tensor *expected, failure *why) {
 }
 
 bool load_expected(const job *work, const request *asked, tensor *expected, failure *why) {
-    return (read_file(asked->expected, expected, why) && fit_expected(work, expected, why)) ||
-           failure_about(why, asked->expected);
+    const tensor *raw = asked->shape.count ? &work->output : NULL;
+    return (read_file(asked->expected, raw, expected, why) && fit_expected(work, expected, why)) ||
+           blame_file(asked->expected, why);
+}
+
+static bool fit_indices(job *work, tensor *stored, const tensor *expected, failure *why) {
+    if (!adopt_axes(stored, &work->output, why))
+        return false;
+    if (expected->data && !same_shape(stored, expected))
+        return wrong_shape(stored, ", but the expected output has ", expected, why);
+    work->indices.axes = stored->axes;
+    memcpy(work->indices.shape, stored->shape, sizeof stored->shape);
+    return widen_indices(stored, &work->indices, why);
+}
+
+bool load_expected_indices(job *work, const request *asked, const tensor *expected, failure *why) {
+    tensor stored = {0};
+    bool done =
+        read_file(asked->indices, NULL, &stored, why) && fit_indices(work, &stored, expected, why);
+    free(stored.data);
+    return done || blame_file(asked->indices, why);
 }

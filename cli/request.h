@@ -34,6 +34,7 @@ typedef struct {
     number_list window, stride, dilation, pad_before, pad_after;
     number_list output_size; /* From --output-size or --adaptive. */
     bool include_pad;
+    bool check;
 
     nnpool_options options;
     int32_t threads;
@@ -43,11 +44,12 @@ typedef struct {
 
 /* A command takes the flags of some of these groups. */
 enum {
-    GROUP_TENSOR = 1 << 0, /* Describes a tensor that is in no file. */
+    GROUP_STRIDES = 1 << 0, /* For a tensor that is in no file. */
     GROUP_PROBLEM = 1 << 1,
     GROUP_EXECUTION = 1 << 2,
     GROUP_GENERAL = 1 << 3,
     GROUP_COMPARISON = 1 << 4,
+    GROUP_SHAPE = 1 << 5,
 };
 
 struct command {
@@ -88,6 +90,12 @@ bool parse_arguments(int count, const char *const *arguments, request *asked, fa
 /* Puts the flag that set the library's `field`, with its value as typed, before the message.
  * Leaves the message as it is if no flag sets that field. Returns false. */
 bool blame_field(const request *asked, const char *field, failure *why);
+
+/* Whether a file to read is named "-". `path` may be NULL. */
+bool is_standard_input(const char *path);
+
+/* Puts the name of a file that was read before the message. Returns false. */
+bool blame_file(const char *path, failure *why);
 
 /* The overview if `topic` is NULL. */
 void print_help(const command *topic);

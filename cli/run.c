@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct {
     const char *extension;
@@ -29,8 +30,8 @@ static const output_format *format_for(const char *path) {
 static bool same_file(const char *first, const char *second) {
     struct stat a;
     struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    const int failed = is_standard_input(first) ? fstat(STDIN_FILENO, &a) : stat(first, &a);
+    return !failed && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static const char *last_name(const char *path) {

@@ -4,8 +4,12 @@ set(core_sources
     problem/resolve.c problem/scaler.c problem/tensor.c
     cpu/blocks.c cpu/list.c cpu/portable/portable.c cpu/portable/unpool.c
     plan/estimate.c plan/parts.c plan/plan.c plan/run.c plan/select.c plan/suits.c plan/tail.c)
+set(compare_sources
+    cause.c compare.c fixed_windows.c float_mistakes.c index_cause.c integer_mistakes.c mix_ups.c
+    trial.c values.c window.c)
+list(TRANSFORM compare_sources PREPEND compare/)
 set(host_sources cpu/detect.c host/axes.c host/flags.c host/names.c host/threads.c
-    compare/cause.c compare/compare.c compare/mix_ups.c compare/trial.c)
+    ${compare_sources})
 # Compiled once for each instruction set. Plain C has only the general kernel.
 set(general_sources
     finish/finisher.c finish/formulas.c finish/requantise.c frame/frame.c

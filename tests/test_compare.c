@@ -105,7 +105,11 @@ static void strides_and_indices(void **state) {
     desc = pair_average();
     desc.op = NNPOOL_MAX;
     desc.flags = NNPOOL_INDICES;
-    assert_refused(&desc, &args, "flags");
+    assert_refused(&desc, &args, "indices");
+    static const int64_t indices[] = {1};
+    args.indices = indices;
+    args.indices_bytes = sizeof indices - 1;
+    assert_refused(&desc, &args, "indices_bytes");
 }
 
 int main(void) {

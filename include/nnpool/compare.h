@@ -15,24 +15,27 @@ typedef struct nnpool_compare_args {
     int32_t threads; /* As for nnpool_run_threads(). */
     const void *input;
     size_t input_bytes;
-    const int64_t *indices; /* For unpool only. */
+    /* For unpool, those that it reads. For a max or min with NNPOOL_INDICES, the indices to compare
+     * with, in `expected_shape`; if `expected` is then NULL, no values are compared. */
+    const int64_t *indices;
     size_t indices_bytes;
     /* The output to compare with. If NULL, it is that of the descriptor's dialect, or of the
      * default dialect if that one refuses. */
     const void *expected;
     size_t expected_bytes;
-    /* Required with `expected`: its `desc->rank` sizes. They need not be those that
-     * nnpool_output_shape() gives, as another system may have sized the output differently. */
+    /* Required with `expected` or indices to compare with: their `desc->rank` sizes. They need not
+     * be those that nnpool_output_shape() gives, as another system may have sized the output
+     * differently. */
     int64_t expected_shape[NNPOOL_MAX_RANK];
 } nnpool_compare_args;
 
-/* nnpool_finding.kind, in the order that findings come in. The last two need `expected`, and appear
- * only if no group matches. Skip a kind that you do not know. */
+/* nnpool_finding.kind, in the order that findings come in. The last two need an expected answer,
+ * and appear only if no group matches. Skip a kind that you do not know. */
 enum {
     NNPOOL_FINDING_GROUP = 1,   /* Dialects with one result. The nearest group comes first. */
     NNPOOL_FINDING_REFUSAL = 2, /* Dialects that refuse the problem, with the reason in `detail`. */
     NNPOOL_FINDING_MIX_UP = 3,  /* Dialects that match once the geometry is changed. */
-    /* If no mix-up matches: the nearest of all that was tried, if any has the expected shape. */
+    /* If no mix-up matches: the nearest of all that was tried, if any gets some outputs right. */
     NNPOOL_FINDING_CLOSEST = 4,
 };
 
@@ -52,8 +55,9 @@ typedef struct nnpool_finding {
     uint32_t flags;
     uint32_t reserved;
     uint64_t dialects; /* Bit d stands for dialect d. */
-    /* Counts of the expected outputs. None is compared if the shapes differ. A last window that
-     * starts beyond the input has no value in nnpool, so its outputs are skipped. */
+    /* Counts of the expected outputs. One differs if its value or its index does. None is compared
+     * if the shapes differ. A last window that starts beyond the input has no value in nnpool, so
+     * its outputs are skipped. */
     int64_t compared, differing, skipped;
     double largest_difference; /* In stored values. Infinite where one side alone is NaN. */
     /* Why outputs differ: a short name from docs/command-line.md, and a line that explains it. */
@@ -70,7 +74,7 @@ typedef struct nnpool_finding {
 typedef struct nnpool_comparison nnpool_comparison;
 
 /* Succeeds whether or not anything matches, and fails if every dialect refuses the problem.
- * `desc` may ask for neither strides nor NNPOOL_INDICES. `options` may be NULL. */
+ * `desc` may not ask for strides. `options` may be NULL. */
 NNPOOL_API nnpool_status nnpool_compare(nnpool_comparison **comparison, const nnpool_desc *desc,
                                         const nnpool_options *options,
                                         const nnpool_compare_args *args, nnpool_error *error);
@@ -79,8 +83,8 @@ NNPOOL_API nnpool_status nnpool_compare(nnpool_comparison **comparison, const nn
 NNPOOL_API const nnpool_finding *nnpool_comparison_finding(const nnpool_comparison *comparison,
                                                            int32_t index);
 
-/* The dialects that give `expected` for the problem as given, and none if there was no `expected`.
- * Bit d stands for dialect d. */
+/* The dialects that give the expected values and indices for the problem as given, and none if
+ * there were neither. Bit d stands for dialect d. */
 NNPOOL_API uint64_t nnpool_comparison_matches(const nnpool_comparison *comparison);
 
 /* Ignores NULL. */

@@ -86,8 +86,10 @@ bool array_create(array *self, const array *like, const int64_t *shape, const ch
     return take_buffer(self, created);
 }
 
-bool array_open_indices(array *self, PyObject *object, const array *input) {
-    return adopt(self, PyObject_CallMethod(helpers, "indices", "OO", object, input->buffer.obj));
+bool array_open_indices(array *self, PyObject *object, const array *like, keyword key) {
+    PyObject *other = like->buffer.obj ? like->buffer.obj : Py_None;
+    return adopt(self,
+                 PyObject_CallMethod(helpers, "indices", "OOs", object, other, keyword_names[key]));
 }
 
 static bool is_readable(const array *self) {

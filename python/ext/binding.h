@@ -112,7 +112,8 @@ bool array_open(array *self, PyObject *object, keyword key);
 bool array_create(array *self, const array *like, const int64_t *shape, const char *axes,
                   const char *order);
 bool array_make_dense(array *self);
-bool array_open_indices(array *self, PyObject *object, const array *input);
+/* They must have the shape of `like`, the argument `key`, unless that has not been opened. */
+bool array_open_indices(array *self, PyObject *object, const array *like, keyword key);
 bool array_holds(const array *self, int32_t dtype);
 bool array_strides(const array *self, const char *axes, const char *order, int64_t *strides);
 bool array_is_dense(const array *self);

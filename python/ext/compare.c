@@ -40,16 +40,31 @@ static PyObject *new_comparison(const nnpool_comparison *comparison) {
         Py_BuildValue("NN", dialect_names(nnpool_comparison_matches(comparison)), findings));
 }
 
+static bool fits_layout(const array *answer, keyword key, const problem *asked) {
+    return (size_t)answer->buffer.ndim == strlen(asked->axes) ||
+           RAISE(ValueError, "%s: has %d axes, but the layout is %s", keyword_names[key],
+                 answer->buffer.ndim, asked->axes);
+}
+
 static bool open_expected(array *expected, PyObject *object, const problem *asked) {
     if (!array_open(expected, object, KEY_EXPECTED))
         return false;
     if (!array_holds(expected, asked->desc.dtype))
         return RAISE(TypeError, "expected: holds %s, but the result is %s", expected->type_name,
                      nnpool_name(NNPOOL_NAME_DTYPE, asked->desc.dtype));
-    if ((size_t)expected->buffer.ndim != strlen(asked->axes))
-        return RAISE(ValueError, "expected: has %d axes, but the layout is %s",
-                     expected->buffer.ndim, asked->axes);
-    return array_make_dense(expected);
+    return fits_layout(expected, KEY_EXPECTED, asked) && array_make_dense(expected);
+}
+
+/* Unpool's indices are an input, and are open already. */
+static bool open_expected_indices(array *indices, PyObject *object, const array *expected,
+                                  problem *asked) {
+    if (!object || asked->desc.op == NNPOOL_UNPOOL)
+        return true;
+    if (asked->desc.op != NNPOOL_MAX && asked->desc.op != NNPOOL_MIN)
+        return RAISE(ValueError, "indices: only max, min and unpool have them");
+    asked->desc.flags |= NNPOOL_INDICES;
+    return array_open_indices(indices, object, expected, KEY_EXPECTED) &&
+           fits_layout(indices, KEY_INDICES, asked);
 }
 
 static PyObject *compare(const problem *asked, const array *input, const array *indices,
@@ -64,8 +79,9 @@ static PyObject *compare(const problem *asked, const array *input, const array *
         .expected = expected->buffer.buf,
         .expected_bytes = array_span(expected),
     };
-    if (expected->buffer.obj)
-        nnpool_map_axes(asked->axes, expected->shape, full_axes(&asked->desc), 1,
+    const array *answer = asked->desc.flags & NNPOOL_INDICES ? indices : expected;
+    if (answer->buffer.obj)
+        nnpool_map_axes(asked->axes, answer->shape, full_axes(&asked->desc), 1,
                         args.expected_shape);
     nnpool_comparison *comparison = NULL;
     nnpool_error error;
@@ -90,6 +106,7 @@ PyObject *perform_compare(const arguments *given, int32_t op) {
     PyObject *theirs = given->at[KEY_EXPECTED];
     const bool open = problem_open(&asked, given, op, &input, &indices) &&
                       (!theirs || open_expected(&expected, theirs, &asked)) &&
+                      open_expected_indices(&indices, given->at[KEY_INDICES], &expected, &asked) &&
                       array_make_dense(&input);
     PyObject *result = open ? compare(&asked, &input, &indices, &expected) : NULL;
     array_close(&input);

@@ -148,11 +148,17 @@ static PyObject *deliver(const job *work, PyObject *out) {
                : Py_NewRef(output);
 }
 
+static bool check_no_indices(const arguments *given, int32_t op) {
+    return !given->at[KEY_INDICES] || op == NNPOOL_UNPOOL ||
+           RAISE(ValueError, "indices: only unpool reads them");
+}
+
 PyObject *perform_pool(const arguments *given, int32_t op) {
     job work = {0};
     nnpool_geometry geometry;
     PyObject *out = given->at[KEY_OUT];
     const bool done = problem_open(&work.asked, given, op, &work.input, &work.indices) &&
+                      check_no_indices(given, work.asked.desc.op) &&
                       problem_resolve(&work.asked, &geometry, work.output_shape) &&
                       (!out || (array_open(&work.out, out, KEY_OUT) && check_out(&work))) &&
                       place_input(&work) && place_outputs(&work) && run(&work);

@@ -285,10 +285,10 @@ bool problem_open(problem *self, const arguments *given, int32_t op, array *inpu
         !problem_read(self, given, op, input->shape, input->buffer.ndim) ||
         !settle_type(&self->desc, input))
         return false;
-    PyObject *places = given->at[KEY_INDICES];
     if (self->desc.op != NNPOOL_UNPOOL)
-        return !places || RAISE(ValueError, "indices: only unpool reads them");
-    return places ? array_open_indices(indices, places, input)
+        return true;
+    PyObject *places = given->at[KEY_INDICES];
+    return places ? array_open_indices(indices, places, input, KEY_X)
                   : RAISE(TypeError, "indices: unpool needs them");
 }
 

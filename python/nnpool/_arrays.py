@@ -95,12 +95,14 @@ def dense(x: NDArray[Any]) -> NDArray[Any]:
     return np.array(x, native(x.dtype), order="C")
 
 
-def indices(given: object, x: NDArray[Any]) -> NDArray[np.int64]:
+def indices(given: object, like: NDArray[Any] | None, name: str) -> NDArray[np.int64]:
     places = view(given, "indices")
     if places.dtype.kind not in "iu":
         raise TypeError(f"indices: expected integers, not {places.dtype}")
-    if places.shape != x.shape:
-        raise ValueError(f"indices: must have the shape of x, {x.shape}, not {places.shape}")
+    if like is not None and places.shape != like.shape:
+        raise ValueError(
+            f"indices: must have the shape of {name}, {like.shape}, not {places.shape}"
+        )
     return np.require(places, INDEX, ["C", "A"])
 
 

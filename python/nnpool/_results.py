@@ -52,7 +52,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The dialects that give `expected`, if any, and the findings, the nearest group first."""
+    """The dialects that give `expected` and `indices`, and the findings, the nearest first."""
 
     matches: list[str]
     findings: list[Finding]

@@ -3,14 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/printf_like.h"
 #include "compare/parts.h"
 #include "nnpool/text.h"
-#include "problem/problem.h"
 #include "problem/rounding.h"
-
-/* Far above the error of the exact result, which is a double. */
-#define SLACK 1e-9
 
 /* Which zero point a value holds when it is rounded. */
 enum held { HOLDS_NONE, HOLDS_OUTPUTS, HOLDS_INPUTS };
@@ -48,8 +43,7 @@ struct inquiry {
     int64_t by_rule, half_means;
 };
 
-PRINTF_LIKE(3, 4)
-static void conclude(struct cause *cause, const char *name, const char *format, ...) {
+void nnpool_conclude(struct cause *cause, const char *name, const char *format, ...) {
     cause->name = name;
     va_list arguments;
     va_start(arguments, format);
@@ -57,21 +51,7 @@ static void conclude(struct cause *cause, const char *name, const char *format, 
     va_end(arguments);
 }
 
-static int64_t floor_of(double value) { return (int64_t)value - (value < (double)(int64_t)value); }
-
 static bool is_tie(double value) { return distance(value, (double)floor_of(value) + 0.5) < SLACK; }
-
-static double scale_ratio(const struct finish *finish) {
-    return (double)finish->in.scale / finish->out.scale;
-}
-
-/* The stored output before any rounding. */
-static double unrounded(const struct trial *trial, const struct finish *finish, int64_t i) {
-    const double value = (trial->exact[i] * scale_ratio(finish)) + finish->out.zero_point;
-    if (value < finish->low_code)
-        return finish->low_code;
-    return value > finish->high_code ? finish->high_code : value;
-}
 
 /* The unrounded output for a stored input of 0. */
 static double true_offset(const struct finish *finish) {
@@ -111,9 +91,10 @@ static void study(struct side *side, const struct trial *trial, const void *outp
         .finish = problem.finish,
     };
     for (int64_t i = 0; i < trial->outputs; i++) {
-        const double exact = unrounded(trial, &side->finish, i);
+        const double exact = nnpool_unrounded(&side->finish, trial->exact[i]);
         for (int rule = 0; is_tie(exact) && rule < TIE_RULES; rule++)
-            side->misfits[rule] += !follows(side, rule, exact, value_at(output, i, desc.dtype));
+            side->misfits[rule] +=
+                !follows(side, rule, exact, nnpool_value_at(output, i, desc.dtype));
     }
     for (int rule = 1; rule < TIE_RULES; rule++)
         if (cost_of(side, rule) < cost_of(side, side->rule))
@@ -136,11 +117,11 @@ static void count_differences(struct inquiry *inquiry) {
     struct side *ours = &inquiry->ours;
     struct side *theirs = &inquiry->theirs;
     for (int64_t i = 0; i < trial->outputs; i++) {
-        const double a = value_at(ours->output, i, trial->desc.dtype);
-        const double b = value_at(theirs->output, i, trial->desc.dtype);
+        const double a = nnpool_value_at(ours->output, i, trial->desc.dtype);
+        const double b = nnpool_value_at(theirs->output, i, trial->desc.dtype);
         if (a == b)
             continue;
-        const double exact = unrounded(trial, &ours->finish, i);
+        const double exact = nnpool_unrounded(&ours->finish, trial->exact[i]);
         inquiry->half_means += is_tie(trial->exact[i]);
         inquiry->by_rule += is_tie(exact) && follows(ours, ours->rule, exact, a) &&
                             follows(theirs, theirs->rule, exact, b);
@@ -167,34 +148,40 @@ static void blame_ties(struct cause *cause, const struct inquiry *inquiry, int64
         inquiry->by_rule < differing ? "; inexact arithmetic decides a few more" : "";
     const bool same_direction = ours->tie == theirs->tie;
     if (same_direction && ours->held != HOLDS_INPUTS && theirs->held != HOLDS_INPUTS)
-        conclude(cause, "zero point", "halves go %s %s the zero point is added, and in %s %s%s",
-                 ours->direction, ours->held == HOLDS_NONE ? "before" : "after",
-                 inquiry->theirs.name, theirs->held == HOLDS_NONE ? "before" : "after", rest);
+        nnpool_conclude(cause, "zero point",
+                        "halves go %s %s the zero point is added, and in %s %s%s", ours->direction,
+                        ours->held == HOLDS_NONE ? "before" : "after", inquiry->theirs.name,
+                        theirs->held == HOLDS_NONE ? "before" : "after", rest);
     else
-        conclude(cause, same_direction ? "zero point" : "tie rule",
-                 "halves go %s%s, and in %s %s%s%s", ours->direction,
-                 origin_of_ties(&inquiry->ours), inquiry->theirs.name, theirs->direction,
-                 origin_of_ties(&inquiry->theirs), rest);
+        nnpool_conclude(cause, same_direction ? "zero point" : "tie rule",
+                        "halves go %s%s, and in %s %s%s%s", ours->direction,
+                        origin_of_ties(&inquiry->ours), inquiry->theirs.name, theirs->direction,
+                        origin_of_ties(&inquiry->theirs), rest);
 }
 
 static void blame_formula(struct cause *cause, const struct side *side, int op) {
     const struct formula *formula = &side->finish.formula;
     const char *name = side->name;
     if (!side->known)
-        conclude(cause, "unknown", "%s is up to %.3g from the unrounded result", name,
-                 side->furthest > 0.5 ? side->furthest : 0.5);
+        nnpool_conclude(cause, "unknown", "%s is up to %.3g from the unrounded result", name,
+                        side->furthest > 0.5 ? side->furthest : 0.5);
     else if (formula->then != THEN_NOTHING && op == NNPOOL_AVG)
-        conclude(cause, "requantisation", "%s rounds the mean first and rescales it after", name);
+        nnpool_conclude(cause, "requantisation", "%s rounds the mean first and rescales it after",
+                        name);
     else if (formula->then != THEN_NOTHING)
-        conclude(cause, "requantisation", "%s rescales with other float32 roundings", name);
+        nnpool_conclude(cause, "requantisation", "%s rescales with other float32 roundings", name);
     else if (2 * side->shifted > side->strays)
-        conclude(cause, "zero point", "%s rounds the rescaled zero point apart from the sum", name);
+        nnpool_conclude(cause, "zero point", "%s rounds the rescaled zero point apart from the sum",
+                        name);
     else if (formula->core == CORE_FIXED)
-        conclude(cause, "double rounding", "%s rounds a fixed-point product, then a shift", name);
+        nnpool_conclude(cause, "double rounding", "%s rounds a fixed-point product, then a shift",
+                        name);
     else if (formula->core == CORE_PER_TAP)
-        conclude(cause, "float sum", "%s dequantises each tap and adds them in float32", name);
+        nnpool_conclude(cause, "float sum", "%s dequantises each tap and adds them in float32",
+                        name);
     else
-        conclude(cause, "float multiplier", "%s scales in float32, which errs near a half", name);
+        nnpool_conclude(cause, "float multiplier", "%s scales in float32, which errs near a half",
+                        name);
 }
 
 static bool strays_more(const struct side *a, const struct side *b) {
@@ -208,17 +195,18 @@ static void find_integer_cause(struct cause *cause, const struct trial *trial,
     const struct side *ours = &inquiry.ours;
     const struct side *theirs = &inquiry.theirs;
     study(&inquiry.ours, trial, group->output, group->dialects);
-    study(&inquiry.theirs, trial, trial->reference, trial->reference_dialects);
+    study(&inquiry.theirs, trial, trial->reference, trial->value_dialects);
     count_differences(&inquiry);
 
-    const int64_t differing = group->score.differing;
+    const int64_t differing = group->score.wrong_values;
     const int64_t nearly_all = differing - (differing / 10);
     const bool both_round_first =
         ours->finish.formula.then != THEN_NOTHING && theirs->finish.formula.then != THEN_NOTHING;
     if (inquiry.by_rule >= nearly_all)
         blame_ties(cause, &inquiry, differing);
     else if (both_round_first && inquiry.half_means >= nearly_all)
-        conclude(cause, "tie rule", "halves of the mean go another way than in %s", theirs->name);
+        nnpool_conclude(cause, "tie rule", "halves of the mean go another way than in %s",
+                        theirs->name);
     else
         blame_formula(cause, strays_more(ours, theirs) ? ours : theirs, trial->desc.op);
 }
@@ -227,14 +215,14 @@ void nnpool_find_cause(struct cause *cause, const struct trial *trial, const str
     const struct score *score = &group->score;
     const bool by_plane = nnpool_dialect_indexes_planes(__builtin_ctzll(group->dialects));
     if (trial->desc.op == NNPOOL_UNPOOL && trial->reference_dialects)
-        conclude(cause, "indices", "they count within %s",
-                 by_plane ? "a plane" : "the whole tensor");
+        nnpool_conclude(cause, "indices", "they count within %s",
+                        by_plane ? "a plane" : "the whole tensor");
     else if (trial->desc.op != NNPOOL_UNPOOL && is_integer(trial->desc.dtype))
         find_integer_cause(cause, trial, group);
-    else if (score->with_nan >= score->differing)
-        conclude(cause, "nan", "one side has NaN where the other has a number");
+    else if (score->with_nan >= score->wrong_values)
+        nnpool_conclude(cause, "nan", "one side has NaN where the other has a number");
     else if (score->beyond_bound == 0 || trial->exact_if_ordered)
-        conclude(cause, "summation order", "the taps were added in another order");
+        nnpool_conclude(cause, "summation order", "the taps were added in another order");
     else
-        conclude(cause, "unknown", "rounding cannot account for it");
+        nnpool_conclude(cause, "unknown", "rounding cannot account for it");
 }

@@ -107,7 +107,8 @@ int nnpool_list_mix_ups(const nnpool_desc *given, int changes, struct variant *v
     if (!resolves(given, &geometry))
         return 0;
     const bool slides = given->window[0] != 0;
-    int count = 0;
+    const bool may_be_fixed = (given->flags & NNPOOL_ADAPTIVE) && changes == 1;
+    int count = may_be_fixed ? nnpool_list_fixed_windows(given, variants) : 0;
     for (int choice = 0; choice < PADS_CHOICES * SIZE_CHOICES * RULE_CHOICES; choice++) {
         const int pads = choice / (SIZE_CHOICES * RULE_CHOICES);
         const int size = choice / RULE_CHOICES % SIZE_CHOICES;

@@ -122,7 +122,7 @@ def test_printed_scales_and_bounds_are_exact(nnpool):
         ("--window 2 run a.npy b.npy", "--window must come after a command"),
         ("run a.npy --window 2", "missing a file name"),
         ("run a.npy b.npy c.npy --window 2", "unexpected argument 'c.npy'"),
-        ("run a.npy b.npy --window 2 --shape 4x4", "--shape does not apply"),
+        ("run a.npy b.npy --window 2 --input-strides 4x1", "--input-strides does not apply"),
         ("info --window 2", "--window does not apply"),
         ("explain --dtype f32 --window 2", "missing --shape"),
         ("bench --shape 4x4 --window 2", "missing --dtype"),

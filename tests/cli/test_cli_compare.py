@@ -141,7 +141,10 @@ def test_kept_last_window(nnpool, x, flags, add, layout):
     flags += f" --window 2 --stride 4 --layout {layout}"
     (found,) = compare(nnpool, x, y, flags)["mix_ups"]
     assert (found["add"], found["compared"], found["skipped"]) == (add, 90, 70)
-    assert "kept last window" in nnpool.text(f"compare in.npy --expected theirs.npy {flags}")
+    assert found["cause"] == "kept last window"
+    text = nnpool.text(f"compare in.npy --expected theirs.npy {flags}")
+    assert "matches         none, because of a kept last window\n" in text
+    assert "as given" not in text
 
 
 def test_what_comes_closest(nnpool, x):
@@ -206,6 +209,33 @@ def test_unpool(nnpool):
     assert group_of(result, "default")["cause"] == "indices"
 
 
+def test_indices(nnpool):
+    np.save("in.npy", np.arange(8, dtype="f4").reshape(2, 2, 2, 1))
+    np.save("at.npy", np.array([3, 3], "i4"))
+    line = "compare in.npy --window 2 --indices at.npy"
+    result = nnpool.json(line)
+    assert result["matches"] == ["torch", "torch-qnnpack"]
+    assert group_of(result, "default")["cause"] == "indices"
+    assert "1 of 2 indices differ; indices: they count within the whole" in nnpool.text(line)
+
+
+def test_check_fails_unless_a_dialect_matches_as_given(nnpool, x):
+    line = "compare in.npy --expected theirs.npy --window 5"
+    compare(nnpool, x, np.nanmax(taps(x, 5, 5, 0, 3), 0), "--window 5")
+    failed = nnpool.call(f"{line} --check")
+    assert (failed.returncode, failed.stderr) == (3, b"nnpool: no dialect matches\n")
+    assert failed.stdout.decode() == nnpool.text(line)
+    assert nnpool.text(f"{line} --ceil --check") == nnpool.text(f"{line} --ceil")
+
+
+def test_a_change_that_gets_nothing_right_is_not_offered(nnpool):
+    x, flags = np.full((65, 65), 200, "u1"), "--op avg --window 65"
+    result = compare(nnpool, x, np.array([[14]]), flags)
+    assert (result["groups"][0]["cause"], result["closest"]) == ("overflow", [])
+    result = compare(nnpool, x, np.array([[99]]), flags)
+    assert (result["groups"][0]["cause"], result["closest"]) == ("unknown", [])
+
+
 def test_expected_without_its_unit_axes_or_as_a_picture(nnpool, noise):
     x = noise((1, 6, 6, 3))
     assert compare(nnpool, x, x.max((1, 2)), "--global")["matches"]
@@ -227,7 +257,10 @@ def test_what_cannot_be_compared(nnpool, x):
     np.save("theirs.npy", x.ravel())
     nnpool.refuses(line, 2, "theirs.npy", "other axes")
     nnpool.refuses("compare in.npy --window 20", 2, "--window 20")
-    nnpool.refuses("compare in.npy --window 2 --indices at.npy", 2, "only values are compared")
+    nnpool.refuses("compare in.npy --window 2 --indices at.npy", 1, "at.npy: No such file")
+    nnpool.refuses("compare in.npy --window 2 --check", 2, "--check needs --expected")
+    np.save("theirs.npy", x[:, :6, :6])
+    nnpool.refuses(f"{line} --indices in.npy", 2, "in.npy", "but the expected output has")
     nnpool.refuses("run in.npy out.npy --window 2 --expected theirs.npy", 2, "does not apply")
 
 

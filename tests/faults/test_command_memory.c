@@ -141,6 +141,7 @@ static void each_allocation_fails_in_turn(void **state) {
         "run max.npy new/out.npy --window 2 --op unpool --indices where.npy",
         "run in.png new/out.png --window 2 --layout chw",
         "compare in.png --window 2 --layout nhwc --expected max.npy",
+        "compare in.png --window 2 --layout nhwc --indices where.npy --check",
         "compare max.npy --window 2 --op avg --json",
         "bench --shape 1x4x4x2 --dtype u8 --window 2",
     };

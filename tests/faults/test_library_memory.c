@@ -119,6 +119,32 @@ static void cropping_a_kept_last_window(void **state) {
                       .last_kind = NNPOOL_FINDING_MIX_UP};
     asked.desc.flags = NNPOOL_CEIL;
     assert_true(fail_each_allocation(ask, &asked) > 1);
+
+    static const int64_t indices[] = {0, -1};
+    asked.desc.op = NNPOOL_MAX;
+    asked.desc.flags |= NNPOOL_INDICES;
+    asked.args.indices = indices;
+    asked.args.indices_bytes = sizeof indices;
+    assert_true(fail_each_allocation(ask, &asked) > 1);
+}
+
+/* The expected norms are those of the signed values. */
+static void naming_a_mistake(void **state) {
+    (void)state;
+    static const float input[] = {1, -3, 2, 4};
+    static const float expected[] = {-2, 6};
+    question asked = {.desc =
+                          with_window(tensor(NNPOOL_F32, NNPOOL_NHWC, 1, 1, &(int64_t){4}), 2, 2),
+                      .args = {.struct_size = sizeof asked.args,
+                               .input = input,
+                               .input_bytes = sizeof input,
+                               .expected = expected,
+                               .expected_bytes = sizeof expected,
+                               .expected_shape = {1, 2, 1}},
+                      .last_kind = NNPOOL_FINDING_CLOSEST};
+    asked.desc.op = NNPOOL_LP;
+    asked.desc.p = 1;
+    assert_true(fail_each_allocation(ask, &asked) > 1);
 }
 
 int main(void) {
@@ -127,6 +153,7 @@ int main(void) {
         cmocka_unit_test(comparing_dialects),
         cmocka_unit_test(searching_for_a_mix_up),
         cmocka_unit_test(cropping_a_kept_last_window),
+        cmocka_unit_test(naming_a_mistake),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
