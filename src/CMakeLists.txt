@@ -46,6 +46,9 @@ if(NOT NNPOOL_FREESTANDING)
 endif()
 list(TRANSFORM seldom_run PREPEND cpu/)
 set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS ${for_size})
+# A comparison calls no code of the caller's, so nothing unwinds through it.
+set_source_files_properties(${compare_sources} PROPERTIES
+                            COMPILE_OPTIONS $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
 
 # Both libraries are linked from the same objects. A parent project sees every function's name.
 function(nnpool_add_objects name)

@@ -103,20 +103,26 @@ static void searching_for_a_mix_up(void **state) {
     }
 }
 
+/* Asks whether a row of floats, under windows at a stride of 2, gives two expected values. */
+static question about_a_row(const float *input, int64_t length, int32_t window,
+                            const float expected[static 2], int32_t last_kind) {
+    return (question){.desc =
+                          with_window(tensor(NNPOOL_F32, NNPOOL_NHWC, 1, 1, &length), window, 2),
+                      .args = {.struct_size = sizeof(nnpool_compare_args),
+                               .input = input,
+                               .input_bytes = (size_t)length * sizeof *input,
+                               .expected = expected,
+                               .expected_bytes = 2 * sizeof *expected,
+                               .expected_shape = {1, 2, 1}},
+                      .last_kind = last_kind};
+}
+
 /* Some runtimes keep a last window that starts beyond the input, which the comparison crops. */
 static void cropping_a_kept_last_window(void **state) {
     (void)state;
     static const float input[] = {1, 3};
     static const float expected[] = {1, 0};
-    question asked = {.desc =
-                          with_window(tensor(NNPOOL_F32, NNPOOL_NHWC, 1, 1, &(int64_t){2}), 1, 2),
-                      .args = {.struct_size = sizeof asked.args,
-                               .input = input,
-                               .input_bytes = sizeof input,
-                               .expected = expected,
-                               .expected_bytes = sizeof expected,
-                               .expected_shape = {1, 2, 1}},
-                      .last_kind = NNPOOL_FINDING_MIX_UP};
+    question asked = about_a_row(input, COUNT_OF(input), 1, expected, NNPOOL_FINDING_MIX_UP);
     asked.desc.flags = NNPOOL_CEIL;
     assert_true(fail_each_allocation(ask, &asked) > 1);
 
@@ -133,15 +139,7 @@ static void naming_a_mistake(void **state) {
     (void)state;
     static const float input[] = {1, -3, 2, 4};
     static const float expected[] = {-2, 6};
-    question asked = {.desc =
-                          with_window(tensor(NNPOOL_F32, NNPOOL_NHWC, 1, 1, &(int64_t){4}), 2, 2),
-                      .args = {.struct_size = sizeof asked.args,
-                               .input = input,
-                               .input_bytes = sizeof input,
-                               .expected = expected,
-                               .expected_bytes = sizeof expected,
-                               .expected_shape = {1, 2, 1}},
-                      .last_kind = NNPOOL_FINDING_CLOSEST};
+    question asked = about_a_row(input, COUNT_OF(input), 2, expected, NNPOOL_FINDING_CLOSEST);
     asked.desc.op = NNPOOL_LP;
     asked.desc.p = 1;
     assert_true(fail_each_allocation(ask, &asked) > 1);

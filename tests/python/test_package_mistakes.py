@@ -137,6 +137,12 @@ def test_stored_zeros_in_an_average(make):
     assert causes(found) == {"zero padding"}
 
 
+def test_zeros_that_win_in_bf16():
+    x, y = (row(values, "f4").view("u2")[:, 1::2] for values in ([-1, -2, -3], [-1, 0]))
+    found = nnpool.compare(x, (1, 2), pad="same", dtype="bf16", expected=y)
+    assert causes(found) == {"zero padding"}
+
+
 def test_a_mistake_under_other_geometry(make):
     x = make.uniform(6, "float32", -9, -1)
     found = make.compare(x, make.taps(x, 3, 2, (1, 1)).max(-1), 3, stride=2)
@@ -217,7 +223,7 @@ def test_truncating_towards_the_zero_point(make):
 @pytest.mark.parametrize("op", ["max", "avg"])
 @pytest.mark.parametrize(("window", "stride"), [(5, 2), (2, 2), (3, 2)])
 def test_a_fixed_window(make, dtype, op, window, stride):
-    x = make.uniform(11, dtype)[:, :, *[slice(11)] * make.axes]
+    x = make.uniform(11, dtype)[:, :, *[slice(11)] * make.axes]  # 11 along every axis
     taps = make.taps(x, window, stride)[:, :, *[slice(4)] * make.axes]
     y = taps.max(-1) if op == "max" else taps.mean(-1)
     found = make.compare(x, np.rint(y) if dtype == "uint8" else y, op=op, adaptive=4)
