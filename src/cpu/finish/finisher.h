@@ -155,8 +155,8 @@ ALWAYS_INLINE vec pack_codes(const struct finisher *f, struct state codes, int d
     return clamp(f, v_narrow(low, high, 1, dtype), dtype);
 }
 
-ALWAYS_INLINE vec finish_integers(const struct finisher *f, struct state total, int kind) {
-    const int dtype = dtype_of(kind);
+/* From sums to 32-bit codes, less the offset. */
+ALWAYS_INLINE struct state scale_integers(const struct finisher *f, struct state total, int kind) {
     const int parts = total_parts(kind);
     UNROLL
     for (int i = 0; i < parts; i++)
@@ -172,7 +172,11 @@ ALWAYS_INLINE vec finish_integers(const struct finisher *f, struct state total, 
         nnpool_scale_totals(f->finish, f->constants, spilled, parts);
         total = load_state(spilled, parts);
     }
-    return pack_codes(f, total, dtype);
+    return total;
+}
+
+ALWAYS_INLINE vec finish_integers(const struct finisher *f, struct state total, int kind) {
+    return pack_codes(f, scale_integers(f, total, kind), dtype_of(kind));
 }
 
 ALWAYS_INLINE vec finish_total(const struct finisher *f, struct state total, int kind) {

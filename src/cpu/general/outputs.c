@@ -20,7 +20,7 @@ struct row_terms {
     double counted, inside; /* The row's factors. */
     double zero_point;
     float numerator, scale, zero_before;
-    bool is_raw, multiplies, may_saturate;
+    bool is_raw, multiplies, may_saturate, is_unsigned;
     enum tie tie;
 };
 
@@ -39,6 +39,7 @@ ALWAYS_INLINE struct row_terms terms_of(const struct tile *t) {
                               .is_raw = formula.zero == ZERO_RAW,
                               .multiplies = formula.core == CORE_MULTIPLY,
                               .may_saturate = p->divisor != 0,
+                              .is_unsigned = p->dtype == NNPOOL_U8 || p->dtype == NNPOOL_U16,
                               .tie = (enum tie)formula.tie};
 }
 
@@ -196,8 +197,11 @@ ALWAYS_INLINE vec outputs_at(const struct finisher *f, const struct row_terms *r
     }
     if (!is_integer(dtype))
         return sorted_outputs(finish_means(f, parts, last_kind), last_kind);
-    const vec outputs = division == DIVIDE_BY_SPANS ? finish_integers(f, parts, last_kind)
-                                                    : pack_codes(f, parts, dtype);
+    if (division == DIVIDE_BY_SPANS)
+        parts = scale_integers(f, parts, last_kind);
+    const int unsigned_type = dtype == NNPOOL_S8 ? NNPOOL_U8 : NNPOOL_U16;
+    const vec outputs =
+        r->is_unsigned ? pack_codes(f, parts, unsigned_type) : pack_codes(f, parts, dtype);
     return sorted_outputs(outputs, last_kind);
 }
 
@@ -247,11 +251,14 @@ ALWAYS_INLINE void put(const struct outputs *w, int kind) {
 }
 SPECIALISE(put, PUTS)
 
-/* Norms are finished as sums in f64 are. */
+/* Norms are finished as sums in f64 are. Unsigned sums differ from signed ones only in the last
+ * step, and share their loops. */
 static loop_function *put_loop(int kind) {
     const int dtype = dtype_of(kind);
     if (reduction_of(kind) == REDUCE_MAGNITUDE || reduction_of(kind) == REDUCE_POWERS)
         return put_for(KIND(dtype == NNPOOL_F64 ? REDUCE_SUM : REDUCE_WIDE_SUM, dtype));
+    if (is_sum(kind) && (dtype == NNPOOL_U8 || dtype == NNPOOL_U16))
+        return put_for(KIND(reduction_of(kind), dtype == NNPOOL_U8 ? NNPOOL_S8 : NNPOOL_S16));
     return put_for(kind);
 }
 
@@ -309,7 +316,7 @@ static void put_by_spans(const struct tile *t, struct rows results, ptrdiff_t z,
             struct finish_constants constants;
             nnpool_finish_constants(&constants, p, tally, finishing_kind(kind));
             w.constants = &constants;
-            put_for(kind)(&w);
+            put_loop(kind)(&w);
         }
     }
 }

@@ -55,13 +55,13 @@
   X(u, MIN, BF16,           NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, SUM, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,ALL,ALL,ALL,NO, ALL,NO, NO, BIG,ALL,ALL,ALL,ALL) \
   X(u, SUM, S8,             ALL,TOP,NO, TOP,NO, NO, BIG,ALL,ALL,TOP,NO, ALL,ALL,NO, BIG,ALL,ALL,NO, ALL) \
-  X(u, SUM, U8,             ALL,TOP,NO, TOP,NO, NO, BIG,ALL,ALL,TOP,NO, ALL,ALL,NO, BIG,ALL,ALL,NO, ALL) \
+  X(u, SUM, U8,             ALL,TOP,NO, TOP,NO, NO, BIG,ALL,ALL,TOP,NO, ALL,ALL,NO, BIG,ALL,ALL,NO, NO) \
   X(u, SUM, S16,            BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,BIG,NO, BIG,FUL,NO, NO, FUL,BIG,NO, FUL) \
-  X(u, SUM, U16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, FUL,NO, NO, FUL,BIG,NO, FUL) \
+  X(u, SUM, U16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, FUL,NO, NO, FUL,BIG,NO, NO) \
   X(u, SUM, F16,            BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SUM, BF16,           BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
-  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
+  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, NO) \
   X(u, SQUARES, F32,        BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SQUARES, F16,        NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, SQUARES, BF16,       NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
@@ -81,9 +81,9 @@
   GENERAL(X, u, MAX, S64,                                                          NO, NO, FUL,FUL,NO) \
   GENERAL(X, u, MAX, PAIR,                                                         NO, FUL,NO, FUL,NO) \
   GENERAL(X, u, WIDE_SUM, S8,                                                      NO, FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, U8,                                                      NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, U8,                                                      NO, FUL,BIG,NO, NO) \
   GENERAL(X, u, WIDE_SUM, S16,                                                     NO, FUL,BIG,NO, FUL) \
-  GENERAL(X, u, WIDE_SUM, U16,                                                     NO, FUL,BIG,NO, FUL) \
+  GENERAL(X, u, WIDE_SUM, U16,                                                     NO, FUL,BIG,NO, NO) \
   GENERAL(X, u, WIDE_SUM, F32,                                                     NO, WID,TOP,NO, WID) \
   GENERAL(X, u, WIDE_SUM, F16,                                                     NO, FUL,NO, NO, FUL) \
   GENERAL(X, u, WIDE_SUM, BF16,                                                    NO, FUL,NO, NO, FUL) \
