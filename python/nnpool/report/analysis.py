@@ -1,16 +1,20 @@
 """Puts each layer to the library: its output, kernel and time, and how it travels."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from math import prod
 from time import perf_counter
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import nnpool
 from nnpool.report.layer import Layer, NotAnalysedError, Shape, symbols
 from nnpool.report.portability import Change, changes
 from nnpool.report.problem import INTEGERS, LIMITS, STORAGE, Problem, random_input
+from nnpool.report.runtimes import TARGETS
 
 TIMING_SECONDS = 0.01
 
@@ -30,12 +34,27 @@ class Analysis:
 
 
 @dataclass(frozen=True)
+class Against:
+    """How a layer fared in a converted model, as the report prints it."""
+
+    fields: Mapping[str, object]  # For JSON.
+    lines: Sequence[str]  # For a terminal.
+
+
+@dataclass(frozen=True)
 class Entry:
     """A layer with its analysis, or with the reason that it has none."""
 
     layer: Layer
     analysis: Analysis | None = None
     reason: str | None = None
+    against: Against | None = None
+
+    @property
+    def would_change(self) -> bool:
+        """A comparison that was too large to make is not a change."""
+        found = self.analysis.changes if self.analysis else []
+        return any(change.kind != "unknown" for change in found)
 
     @property
     def output_shape(self) -> Shape | None:
@@ -50,11 +69,32 @@ class Entry:
         return self.layer.notes + ([f"not timed: over {LIMITS}"] if untimed else [])
 
 
-def entry_for(layer: Layer, home: str) -> Entry:
+def entry_for(
+    layer: Layer,
+    home: str,
+    targets: Collection[str] | None = None,
+    activations: NDArray[Any] | None = None,
+) -> Entry:
+    """Without `targets` every runtime is one. `activations` is a real input of the layer."""
     try:
-        return Entry(layer, analyse(complete_problem(layer), home))
+        problem = complete_problem(layer)
+        explanation, time_us = measure(problem)
     except NotAnalysedError as error:
         return Entry(layer, reason=str(error))
+    chosen = tuple(targets or TARGETS)
+    if activations is None or problem.dtype not in INTEGERS:
+        found = seeded_changes(problem, home, chosen)
+    else:
+        found = changes(problem, home, chosen, as_stored(activations, layer))
+    return Entry(layer, Analysis(problem, explanation, time_us, found))
+
+
+def as_stored(activations: NDArray[Any], layer: Layer) -> NDArray[Any]:
+    """Within a QDQ pair they are float, and whole multiples of the scale."""
+    if activations.dtype.kind == "f" and layer.input_quant:
+        scale, zero_point = layer.input_quant
+        activations = np.rint(activations / scale) + zero_point
+    return activations.astype(STORAGE[str(layer.dtype)], copy=False)
 
 
 def complete_problem(layer: Layer) -> Problem:
@@ -76,13 +116,19 @@ def complete_problem(layer: Layer) -> Problem:
 
 
 @lru_cache  # Models repeat their layers.
-def analyse(problem: Problem, home: str) -> Analysis:
+def seeded_changes(problem: Problem, home: str, targets: tuple[str, ...]) -> list[Change]:
+    return changes(problem, home, targets, None)
+
+
+@lru_cache
+def measure(problem: Problem) -> tuple[nnpool.Explanation, float | None]:
+    """The library's plan, and the time of a call in microseconds."""
     try:
         explanation = problem.explain()
     except (ValueError, TypeError) as error:
         raise NotAnalysedError(f"nnpool refuses it: {error}") from error
     time_us = fastest_call(problem) * 1e6 if problem.is_within_limits() else None
-    return Analysis(problem, explanation, time_us, changes(problem, home))
+    return explanation, time_us
 
 
 def fastest_call(problem: Problem) -> float:

@@ -57,4 +57,5 @@ def layer_object(entry: Entry) -> dict[str, object]:
         "time_us": analysis and analysis.time_us and round(analysis.time_us, 2),
         "command": analysis and analysis.command,
         "changes": analysis and [asdict(change) for change in analysis.changes],
+        "against": entry.against and dict(entry.against.fields),
     }

@@ -61,6 +61,8 @@ def rows(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "not analysed", str(entry.reason)
     for note in entry.notes:
         yield "note", note
+    for number, line in enumerate(entry.against.lines if entry.against else ()):
+        yield "" if number else "against", line
 
 
 def portability(entries: list[Entry]) -> Iterator[str]:

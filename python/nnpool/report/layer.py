@@ -7,6 +7,8 @@ from nnpool.report.problem import Problem, Quant
 
 # A size that is not known is the name by which --dim sets it.
 Shape = tuple[int | str, ...]
+# ONNX names its tensors, and TFLite numbers them within a subgraph.
+TensorId = str | int
 
 CUSTOM = "a custom operator, whose meaning the file does not define"
 
@@ -39,6 +41,12 @@ class Layer:
     reason: str = CUSTOM  # Why there is no problem.
     keeps_axes: bool = True
     notes: list[str] = field(default_factory=list)
+    # The operator's own tensors, which are float within a QDQ pair.
+    input_tensor: TensorId | None = None
+    output_tensor: TensorId | None = None
+    # What a QDQ pair around the operator reads and writes.
+    quantised_input: TensorId | None = None
+    quantised_output: TensorId | None = None
 
 
 @dataclass

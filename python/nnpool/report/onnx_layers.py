@@ -148,6 +148,8 @@ def read_layer(node: onnx.NodeProto, path: str, index: int, scope: Scope, dims: 
         input_shape=shape_of(source, scope, dims, rank),
         declared_output=shape_of(result, scope, Dims({})),
         attributes=given,
+        input_tensor=decoded(source),
+        output_tensor=decoded(result),
     )
     if op := OPS.get((domain(node), node.op_type)):
         try:
@@ -221,6 +223,8 @@ def read_qdq(node: onnx.NodeProto, layer: Layer, scope: Scope) -> None:
     readers = scope.readers[node.output[0]]
     if not before or not readers or any(n.op_type != "QuantizeLinear" for n in readers):
         return
+    layer.quantised_input = decoded(before.input[0])
+    layer.quantised_output = decoded(readers[0].output[0])
     dtype = dtype_of(before.input[0], scope)
     input_quant = quant_of(before, 1, scope)
     outputs = {(dtype_of(n.output[0], scope), quant_of(n, 1, scope)) for n in readers}

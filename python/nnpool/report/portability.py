@@ -1,8 +1,7 @@
 """What would change if a layer ran on another runtime, found by pooling it both ways."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -38,13 +37,17 @@ class Change:
     largest_difference: int | None = None
 
 
-def changes(problem: Problem, home: str) -> list[Change]:
+def changes(
+    problem: Problem, home: str, targets: Collection[str], activations: NDArray[Any] | None
+) -> list[Change]:
     """`home` is the model's format. TFLite's is also the runtime that defines its layers."""
-    others = (runtime for runtime in runtimes_for(problem) if runtime.name != home)
-    return [change for runtime in others for change in changes_on(runtime, problem)]
+    others = (runtime for runtime in runtimes_for(problem, targets) if runtime.name != home)
+    return [change for runtime in others for change in changes_on(runtime, problem, activations)]
 
 
-def changes_on(runtime: Runtime, problem: Problem) -> Iterator[Change]:
+def changes_on(
+    runtime: Runtime, problem: Problem, activations: NDArray[Any] | None
+) -> Iterator[Change]:
     name = runtime.name
     try:
         ported = runtime.port(problem)
@@ -68,7 +71,7 @@ def changes_on(runtime: Runtime, problem: Problem) -> Iterator[Change]:
     elif problem.op == "avg":
         yield from divisor_change(name, problem, ported)
     if problem.dtype in INTEGERS and (problem.op == "avg" or ported.output_quant):
-        yield from rounding_change(runtime, problem, ported)
+        yield from rounding_change(runtime, problem, ported, activations)
 
 
 def sizes_text(sizes: Sizes) -> str:
@@ -105,34 +108,38 @@ def divisor_change(runtime: str, problem: Problem, ported: Problem) -> Iterator[
         yield Change(runtime, "divisor", detail, share=share)
 
 
-def rounding_change(runtime: Runtime, problem: Problem, ported: Problem) -> Iterator[Change]:
+def rounding_change(
+    runtime: Runtime, problem: Problem, ported: Problem, activations: NDArray[Any] | None
+) -> Iterator[Change]:
     """Both sides get the runtime's divisor, so that only their arithmetic differs."""
     if problem.op == "max" and problem.input_quant == problem.output_quant:
         return
     outputs = problem.channels * prod(output_size(problem))
     batch = max(1, min(SAMPLE_OUTPUTS // outputs, SAMPLE_INPUTS // prod(problem.shape[1:])))
-    sample = replace(ported, shape=(batch, *problem.shape[1:]), return_indices=False)
+    shape = (batch, *problem.shape[1:]) if activations is None else activations.shape
+    sample = replace(ported, shape=shape, return_indices=False)
     if not sample.is_within_limits():
         yield unmeasured(runtime.name, "rounding")
         return
-    ours = levels(replace(sample, dialect=problem.dialect))
-    difference = np.abs(levels(runtime.stored(sample)) - ours)
+    x = random_input(shape, problem.dtype) if activations is None else activations
+    x = np.moveaxis(x, 1, -1) if problem.channels_first else x
+    ours = levels(replace(sample, dialect=problem.dialect), x)
+    difference = np.abs(levels(runtime.stored(sample), x) - ours)
     if share := float(np.mean(difference != 0)):
         largest = int(difference.max())
         detail = f"{percent(share)} of outputs differ, by at most {largest}"
         yield Change(runtime.name, "rounding", detail, share=share, largest_difference=largest)
 
 
-@lru_cache(maxsize=2)
-def levels(problem: Problem) -> NDArray[np.int32]:
-    """The output for one random input, channels last and counted from the type's lowest value.
+def levels(problem: Problem, x: NDArray[Any]) -> NDArray[np.int32]:
+    """The output for a channels-last input, channels last and counted from the type's lowest value.
 
     That makes it comparable across layouts, and between s8 and u8.
     """
     storage: np.dtype[Any] = np.dtype(STORAGE[problem.dtype])
     lowest = np.iinfo(storage).min
-    shape = arrange(problem.shape[0], problem.channels, problem.spatial(problem.shape), False)
-    x = random_input(shape, f"u{8 * storage.itemsize}").view(storage) ^ storage.type(lowest)
+    if x.dtype != storage:
+        x = (x.view(np.uint8) ^ 128).view(storage)
     if problem.channels_first:
         y = np.moveaxis(problem.pool(np.ascontiguousarray(np.moveaxis(x, -1, 1))), 1, -1)
     else:

@@ -3,7 +3,7 @@
 This is only about what can be said to a runtime. Sizes and results are left to the library.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -212,7 +212,9 @@ RUNTIMES = (
     Runtime("acl", "acl", to_acl, ("u8",), ops=NORMS, channels_first=True),
     Runtime("mindspore", "mindspore", to_mindspore, ("s8",)),
 )
+TARGETS = tuple(runtime.name for runtime in RUNTIMES)
 
 
-def runtimes_for(problem: Problem) -> list[Runtime]:
-    return [runtime for runtime in RUNTIMES if runtime.floats or problem.dtype in INTEGERS]
+def runtimes_for(problem: Problem, targets: Collection[str]) -> list[Runtime]:
+    chosen = (runtime for runtime in RUNTIMES if runtime.name in targets)
+    return [runtime for runtime in chosen if runtime.floats or problem.dtype in INTEGERS]

@@ -24,6 +24,7 @@ TYPE_NAMES = {code: name for name, code in vars(tflite.TensorType).items() if na
 
 @dataclass
 class Tensor:
+    index: int
     name: str
     dtype: str
     stored_shape: tuple[int, ...]
@@ -104,7 +105,8 @@ def buffer_data(buffer: tflite.Buffer, content: bytes) -> bytes | memoryview:
 def unpack_subgraph(
     graph: tflite.SubGraph, codes: list[tuple[str, bool]], buffers: list[bytes | memoryview]
 ) -> Subgraph:
-    tensors = [unpack_tensor(tensor, buffers) for tensor in items(graph, "Tensors")]
+    numbered = enumerate(items(graph, "Tensors"))
+    tensors = [unpack_tensor(index, tensor, buffers) for index, tensor in numbered]
 
     def listed(table: object, vector: str) -> list[Tensor]:
         return [tensors[index] for index in items(table, vector) if index >= 0]
@@ -118,7 +120,7 @@ def unpack_subgraph(
     return Subgraph(tensors, listed(graph, "Inputs"), operators)
 
 
-def unpack_tensor(tensor: tflite.Tensor, buffers: list[bytes | memoryview]) -> Tensor:
+def unpack_tensor(index: int, tensor: tflite.Tensor, buffers: list[bytes | memoryview]) -> Tensor:
     shape = tuple(items(tensor, "Shape"))
     spelling = TYPE_NAMES.get(tensor.Type(), f"type {tensor.Type()}")
     quants = []
@@ -127,6 +129,7 @@ def unpack_tensor(tensor: tflite.Tensor, buffers: list[bytes | memoryview]) -> T
         zeros = quantization.ZeroPointAsNumpy() if quantization.ZeroPointLength() else [0]
         quants = list(zip(scales, np.resize(zeros, len(scales)).tolist(), strict=True))
     return Tensor(
+        index=index,
         name=decoded(tensor.Name()),
         dtype=DTYPES.get(spelling, spelling.lower()),
         stored_shape=shape,

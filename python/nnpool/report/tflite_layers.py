@@ -60,6 +60,7 @@ def axes_and_rank(mean: Operator) -> tuple[list[int] | None, int]:
 def read_layer(op: Operator, path: str, index: int) -> Layer:
     source, result = op.inputs[0], op.outputs[0]
     layer = Layer(path, index, result.name, op.name, source.dtype, source.shape, result.shape)
+    layer.input_tensor, layer.output_tensor = source.index, result.index
     if op.custom:
         return layer
     try:

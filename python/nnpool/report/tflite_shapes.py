@@ -25,9 +25,9 @@ PADDINGS = {tflite.Padding.SAME: "same", tflite.Padding.VALID: "valid"}
 def set_shapes(graph: Subgraph, prefix: str, dims: Dims) -> None:
     """Leaves a size that does not follow from the inputs as `tensorINDEX:AXIS`."""
     unasked = Dims(dims.given)
-    for index, tensor in enumerate(graph.tensors):
+    for tensor in graph.tensors:
         is_input = any(tensor is other for other in graph.inputs)
-        label = tensor.name if is_input and tensor.name else f"tensor{index}"
+        label = tensor.name if is_input and tensor.name else f"tensor{tensor.index}"
         tensor.shape = declared_shape(tensor, prefix + label, dims if is_input else unasked)
     dims.asked |= {name: None for name in unasked.asked if name in dims.given}
     for op in graph.operators:
