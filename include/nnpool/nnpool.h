@@ -140,9 +140,10 @@ enum {
     NNPOOL_DIALECT_MINDSPORE_PLAIN = 5,
     NNPOOL_DIALECT_ACL = 6, /* Arm Compute Library's OpenCL kernels. */
     NNPOOL_DIALECT_ONNXRUNTIME = 7,
-    NNPOOL_DIALECT_TORCH = 8,         /* PyTorch's x86 engine; cannot requantise. */
-    NNPOOL_DIALECT_TORCH_QNNPACK = 9, /* Cannot requantise. */
-    NNPOOL_DIALECT_ONEDNN = 10,       /* Cannot requantise. */
+    NNPOOL_DIALECT_TORCH = 8,           /* PyTorch's x86 engine; cannot requantise. */
+    NNPOOL_DIALECT_TORCH_QNNPACK = 9,   /* Cannot requantise. */
+    NNPOOL_DIALECT_ONEDNN = 10,         /* Cannot requantise. */
+    NNPOOL_DIALECT_TFLITE_XNNPACK = 11, /* TFLite's MEAN under its default delegate, XNNPACK. */
     NNPOOL_DIALECT_ONNX = NNPOOL_DIALECT_DEFAULT,
     NNPOOL_DIALECT_CMSIS_NN = NNPOOL_DIALECT_TFLITE,
     NNPOOL_DIALECT_NNAPI = NNPOOL_DIALECT_TFLITE,

@@ -32,11 +32,17 @@ static inline const char *fault_in_core(struct formula f) {
         return f.tie == TIE_EVEN && f.zero == ZERO_BEFORE && f.ratio == RATIO_NONE
                    ? NULL
                    : "CORE_PER_TAP goes only with TIE_EVEN, ZERO_BEFORE and RATIO_NONE";
+    case CORE_AFFINE:
+        return f.tie == TIE_EVEN && f.zero == ZERO_RAW && f.ratio == RATIO_SCALES
+                   ? NULL
+                   : "CORE_AFFINE goes only with TIE_EVEN, ZERO_RAW and RATIO_SCALES";
     default: return "its core is unknown";
     }
 }
 
 static inline const char *fault_in_quantisation(struct formula f, struct demands demands) {
+    if (f.core == CORE_AFFINE)
+        return f.then == THEN_NOTHING ? NULL : "CORE_AFFINE has requantised already";
     const bool scales = f.ratio == RATIO_SCALES || f.ratio == RATIO_MEAN || f.core == CORE_PER_TAP;
     if (f.zero == ZERO_RAW && scales)
         return "ZERO_RAW would scale the zero point too";

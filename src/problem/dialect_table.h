@@ -18,7 +18,8 @@
     X(ONNXRUNTIME,          true,        false,          ONNXRUNTIME)                              \
     X(TORCH,                false,       true,           TORCH)                                    \
     X(TORCH_QNNPACK,        false,       true,           TORCH)                                    \
-    X(ONEDNN,               false,       false,          ONEDNN)
+    X(ONEDNN,               false,       false,          ONEDNN)                                   \
+    X(TFLITE_XNNPACK,       true,        false,          TFLITE_MEAN)
 
 /* The first row that applies counts. dialect.c says what each `when` means, and defined_formulas.h
  * which steps go together. */
@@ -39,7 +40,8 @@
     X(TORCH,                ALWAYS,            MULTIPLY,     EVEN, BEFORE, DIVISOR,   NOTHING)     \
     X(TORCH_QNNPACK,        QNNPACK,           MULTIPLY,     EVEN, AFTER,  SCALES,    NOTHING)     \
     X(ONEDNN,               ONEDNN_JIT,        MULTIPLY,     EVEN, RAW,    DIVISOR,   NOTHING)     \
-    X(ONEDNN,               ALWAYS,            FLOAT_DIVIDE, EVEN, RAW,    NONE,      NOTHING)
+    X(ONEDNN,               ALWAYS,            FLOAT_DIVIDE, EVEN, RAW,    NONE,      NOTHING)     \
+    X(TFLITE_XNNPACK,       BYTES,             AFFINE,       EVEN, RAW,    SCALES,    NOTHING)
 
 /* clang-format on */
 

@@ -36,11 +36,16 @@ struct fixed {
 /* A formula's numbers for one window: it gives round(core(sum + bias)) + offset. */
 struct scaler {
     int64_t bias, divisor, offset;
-    float multiplier;   /* Of CORE_MULTIPLY or THEN_MINDSPORE. */
+    float multiplier;   /* Of CORE_MULTIPLY, CORE_AFFINE or THEN_MINDSPORE. */
     struct fixed fixed; /* Of CORE_FIXED or THEN_MINDSPORE. */
 };
 
 void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, struct tally tally);
+
+/* What CORE_AFFINE adds to its product. */
+static inline float affine_addend(const struct finish *finish, int64_t divisor, float multiplier) {
+    return (float)finish->out.zero_point - ((float)(divisor * finish->in.zero_point) * multiplier);
+}
 
 /* ZERO_IN_OFFSET's offset is kept divided by 2 to this power, which is 0 unless it is beyond 2^58.
  */

@@ -12,8 +12,12 @@ enum core {
     CORE_FLOAT_DIVIDE, /* x / N, in float32 */
     CORE_FIXED,        /* x * ratio, in Q31, which rounds twice */
     CORE_PER_TAP,      /* No integer sum at all: each tap is dequantised and added in float32. */
+    CORE_AFFINE,       /* x * m + (zo - N * zi * m) in float32, with m = si / so * (1 / N) */
     CORE_COUNT,
 };
+
+/* CORE_AFFINE takes si / so as this at most, so that both of its products are finite. */
+#define LARGEST_AFFINE_RATIO 0x1p60F
 
 enum tie {
     TIE_EVEN,

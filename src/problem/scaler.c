@@ -20,6 +20,11 @@ static float float_ratio(const struct finish *finish, struct tally tally) {
     }
 }
 
+static float affine_ratio(const struct finish *finish, int64_t divisor) {
+    const float scales = finish->in.scale / finish->out.scale;
+    return (scales < LARGEST_AFFINE_RATIO ? scales : LARGEST_AFFINE_RATIO) * (1 / (float)divisor);
+}
+
 /* As TFLite splits a multiplier. `ratio` is zero or a normal double. */
 static struct fixed split(double ratio) {
     const uint64_t bits = bits_of_double(ratio);
@@ -70,6 +75,8 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
     scaler->offset = formula.zero == ZERO_AFTER ? finish->out.zero_point : 0;
     if (has_core(CORE_MULTIPLY) && formula.core == CORE_MULTIPLY)
         scaler->multiplier = float_ratio(finish, tally);
+    if (has_core(CORE_AFFINE) && formula.core == CORE_AFFINE)
+        scaler->multiplier = affine_ratio(finish, tally.divisor);
     if (has_core(CORE_FIXED) && formula.core == CORE_FIXED)
         scaler->fixed = formula.ratio == RATIO_MEAN ? mean_ratio(finish, tally.divisor)
                                                     : split(float_ratio(finish, tally));
@@ -101,6 +108,10 @@ static int64_t first_step(const struct scaler *s, const struct finish *finish, i
     if (has_core(CORE_MULTIPLY) && formula.core == CORE_MULTIPLY) {
         const float zero = formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0;
         return round_real(((float)x * s->multiplier) + zero, formula.tie);
+    }
+    if (has_core(CORE_AFFINE) && formula.core == CORE_AFFINE) {
+        const float addend = affine_addend(finish, s->divisor, s->multiplier);
+        return round_real(((float)x * s->multiplier) + addend, formula.tie);
     }
     if (has_core(CORE_FLOAT_DIVIDE) && formula.core == CORE_FLOAT_DIVIDE)
         return round_real((float)x / (float)s->divisor, formula.tie);

@@ -16,6 +16,7 @@ PEERS = {
     "tflite": "litert",
     "tflite-mean": "litert",
     "tflite-mean-keepdims": "litert",
+    "tflite-xnnpack": "litert",
     "onnxruntime": "ort",
     "torch": "pytorch",
     "torch-qnnpack": "pytorch",

@@ -1,4 +1,4 @@
-"""LiteRT's builtin kernels, reference and optimised, on flatbuffers of one operator."""
+"""LiteRT's builtin kernels and its default delegate, on flatbuffers of one operator."""
 
 from importlib.metadata import version
 
@@ -10,6 +10,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 RUNTIME = f"LiteRT {version('ai-edge-litert')}"
 REFERENCE = OpResolverType.BUILTIN_REF
 OPTIMISED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+DELEGATE = OpResolverType.AUTO
 POOLS = {"avg": schema.BuiltinOperator.AVERAGE_POOL_2D, "max": schema.BuiltinOperator.MAX_POOL_2D}
 ACTIVATIONS = {
     "none": schema.ActivationFunctionType.NONE,
@@ -22,6 +23,7 @@ FORMS = {
     "tflite": ((REFERENCE, None), (OPTIMISED, None)),
     "tflite-mean": ((REFERENCE, False), (REFERENCE, True), (OPTIMISED, False)),
     "tflite-mean-keepdims": ((OPTIMISED, True),),
+    "tflite-xnnpack": ((DELEGATE, False), (DELEGATE, True)),
 }
 
 
@@ -97,6 +99,9 @@ def build_model(problem, x, keep_dims):
 
 
 def run_form(problem, x, kernels, keep_dims):
+    if kernels == DELEGATE:
+        kept_axes = (1, 1) if keep_dims else ()
+        problem = problem | {"output_shape": (x.shape[0], *kept_axes, x.shape[-1])}
     model = build_model(problem, x, keep_dims)
     interpreter = Interpreter(model_content=model, experimental_op_resolver_type=kernels)
     interpreter.allocate_tensors()

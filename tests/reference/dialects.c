@@ -108,6 +108,17 @@ static double tflite_mean_keepdims(const reference_problem *problem, const refer
            desc->output_quant.zero_point;
 }
 
+static double tflite_xnnpack(const reference_problem *problem, const reference_sum *sum) {
+    const nnpool_desc *desc = &problem->desc;
+    if (problem->element_bytes > 1)
+        return tflite_mean(desc, sum);
+    nnpool_quant in = desc->input_quant;
+    nnpool_quant out = desc->output_quant;
+    float multiplier = fminf(in.scale / out.scale, 0x1p60F) * reciprocal(sum);
+    float zero = (float)out.zero_point - ((float)(sum->divisor * in.zero_point) * multiplier);
+    return even(((float)stored_sum(desc, sum) * multiplier) + zero);
+}
+
 /* ---- MindSpore Lite and Arm Compute Library ---- */
 
 /* RN */
@@ -221,6 +232,7 @@ double reference_mean_code(const reference_problem *problem, const reference_sum
     case NNPOOL_DIALECT_TFLITE: return (double)divide_away(stored, sum->divisor);
     case NNPOOL_DIALECT_TFLITE_MEAN: return tflite_mean(desc, sum);
     case NNPOOL_DIALECT_TFLITE_MEAN_KEEPDIMS: return tflite_mean_keepdims(problem, sum);
+    case NNPOOL_DIALECT_TFLITE_XNNPACK: return tflite_xnnpack(problem, sum);
     case NNPOOL_DIALECT_MINDSPORE:
         return mindspore_requantise(desc, divide_up(stored, sum->divisor));
     case NNPOOL_DIALECT_MINDSPORE_PLAIN:

@@ -28,7 +28,7 @@ static bool is_power_of_two(int64_t n) { return !(n & (n - 1)); }
 static bool divides_exactly(const struct finish *finish, int64_t divisor) {
     const struct formula formula = finish->formula;
     const float scale = finish->in.scale;
-    if (formula.then != THEN_NOTHING || formula.core == CORE_FIXED)
+    if (formula.then != THEN_NOTHING || formula.core == CORE_FIXED || formula.core == CORE_AFFINE)
         return false;
     if (formula.zero == ZERO_BEFORE && finish->requantises) /* Short sums take it for ZERO_RAW. */
         return false;
@@ -93,7 +93,8 @@ static void prepare_sum(struct finish_constants *c, const struct problem *proble
     const struct formula formula = problem->finish.formula;
     struct scaler s = {0};
     nnpool_scaler_init(&s, &problem->finish, tally);
-    const float multiplier = formula.core == CORE_MULTIPLY ? s.multiplier : 1 / (float)s.divisor;
+    const bool has_multiplier = formula.core == CORE_MULTIPLY || formula.core == CORE_AFFINE;
+    const float multiplier = has_multiplier ? s.multiplier : 1 / (float)s.divisor;
     /* A product must leave room in 32 bits for the offset. A tap or pad adds 2^16 at most. */
     const bool fits = multiplier * (float)(tally.inside + tally.divisor) < 0x1p13F;
     int64_t offset = s.offset;

@@ -61,11 +61,20 @@ ALWAYS_INLINE vec multiply_exactly(vec x, struct fixed m) {
     return v_sub(v_xor(shift_right(product, (int32_t)greater(-m.exponent, 1)), sign), sign, 4);
 }
 
-ALWAYS_INLINE void first_step(const struct finisher *f, vec *x, int count) {
+/* What is added to a float product before it is rounded. */
+ALWAYS_INLINE float addend_of(const struct finisher *f) {
     const struct finish *finish = f->finish;
-    const vec zero =
-        v_splat_f32(finish->formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0);
-    switch (finish->formula.core) {
+    if (finish->formula.core != CORE_AFFINE)
+        return finish->formula.zero == ZERO_BEFORE ? (float)finish->out.zero_point : 0;
+    float multiplier;
+    copy_bytes(&multiplier, &f->constants->multiplier, sizeof multiplier);
+    return affine_addend(finish, f->constants->divisor, multiplier);
+}
+
+ALWAYS_INLINE void first_step(const struct finisher *f, vec *x, int count) {
+    const vec zero = v_splat_f32(addend_of(f));
+    switch (f->finish->formula.core) {
+    case CORE_AFFINE:
     case CORE_MULTIPLY:
         for (int i = 0; i < count; i++)
             x[i] = round_floats(

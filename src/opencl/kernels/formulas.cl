@@ -45,6 +45,13 @@ INLINE float float_ratio(const struct params_finish *f, struct window w) {
         by_axis ? DIVIDE_EXACTLY(DIVIDE_EXACTLY(1, (float)w.depth), (float)w.height) : 1, last);
 }
 
+INLINE float affine(const struct params_finish *f, long x, struct window w) {
+    const float scales = fmin(DIVIDE_EXACTLY(f->in_scale, f->out_scale), LARGEST_AFFINE_RATIO);
+    const float ratio = scales * DIVIDE_EXACTLY(1, (float)w.divisor);
+    const float addend = (float)f->out_zero - unfused((float)(w.divisor * f->in_zero) * ratio, f);
+    return unfused((float)x * ratio, f) + addend;
+}
+
 INLINE long multiply_fixed(const struct params_finish *f, long x, struct window w, int tie) {
     long fraction = f->fraction;
     int exponent = f->exponent;
@@ -98,6 +105,8 @@ INLINE long scale_sum(const struct params_finish *f, long sum, struct window w, 
     long code = f->zero == ZERO_AFTER ? f->out_zero : zero_offset(f);
     if (CORE == CORE_MULTIPLY)
         code += round_real(unfused((float)x * float_ratio(f, w), f) + zero, tie);
+    else if (CORE == CORE_AFFINE)
+        code += round_real(affine(f, x, w), tie);
     else if (CORE == CORE_FLOAT_DIVIDE)
         code += round_real(DIVIDE_EXACTLY((float)x, (float)w.divisor), tie);
     else if (CORE == CORE_FIXED)
