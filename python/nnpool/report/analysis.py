@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 import nnpool
 from nnpool.report.layer import Layer, NotAnalysedError, Shape, symbols
-from nnpool.report.portability import Change, changes
+from nnpool.report.notes import notes_on
+from nnpool.report.portability import Change, Origin, changes
 from nnpool.report.problem import INTEGERS, LIMITS, STORAGE, Problem, random_input
-from nnpool.report.runtimes import TARGETS
 
 TIMING_SECONDS = 0.01
 
@@ -65,8 +65,11 @@ class Entry:
 
     @property
     def notes(self) -> list[str]:
-        untimed = self.analysis and self.analysis.time_us is None
-        return self.layer.notes + ([f"not timed: over {LIMITS}"] if untimed else [])
+        if not self.analysis:
+            return self.layer.notes
+        untimed = [f"not timed: over {LIMITS}"] if self.analysis.time_us is None else []
+        found = notes_on(self.layer, self.analysis.problem, self.output_shape or ())
+        return [*self.layer.notes, *found, *untimed]
 
 
 def entry_for(
@@ -81,20 +84,22 @@ def entry_for(
         explanation, time_us = measure(problem)
     except NotAnalysedError as error:
         return Entry(layer, reason=str(error))
-    chosen = tuple(targets or TARGETS)
+    chosen = tuple(targets or ())
+    origin = Origin(home, layer.builtin_dialect, layer.is_qdq)
     if activations is None or problem.dtype not in INTEGERS:
-        found = seeded_changes(problem, home, chosen)
+        found = seeded_changes(problem, origin, chosen)
     else:
-        found = changes(problem, home, chosen, as_stored(activations, layer))
+        found = changes(problem, origin, chosen, as_stored(activations, layer))
     return Entry(layer, Analysis(problem, explanation, time_us, found))
 
 
 def as_stored(activations: NDArray[Any], layer: Layer) -> NDArray[Any]:
     """Within a QDQ pair they are float, and whole multiples of the scale."""
+    codes = np.iinfo(STORAGE[str(layer.dtype)])
     if activations.dtype.kind == "f" and layer.input_quant:
         scale, zero_point = layer.input_quant
-        activations = np.rint(activations / scale) + zero_point
-    return activations.astype(STORAGE[str(layer.dtype)], copy=False)
+        activations = np.clip(np.rint(activations / scale) + zero_point, codes.min, codes.max)
+    return activations.astype(codes.dtype, copy=False)
 
 
 def complete_problem(layer: Layer) -> Problem:
@@ -116,8 +121,8 @@ def complete_problem(layer: Layer) -> Problem:
 
 
 @lru_cache  # Models repeat their layers.
-def seeded_changes(problem: Problem, home: str, targets: tuple[str, ...]) -> list[Change]:
-    return changes(problem, home, targets, None)
+def seeded_changes(problem: Problem, origin: Origin, targets: tuple[str, ...]) -> list[Change]:
+    return changes(problem, origin, targets, None)
 
 
 @lru_cache
@@ -127,7 +132,7 @@ def measure(problem: Problem) -> tuple[nnpool.Explanation, float | None]:
         explanation = problem.explain()
     except (ValueError, TypeError) as error:
         raise NotAnalysedError(f"nnpool refuses it: {error}") from error
-    time_us = fastest_call(problem) * 1e6 if problem.is_within_limits() else None
+    time_us = fastest_call(problem) * 1e6 if problem.is_within() else None
     return explanation, time_us
 
 

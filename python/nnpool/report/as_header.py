@@ -79,11 +79,13 @@ def fields(analysis: Analysis) -> Iterator[tuple[str, object]]:
             yield field, "{" + ", ".join(map(str, desc[field])) + "}"
     choices = {
         "padding": f"pad_{problem.pad}",
-        "divisor_rule": f"divide_{problem.divisor}",
+        "divisor_rule": "divide_given" if problem.is_sum else f"divide_{problem.divisor}",
         "dialect": f"dialect_{problem.dialect}",
         "activation": problem.activation,
     }
     yield from ((field, constant(name)) for field, name in choices.items() if desc[field])
+    if problem.is_sum:
+        yield "divisor", problem.divisor
     for field in ("input_quant", "output_quant"):
         if quant := getattr(problem, field):
             yield field, f"{{{np.float32(quant[0])!s}f, {quant[1]}}}"

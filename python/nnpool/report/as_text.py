@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnpool.report.analysis import Entry
-from nnpool.report.layer import Layer, Model, Shape
+from nnpool.report.layer import Layer, Model, Shape, shape_text
 from nnpool.report.problem import Quant
 
 
@@ -16,8 +16,7 @@ def printable(text: str) -> str:
 
 
 def render(path: str, model: Model, entries: list[Entry]) -> str:
-    count = len(entries)
-    lines = [f"{path}: {count or 'no'} pooling layer{'' if count == 1 else 's'}"]
+    lines = [f"{path}: {headline(entries)}"]
     for entry in entries:
         lines += ["", title(entry.layer), *(f"  {key:<14}{value}" for key, value in rows(entry))]
     if any(entry.analysis for entry in entries):
@@ -27,8 +26,26 @@ def render(path: str, model: Model, entries: list[Entry]) -> str:
     return "\n".join(map(printable, lines))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
+
+
+def headline(entries: list[Entry]) -> str:
+    compiled = sum(entry.layer.is_compiled for entry in entries)
+    layers = counted(len(entries) - compiled, "pooling layer")
+    if not compiled:
+        return layers
+    hidden = f"{counted(compiled, 'compiled operator')} that cannot be seen into"
+    return hidden if compiled == len(entries) else f"{layers}, and {hidden}"
+
+
+def dim_flag(name: str) -> str:
+    joint = "=" if name.startswith("-") else " "  # Or the name would be taken for a flag.
+    return f"--dim{joint}{shlex.quote(f'{name}=N')}"
+
+
 def missing_sizes(model: Model) -> str:
-    flags = " ".join(f"--dim {shlex.quote(f'{name}=N')}" for name in model.missing)
+    flags = " ".join(map(dim_flag, model.missing))
     return f"Symbolic sizes are missing. Set them with {flags}"
 
 
@@ -38,9 +55,8 @@ def title(layer: Layer) -> str:
 
 
 def tensor_text(shape: Shape | None, dtype: str | None, quant: Quant | None) -> str:
-    sizes = "x".join(str(size) if isinstance(size, int) else "?" for size in shape or ("",))
     scale = f", scale {np.float32(quant[0])!s}, zero point {quant[1]}" if quant else ""
-    return f"{sizes} {dtype or '?'}{scale}"
+    return f"{shape_text(shape)} {dtype or '?'}{scale}"
 
 
 def value_text(value: object) -> str:
@@ -49,8 +65,9 @@ def value_text(value: object) -> str:
 
 def rows(entry: Entry) -> Iterator[tuple[str, str]]:
     layer, analysis = entry.layer, entry.analysis
-    yield "input", tensor_text(layer.input_shape, layer.dtype, layer.input_quant)
-    yield "output", tensor_text(entry.output_shape, layer.dtype, layer.output_quant)
+    if not layer.is_compiled:
+        yield "input", tensor_text(layer.input_shape, layer.dtype, layer.input_quant)
+        yield "output", tensor_text(entry.output_shape, layer.dtype, layer.output_quant)
     if layer.attributes:
         yield "attributes", " ".join(f"{k}={value_text(v)}" for k, v in layer.attributes.items())
     if analysis:
@@ -68,13 +85,16 @@ def rows(entry: Entry) -> Iterator[tuple[str, str]]:
 def portability(entries: list[Entry]) -> Iterator[str]:
     analysed = [(entry.layer, entry.analysis.changes) for entry in entries if entry.analysis]
     for layer, changes in analysed:
-        runtimes: dict[str, list[str]] = {}
+        runtimes: dict[tuple[str, str | None], list[str]] = {}
         for change in changes:
             what = f"{change.kind.replace('_', ' ')}: {change.detail}"
-            runtimes.setdefault(what, []).append(change.runtime)
+            runtimes.setdefault((what, change.remedy), []).append(change.runtime)
         if changes:
             yield f"  {title(layer)}"
-            yield from (f"    {', '.join(names)}: {what}" for what, names in runtimes.items())
+        for (what, remedy), names in runtimes.items():
+            yield f"    {', '.join(names)}: {what}"
+            if remedy:
+                yield f"      remedy: {remedy}"
     unchanged = sum(not changes for _, changes in analysed)
     if unchanged:
         yield f"  No change in {unchanged} of {len(analysed)} analysed layers."

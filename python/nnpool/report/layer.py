@@ -11,6 +11,10 @@ Shape = tuple[int | str, ...]
 TensorId = str | int
 
 CUSTOM = "a custom operator, whose meaning the file does not define"
+ZEROS_CAN_WIN = (
+    "its input is padded with zeros, which can win where a window's values are all negative;"
+    " a pool's own pads never do"
+)
 
 
 class FileError(Exception):
@@ -47,6 +51,18 @@ class Layer:
     # What a QDQ pair around the operator reads and writes.
     quantised_input: TensorId | None = None
     quantised_output: TensorId | None = None
+    stored_output: Shape | None = None  # As the file has it, with nothing inferred.
+    builtin_dialect: str | None = None  # TFLite's own, if its default delegate takes the layer.
+    is_compiled: bool = False  # A part of the model that was compiled for an accelerator.
+
+    @property
+    def is_qdq(self) -> bool:
+        return self.quantised_input is not None and self.input_quant is not None
+
+
+def compiled_layer(graph: str, node: int, name: str, operator: str, compiler: str) -> Layer:
+    reason = f"it was compiled {compiler} and cannot be seen into; report on the model before that"
+    return Layer(graph, node, name, operator, None, None, None, reason=reason, is_compiled=True)
 
 
 @dataclass
@@ -62,16 +78,30 @@ class Dims:
     def __init__(self, given: Mapping[str, int]) -> None:
         self.given = given
         self.asked: dict[str, None] = {}
+        self.by_spelling = {spelling(name): size for name, size in given.items()}
+
+    def has(self, name: str) -> bool:
+        return spelling(name) in self.by_spelling
 
     def size(self, name: str) -> int | str:
         self.asked[name] = None
-        return self.given.get(name, name)
+        return self.by_spelling.get(spelling(name), name)
 
     def check_all_used(self) -> None:
+        asked = set(map(spelling, self.asked))
         for name in self.given:
-            if name not in self.asked:
+            if spelling(name) not in asked:
                 known = ", ".join(self.asked) or "none"
                 raise UsageError(f"--dim {name}: no such symbolic size; the model has {known}")
+
+
+def spelling(name: str) -> str:
+    """The same for a name and for the escaped forms in which the report may print it."""
+    return "".join(c if c.isascii() and c.isprintable() else ascii(c)[1:-1] for c in name)
+
+
+def shape_text(shape: Shape | None) -> str:
+    return "x".join(str(size) if isinstance(size, int) else "?" for size in shape or ("",))
 
 
 def symbols(shapes: Iterable[Shape | None]) -> list[str]:
@@ -85,18 +115,6 @@ def still_missing(layers: list[Layer], inputs: Iterable[Shape | None]) -> list[s
     if not waiting:
         return []
     return symbols(inputs) or symbols(layer.input_shape for layer in waiting if layer.dtype)
-
-
-def mean_may_pool(axes: list[int] | None, rank: int) -> bool:
-    """None stands for axes that the file does not hold. At rank 3 the layout would be a guess."""
-    spatial = list(range(2, rank)), list(range(1, rank - 1))
-    return rank in (4, 5) and (axes is None or sorted({axis % rank for axis in axes}) in spatial)
-
-
-def mean_is_channels_first(axes: list[int] | None, rank: int) -> bool:
-    if axes is None:
-        raise NotAnalysedError("its axes are not a constant in the file, so it may not be pooling")
-    return all(axis % rank != 1 for axis in axes)
 
 
 def decoded(name: str | bytes | None) -> str:

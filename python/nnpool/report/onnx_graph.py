@@ -2,7 +2,6 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,9 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import external_data_helper, helper, inliner, numpy_helper
+from onnx import helper, inliner, numpy_helper
 
+from nnpool.report import external_data
 from nnpool.report.layer import FileError, decoded
 
 MICROSOFT = "com.microsoft"
@@ -25,21 +25,26 @@ def load(content: bytes, folder: Path) -> onnx.ModelProto:
     # A file that is cut between two fields still parses. The imports follow the graph.
     if not model.HasField("graph") or not imported or used - imported:
         raise FileError("not a whole ONNX model: its graph or an operator set is missing")
+    for tensor in tensors_in(model):
+        if is_weight(tensor):
+            tensor.ClearField("raw_data")
+            tensor.ClearField("float_data")
+    if model.functions:
+        model = inliner.inline_local_functions(model)
+    for tensor in tensors_in(model):
+        if external_data.is_external(tensor) and not is_weight(tensor):
+            external_data.read_into(tensor, folder)
+    return model
+
+
+def tensors_in(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
     for graph in graphs(model.graph):
-        held = [a.t for node in graph.node for a in node.attribute if a.HasField("t")]
-        for tensor in (*graph.initializer, *held):
-            keep_if_parameter(tensor, folder)
-    return inliner.inline_local_functions(model) if model.functions else model
+        yield from graph.initializer
+        yield from (a.t for node in graph.node for a in node.attribute if a.HasField("t"))
 
 
-def keep_if_parameter(tensor: onnx.TensorProto, folder: Path) -> None:
-    if prod(tensor.dims) > LARGEST_PARAMETER:
-        tensor.ClearField("raw_data")
-        tensor.ClearField("float_data")
-    elif external_data_helper.uses_external_data(tensor):
-        with suppress(OSError, ValueError, onnx.checker.ValidationError):
-            external_data_helper.load_external_data_for_tensor(tensor, str(folder))
-            tensor.data_location = onnx.TensorProto.DEFAULT
+def is_weight(tensor: onnx.TensorProto) -> bool:
+    return prod(tensor.dims) > LARGEST_PARAMETER
 
 
 def domain(item: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
@@ -88,6 +93,7 @@ class Scope:
         self.types = outer.types.new_child(types) if outer else ChainMap(types)
         self.sources: ChainMap[str, onnx.NodeProto | onnx.TensorProto | None]
         self.sources = outer.sources.new_child(sources) if outer else ChainMap(sources)
+        self.stored_types = {value.name: value.type for value in (*graph.value_info, *graph.output)}
         self.readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
         for node in graph.node:
             for name in node.input:
@@ -97,16 +103,27 @@ class Scope:
         node = self.sources.get(name)
         return node if isinstance(node, onnx.NodeProto) and node.op_type == operator else None
 
+    def origin(self, name: str, through: tuple[str, ...]) -> str:
+        """The tensor from which a chain of those operators makes this one."""
+        seen = set()
+        while isinstance(node := self.sources.get(name), onnx.NodeProto):
+            if node.op_type not in through:
+                break
+            if name in seen:
+                raise ValueError("its graph has a cycle")
+            seen.add(name)
+            name = node.input[0]
+        return name
+
     def constant(self, name: str) -> NDArray[Any] | None:
         """Its values in order, but not always in its shape."""
+        name = self.origin(name, ("Identity", "Reshape"))
         source = self.sources.get(name)
-        if node := self.producer(name, "Identity") or self.producer(name, "Reshape"):
-            return self.constant(node.input[0])
         if node := self.producer(name, "Constant"):
             source = helper.get_attribute_value(node.attribute[0])
             if not isinstance(source, onnx.TensorProto):
                 return np.array(source)
-        if not isinstance(source, onnx.TensorProto) or prod(source.dims) > LARGEST_PARAMETER:
+        if not isinstance(source, onnx.TensorProto) or is_weight(source):
             return None
-        absent = external_data_helper.uses_external_data(source)
-        return None if absent else numpy_helper.to_array(source)
+        external_data.require_read(source)
+        return numpy_helper.to_array(source)

@@ -8,22 +8,24 @@ from typing import Any
 import onnx
 from google.protobuf.message import DecodeError
 
-from nnpool.report import onnx_graph, onnx_shapes
+from nnpool.report import onnx_graph, onnx_shapes, reductions
 from nnpool.report.layer import (
+    ZEROS_CAN_WIN,
     Dims,
     FileError,
     Layer,
     Model,
     NotAnalysedError,
-    Shape,
+    compiled_layer,
     decoded,
-    mean_is_channels_first,
-    mean_may_pool,
     still_missing,
     symbols,
 )
 from nnpool.report.onnx_graph import MICROSOFT, Scope, attributes, domain, input_of
-from nnpool.report.problem import INTEGERS, Problem, Quant
+from nnpool.report.onnx_neighbours import follows_zero_pad, normalises
+from nnpool.report.onnx_quantisation import quantise
+from nnpool.report.onnx_tensors import dtype_of, shape_of, stored_shape_of
+from nnpool.report.problem import Problem
 
 OPS = {
     ("", "AveragePool"): "avg",
@@ -33,21 +35,18 @@ OPS = {
     ("", "LpPool"): "lp",
     ("", "MaxPool"): "max",
     ("", "MaxUnpool"): "unpool",
-    ("", "ReduceMean"): "avg",
     (MICROSOFT, "NhwcMaxPool"): "max",
     (MICROSOFT, "QLinearAveragePool"): "avg",
     (MICROSOFT, "QLinearGlobalAveragePool"): "avg",
-    (MICROSOFT, "QLinearReduceMean"): "avg",
 }
-DTYPES = {
-    "FLOAT": "f32",
-    "FLOAT16": "f16",
-    "BFLOAT16": "bf16",
-    "DOUBLE": "f64",
-    "INT8": "s8",
-    "UINT8": "u8",
-    "INT16": "s16",
-    "UINT16": "u16",
+REDUCTIONS = {
+    ("", "ReduceL1"): reductions.L1_NORM,
+    ("", "ReduceL2"): reductions.L2_NORM,
+    ("", "ReduceMax"): reductions.MAX,
+    ("", "ReduceMean"): reductions.MEAN,
+    ("", "ReduceMin"): reductions.MIN,
+    ("", "ReduceSum"): reductions.SUM,
+    (MICROSOFT, "QLinearReduceMean"): reductions.MEAN,
 }
 AUTO_PADS = {"VALID": "valid", "SAME_UPPER": "same", "SAME_LOWER": "same-lower"}
 DAMAGE = (
@@ -84,7 +83,10 @@ def walk(
 ) -> Iterator[Layer]:
     scope = Scope(graph, next(types), outer)
     for index, node in enumerate(graph.node):
-        if is_pooling(node, scope):
+        if kind_of(node) == (MICROSOFT, "EPContext"):
+            compiler = "for one of ONNX Runtime's execution providers"
+            yield compiled_layer(path, index, decoded(node.name), operator_name(node), compiler)
+        elif is_pooling(node, scope):
             yield read_layer(node, path, index, scope, dims)
         for name, inner in onnx_graph.subgraphs(node):
             yield from walk(inner, f"{path}/{index}.{name}".lstrip("/"), types, scope, dims)
@@ -103,36 +105,34 @@ def is_named_pool(node: onnx.NodeProto) -> bool:
     return "pool" in decoded(node.op_type).lower()
 
 
+def kind_of(node: onnx.NodeProto) -> tuple[str, str]:
+    return domain(node), decoded(node.op_type)
+
+
+def operator_name(node: onnx.NodeProto) -> str:
+    return ".".join(kind_of(node)).lstrip(".")
+
+
 def is_pooling(node: onnx.NodeProto, scope: Scope) -> bool:
-    if is_named_pool(node):
-        return True
-    return (domain(node), node.op_type) in OPS and mean_may_pool(*axes_and_rank(node, scope))
+    if kind_of(node) not in REDUCTIONS:
+        return is_named_pool(node)
+    try:
+        axes = axes_of(node, scope)
+    except NotAnalysedError:  # Reading the layer gives the reason.
+        axes = None
+    return reductions.may_pool(axes, rank_of(node, scope), normalises(node, scope))
 
 
-def axes_and_rank(mean: onnx.NodeProto, scope: Scope) -> tuple[list[int] | None, int]:
-    axes = attributes(mean).get("axes", [])
-    if mean.op_type == "ReduceMean" and input_of(mean, 1):
-        constant = scope.constant(mean.input[1])
-        axes = None if constant is None else constant.ravel().tolist()
-    shape = shape_of(mean.input[0], scope, Dims({}))
-    return axes, 4 if shape is None else len(shape)
+def axes_of(reduction: onnx.NodeProto, scope: Scope) -> list[int] | None:
+    if domain(reduction) or not input_of(reduction, 1):
+        return list(attributes(reduction).get("axes", []))
+    constant = scope.constant(reduction.input[1])
+    return None if constant is None else list(constant.ravel().tolist())
 
 
-def dtype_of(name: str, scope: Scope) -> str | None:
-    code = scope.types.get(name, onnx.TypeProto()).tensor_type.elem_type
-    spelling = onnx.TensorProto.DataType.Name(code)
-    return DTYPES.get(spelling, spelling.lower()) if code else None
-
-
-def shape_of(name: str, scope: Scope, dims: Dims, rank: int = 0) -> Shape | None:
-    tensor = scope.types.get(name, onnx.TypeProto()).tensor_type
-    sizes = list(tensor.shape.dim) or [onnx.TensorShapeProto.Dimension()] * rank
-    if not sizes:
-        return None
-    return tuple(
-        dim.dim_value if onnx_shapes.is_known(dim) else dims.size(f"{decoded(name)}:{axis}")
-        for axis, dim in enumerate(sizes)
-    )
+def rank_of(reduction: onnx.NodeProto, scope: Scope) -> int:
+    shape = shape_of(reduction.input[0], scope, Dims({}))
+    return 4 if shape is None else len(shape)
 
 
 def read_layer(node: onnx.NodeProto, path: str, index: int, scope: Scope, dims: Dims) -> Layer:
@@ -143,17 +143,20 @@ def read_layer(node: onnx.NodeProto, path: str, index: int, scope: Scope, dims: 
         graph=path,
         node=index,
         name=decoded(node.name or result),
-        operator=f"{domain(node)}.{decoded(node.op_type)}".lstrip("."),
+        operator=operator_name(node),
         dtype=dtype_of(source, scope),
         input_shape=shape_of(source, scope, dims, rank),
         declared_output=shape_of(result, scope, Dims({})),
         attributes=given,
         input_tensor=decoded(source),
         output_tensor=decoded(result),
+        stored_output=stored_shape_of(result, scope),
     )
-    if op := OPS.get((domain(node), node.op_type)):
+    if kind_of(node) in OPS or kind_of(node) in REDUCTIONS:
         try:
-            layer.problem = quantise(read_problem(op, node, layer, scope), node, layer, scope)
+            layer.problem = quantise(read_problem(node, layer, scope), node, layer, scope)
+            if layer.problem.op == "max" and follows_zero_pad(node, scope):
+                layer.notes.append(ZEROS_CAN_WIN)
         except NotAnalysedError as error:
             layer.reason = str(error)
     elif not domain(node):
@@ -161,12 +164,12 @@ def read_layer(node: onnx.NodeProto, path: str, index: int, scope: Scope, dims: 
     return layer
 
 
-def read_problem(op: str, node: onnx.NodeProto, layer: Layer, scope: Scope) -> Problem:
+def read_problem(node: onnx.NodeProto, layer: Layer, scope: Scope) -> Problem:
     given = attributes(node)
-    if node.op_type.endswith("ReduceMean"):
+    if reduction := REDUCTIONS.get(kind_of(node)):
         layer.keeps_axes = bool(given.get("keepdims", 1))
-        channels_first = mean_is_channels_first(*axes_and_rank(node, scope))
-        return Problem(op, channels_first=channels_first, global_=True)
+        return reductions.over_axes(reduction, axes_of(node, scope), rank_of(node, scope))
+    op = OPS[kind_of(node)]
     problem = Problem(
         op,
         channels_first=not onnx_shapes.is_channels_last(node),
@@ -206,48 +209,3 @@ def with_windows(problem: Problem, given: dict[str, Any]) -> Problem:
         ceil=bool(given.get("ceil_mode")),
         divisor="padded" if given.get("count_include_pad") else "inside",
     )
-
-
-def quant_of(node: onnx.NodeProto, first: int, scope: Scope) -> Quant | None:
-    """The scale at input `first` and the zero point after it, if each is one constant."""
-    scale, zero_name = scope.constant(input_of(node, first)), input_of(node, first + 1)
-    zero = scope.constant(zero_name)
-    if scale is None or scale.size != 1 or (zero_name and (zero is None or zero.size != 1)):
-        return None
-    return float(scale.item()), 0 if zero is None else int(zero.item())
-
-
-def read_qdq(node: onnx.NodeProto, layer: Layer, scope: Scope) -> None:
-    """Makes a layer between DequantizeLinear and QuantizeLinear an integer one."""
-    before = scope.producer(node.input[0], "DequantizeLinear")
-    readers = scope.readers[node.output[0]]
-    if not before or not readers or any(n.op_type != "QuantizeLinear" for n in readers):
-        return
-    layer.quantised_input = decoded(before.input[0])
-    layer.quantised_output = decoded(readers[0].output[0])
-    dtype = dtype_of(before.input[0], scope)
-    input_quant = quant_of(before, 1, scope)
-    outputs = {(dtype_of(n.output[0], scope), quant_of(n, 1, scope)) for n in readers}
-    output_dtype, output_quant = outputs.pop()
-    if input_quant and output_quant and not outputs and dtype == output_dtype in INTEGERS:
-        layer.dtype, layer.input_quant, layer.output_quant = dtype, input_quant, output_quant
-        layer.operator += " (QDQ)"
-    else:
-        layer.notes.append("taken as float: its QDQ pair lacks one integer type and plain scales")
-
-
-def quantise(problem: Problem, node: onnx.NodeProto, layer: Layer, scope: Scope) -> Problem:
-    if node.op_type.startswith("QLinear"):
-        layer.input_quant, layer.output_quant = quant_of(node, 1, scope), quant_of(node, 3, scope)
-        if not layer.input_quant or not layer.output_quant:
-            raise NotAnalysedError("its scales and zero points are not constants in the file")
-    elif problem.op in ("max", "avg"):
-        read_qdq(node, layer, scope)
-    if not layer.input_quant:
-        return problem
-    problem = replace(problem, input_quant=layer.input_quant, output_quant=layer.output_quant)
-    if problem.op == "avg" and (layer.dtype not in ("s8", "u8") or "ReduceMean" in node.op_type):
-        layer.notes.append("no dialect has ONNX Runtime's rounding of it, so shares are estimates")
-        return problem
-    divisor = "window" if problem.divisor == "padded" else "inside"
-    return replace(problem, dialect="onnxruntime", divisor=divisor)

@@ -84,8 +84,8 @@ def set_sizes(model: onnx.ModelProto, dims: Dims) -> list[Shape]:
     for graph in graphs(model.graph):
         for value in (*graph.input, *graph.value_info, *graph.output):
             for dim in value.type.tensor_type.shape.dim:
-                if dim.dim_param in dims.given:
-                    dim.dim_value = int(dims.size(dim.dim_param))
+                if dims.has(name := decoded(dim.dim_param)):
+                    dim.dim_value = int(dims.size(name))
     return inputs
 
 

@@ -1,6 +1,6 @@
 """A pooling problem, and the calls that put it to the library."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -14,9 +14,10 @@ Sizes = tuple[int, ...]
 Quant = tuple[float, int]
 
 # A model may declare any shape, so only problems within these are given data.
-MAX_ELEMENTS = 2**26
+MAX_ELEMENTS = 2**24
 MAX_TAPS = 2**30
-LIMITS = "2^26 elements or 2^30 taps"
+LIMITS = "2^24 elements or 2^30 taps"
+MAX_PLANE_ELEMENTS = 2**26  # For comparing divisors, which pools only a plane's borders.
 
 STORAGE = {
     "f16": "float16",
@@ -46,7 +47,7 @@ class Problem:
     ceil: bool = False
     global_: bool = False
     output_size: Sizes | None = None
-    divisor: str = "inside"
+    divisor: str | int = "inside"
     p: float | None = None
     input_quant: Quant | None = None
     output_quant: Quant | None = None
@@ -67,6 +68,13 @@ class Problem:
     def channels(self) -> int:
         return self.shape[1 if self.channels_first else -1]
 
+    @property
+    def is_sum(self) -> bool:
+        return self.divisor == 1
+
+    def with_sizes(self, batch: int, channels: int, spatial: Sizes) -> "Problem":
+        return replace(self, shape=arrange(batch, channels, spatial, self.channels_first))
+
     def spatial(self, shape: Sizes) -> Sizes:
         """The pooled axes of this problem's input or output shape."""
         return tuple(shape[2:] if self.channels_first else shape[1:-1])
@@ -79,11 +87,12 @@ class Problem:
     def explain(self) -> nnpool.Explanation:
         return nnpool.explain(self.shape, op=self.op, **self.keywords())
 
-    def is_within_limits(self) -> bool:
+    def is_within(self, elements: int = MAX_ELEMENTS) -> bool:
         resolved = self.explain()
         outputs = prod(resolved.output_shape)
-        taps = 0 if self.op == "unpool" else outputs * prod(resolved.window)
-        return max(prod(self.shape), outputs) <= MAX_ELEMENTS and taps <= MAX_TAPS
+        taps_inside = prod(map(min, resolved.window, self.spatial(self.shape)))
+        taps = 0 if self.op == "unpool" else outputs * taps_inside
+        return max(prod(self.shape), outputs) <= elements and taps <= MAX_TAPS
 
     def pool(self, x: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(nnpool.pool(x, op=self.op, threads=1, **self.keywords()))

@@ -7,27 +7,22 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from nnpool.report.problem import INTEGERS, Problem, Quant, Sizes, arrange
-
-SAME = ("same", "same-lower")
+from nnpool.report import remedies
+from nnpool.report.geometry import SAME, output_size, pads_of, reads_same_taps
+from nnpool.report.problem import INTEGERS, Problem, Quant, arrange
 
 
 class UnsupportedError(Exception):
-    """The runtime's operator cannot express the layer."""
+    """The runtime's operator cannot express the layer. Without a remedy, padding it first helps."""
+
+    def __init__(self, reason: str, remedy: str | None) -> None:
+        super().__init__(reason)
+        self.remedy = remedy
 
 
-def require(condition: bool, otherwise: str) -> None:
+def require(condition: bool, otherwise: str, remedy: str | None = None) -> None:
     if not condition:
-        raise UnsupportedError(otherwise)
-
-
-def pads_of(problem: Problem) -> tuple[tuple[int, int], ...]:
-    resolved = problem.explain()
-    return tuple(zip(resolved.pad_before, resolved.pad_after, strict=True))
-
-
-def output_size(problem: Problem) -> Sizes:
-    return problem.spatial(problem.explain().output_shape)
+        raise UnsupportedError(otherwise, remedy)
 
 
 def requantises(problem: Problem) -> bool:
@@ -36,12 +31,12 @@ def requantises(problem: Problem) -> bool:
 
 def nearest(problem: Problem, candidates: list[Problem]) -> Problem:
     """The candidate with the same output size and, if possible, the same windows."""
-    size, before = output_size(problem), problem.explain().pad_before
+    size = output_size(problem)
     scored = []
     for candidate in candidates:
         with suppress(ValueError):  # This one has no output.
             errors = [abs(a - b) for a, b in zip(output_size(candidate), size, strict=True)]
-            scored.append(((sum(errors), candidate.explain().pad_before != before), candidate))
+            scored.append(((sum(errors), not reads_same_taps(problem, candidate)), candidate))
     require(bool(scored), "its pads leave no output")
     return min(scored, key=lambda entry: entry[0])[1]
 
@@ -53,8 +48,9 @@ def keeping_last_window(problem: Problem) -> Problem:
     sizes = problem.spatial(problem.shape)
     per_axis = zip(sizes, pads_of(problem), problem.explain().stride, strict=True)
     grown = tuple(size + sum(pads) + stride - 1 for size, pads, stride in per_axis)
-    shape = arrange(problem.shape[0], problem.channels, grown, problem.channels_first)
-    kept = replace(problem, shape=shape, pad=None, ceil=False)
+    kept = replace(
+        problem.with_sizes(problem.shape[0], problem.channels, grown), pad=None, ceil=False
+    )
     return problem if output_size(kept) == output_size(problem) else kept
 
 
@@ -63,12 +59,17 @@ def as_norm(problem: Problem) -> Problem:
 
 
 def as_rms(problem: Problem) -> Problem:
-    require(problem.p in (None, 2), "it has no Lp pooling but L2")
+    require(problem.p in (None, 2), "it has no Lp pooling but L2", remedies.BY_POWERS)
     return replace(problem, op="rms", p=None) if problem.op == "lp" else problem
 
 
 def dividing_by_inside(problem: Problem) -> Problem:
     return replace(problem, divisor="inside")
+
+
+def dividing_within_pads(problem: Problem) -> Problem:
+    """Counted pads end where they are declared, even if ceil takes a window beyond them."""
+    return replace(problem, divisor="padded") if problem.divisor == "window" else problem
 
 
 def to_tflite(problem: Problem) -> Problem:
@@ -77,6 +78,13 @@ def to_tflite(problem: Problem) -> Problem:
         is_mean = problem.op == "avg" and (requantises(problem) or problem.axes == 3)
         return replace(problem, dialect="tflite-mean" if is_mean else "tflite")
     return nearest(problem, [replace(problem, pad=pad, ceil=False) for pad in ("valid", "same")])
+
+
+def to_xnnpack(problem: Problem) -> Problem:
+    """The delegate takes a MEAN, and leaves integer pools to the builtin kernels."""
+    if problem.global_ and problem.op == "avg":
+        return replace(dividing_by_inside(problem), dialect="tflite-xnnpack")
+    return to_tflite(problem)
 
 
 def to_onnxruntime(problem: Problem) -> Problem:
@@ -97,12 +105,18 @@ def to_onnxruntime(problem: Problem) -> Problem:
 
 
 def to_torch(problem: Problem) -> Problem:
-    problem = as_norm(problem)
-    require(not (problem.return_indices and problem.input_quant), "it gives no quantised indices")
-    require(problem.op != "lp" or (problem.p or 2) % 2 == 0, "its Lp pooling takes no magnitudes")
+    problem = dividing_within_pads(as_norm(problem))
+    has_quantised_indices = problem.return_indices and problem.input_quant
+    require(not has_quantised_indices, "it gives no quantised indices", remedies.IN_FLOAT)
+    is_odd_power = problem.op == "lp" and (problem.p or 2) % 2 != 0
+    require(not is_odd_power, "its Lp pooling takes no magnitudes", "take the magnitudes first")
     if problem.global_ or problem.op == "unpool":
         return problem
-    require(problem.op == "max" or not problem.dilation, "it dilates only max pooling")
+    require(
+        problem.op == "max" or not problem.dilation,
+        "it dilates only max pooling",
+        remedies.BY_SLICES,
+    )
     per_axis = list(zip(pads_of(problem), problem.explain().window, strict=True))
     leading = [min(pads[0], taps // 2) for pads, taps in per_axis]
     widest = [min(max(pads), taps // 2) for pads, taps in per_axis]
@@ -122,7 +136,7 @@ def to_torch(problem: Problem) -> Problem:
 def to_qnnpack(problem: Problem) -> Problem:
     ported = to_torch(problem)
     if problem.op == "max":
-        require(problem.axes < 3, "it has no 3-D max pooling")
+        require(problem.axes < 3, "it has no 3-D max pooling", remedies.IN_TWO_STEPS)
         padded = ported.ceil or any(map(any, pads_of(ported)))
         require(not (padded and ported.dilation), "a dilated max reads edge pixels as padding")
     ignores_divisor = problem.op == "avg" and problem.axes < 3 and not ported.ceil
@@ -140,8 +154,7 @@ def to_onednn(problem: Problem) -> Problem:
 
 
 def to_acl(problem: Problem) -> Problem:
-    divisor = "inside" if problem.divisor == "inside" else "padded"
-    return keeping_last_window(replace(as_rms(problem), divisor=divisor))
+    return keeping_last_window(dividing_within_pads(as_rms(problem)))
 
 
 def to_mindspore(problem: Problem) -> Problem:
@@ -171,23 +184,39 @@ class Runtime:
     ops: tuple[str, ...] = ("max", "avg")
     general: bool = False  # It has dilation and 3-D windows.
     channels_first: bool = False
+    reduces: bool = True  # It has operators for a global sum and minimum.
+
+    @property
+    def family(self) -> str:
+        return self.name.partition("-")[0]
+
+    def check_operator(self, problem: Problem) -> None:
+        remedy = remedies.BY_SCATTER if problem.op == "unpool" else remedies.BY_POWERS
+        require(problem.op in self.ops, f"it has no {problem.op} operator", remedy)
+        gives_indices = "unpool" in self.ops or not problem.return_indices
+        require(gives_indices, "it gives no indices", remedies.FIND_INDICES)
+        require(self.general or not problem.dilation, "it has no dilation", remedies.BY_SLICES)
+        is_reduction = self.family == "tflite" and problem.global_ and problem.op in ("avg", "max")
+        has_axes = self.general or is_reduction or problem.axes < 3
+        require(has_axes, "it has no 3-D pooling", remedies.IN_TWO_STEPS)
+        has_dtype = problem.dtype not in ("s16", "u16") or problem.dtype in self.integers
+        require(has_dtype, f"it has no {problem.dtype} pooling", remedies.IN_FLOAT)
 
     def port(self, problem: Problem) -> Problem:
         """The problem as this runtime solves it, still in the layer's layout and type."""
-        require(problem.op in self.ops, f"it has no {problem.op} operator")
-        require("unpool" in self.ops or not problem.return_indices, "it gives no indices")
-        require(self.general or not problem.dilation, "it has no dilation")
-        is_mean = self.name == "tflite" and problem.global_ and problem.op == "avg"
-        require(self.general or is_mean or problem.axes < 3, "it has no 3-D pooling")
-        if problem.dtype in ("s16", "u16"):
-            require(problem.dtype in self.integers, f"it has no {problem.dtype} pooling")
+        if problem.is_sum or problem.op == "min":
+            remedy = remedies.SCALE_THE_MEAN if problem.is_sum else remedies.NEGATE_THE_MAX
+            require(self.reduces, "it has no such reduction", remedy)
+            return problem
+        self.check_operator(problem)
         ported = self.adapt(replace(problem, dialect="default"))
         if ported.dialect == "default":
             ported = replace(ported, dialect=self.dialect)
         try:
             ported.explain()
         except ValueError as error:  # The geometry is valid, so it is the dialect that refuses.
-            raise UnsupportedError("it cannot change the scale or zero point") from error
+            reason = "it cannot change the scale or zero point"
+            raise UnsupportedError(reason, remedies.REQUANTISE_AFTER) from error
         return ported
 
     def stored(self, problem: Problem) -> Problem:
@@ -201,9 +230,11 @@ class Runtime:
 NORMS = ("max", "avg", "rms", "lp")
 ALL_OPS = (*NORMS, "unpool")
 TORCH = Runtime("torch", "torch", to_torch, ops=ALL_OPS, general=True, channels_first=True)
+TFLITE = Runtime("tflite", "tflite", to_tflite, ("s8", "u8", "s16"), ops=NORMS)
 RUNTIMES = (
-    Runtime("tflite", "tflite", to_tflite, ("s8", "u8", "s16"), ops=NORMS),
-    Runtime("cmsis-nn", "tflite", dividing_by_inside, ("s8", "s16"), floats=False),
+    TFLITE,
+    replace(TFLITE, name="tflite-xnnpack", adapt=to_xnnpack, floats=False),
+    Runtime("cmsis-nn", "tflite", dividing_by_inside, ("s8", "s16"), floats=False, reduces=False),
     Runtime("onnxruntime", "onnxruntime", to_onnxruntime, ops=ALL_OPS, general=True),
     TORCH,
     replace(TORCH, name="torch-channels-last", floats=False, channels_first=False),
@@ -216,5 +247,7 @@ TARGETS = tuple(runtime.name for runtime in RUNTIMES)
 
 
 def runtimes_for(problem: Problem, targets: Collection[str]) -> list[Runtime]:
-    chosen = (runtime for runtime in RUNTIMES if runtime.name in targets)
-    return [runtime for runtime in chosen if runtime.floats or problem.dtype in INTEGERS]
+    """A runtime for integers gets a float layer only if it is asked for by name."""
+    if targets:
+        return [runtime for runtime in RUNTIMES if runtime.name in targets]
+    return [runtime for runtime in RUNTIMES if runtime.floats or problem.dtype in INTEGERS]

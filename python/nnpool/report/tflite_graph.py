@@ -1,6 +1,6 @@
 """Unpacks a TFLite flatbuffer. Unpacking all of it is also what shows that it is whole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ DTYPES = {
 TYPE_NAMES = {code: name for name, code in vars(tflite.TensorType).items() if name.isupper()}
 
 
-@dataclass
+@dataclass(eq=False)
 class Tensor:
     index: int
     name: str
@@ -32,6 +32,8 @@ class Tensor:
     quants: list[Quant]
     data: bytes | memoryview
     shape: Shape = ()  # Set by tflite_shapes.
+    producer: "Operator | None" = field(default=None, repr=False)
+    readers: list["Operator"] = field(default_factory=list, repr=False)
 
     def integers(self) -> list[int]:
         """Empty unless the tensor is a constant of indices."""
@@ -40,7 +42,7 @@ class Tensor:
         return [int(value) for value in np.frombuffer(self.data, self.dtype)]
 
 
-@dataclass
+@dataclass(eq=False)
 class Operator:
     name: str
     custom: bool
@@ -73,6 +75,8 @@ class CheckedBytes(bytes):
 
 
 def unpack(content: bytes) -> list[Subgraph]:
+    if not hasattr(tflite.Buffer, "Offset"):
+        raise ImportError(f"tflite {tflite.__version__} is too old")
     model = tflite.Model.GetRootAs(CheckedBytes(content))
     model.Description()
     for entry in items(model, "Metadata"):
@@ -117,6 +121,11 @@ def unpack_subgraph(
         name, custom = codes[op.OpcodeIndex()]
         inputs, outputs = listed(op, "Inputs"), listed(op, "Outputs")
         operators.append(Operator(name, custom, inputs, outputs, op.BuiltinOptions()))
+    for operator in operators:
+        for tensor in operator.inputs:
+            tensor.readers.append(operator)
+        for tensor in operator.outputs:
+            tensor.producer = operator
     return Subgraph(tensors, listed(graph, "Inputs"), operators)
 
 

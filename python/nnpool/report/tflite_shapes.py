@@ -29,7 +29,7 @@ def set_shapes(graph: Subgraph, prefix: str, dims: Dims) -> None:
         is_input = any(tensor is other for other in graph.inputs)
         label = tensor.name if is_input and tensor.name else f"tensor{tensor.index}"
         tensor.shape = declared_shape(tensor, prefix + label, dims if is_input else unasked)
-    dims.asked |= {name: None for name in unasked.asked if name in dims.given}
+    dims.asked |= {name: None for name in unasked.asked if dims.has(name)}
     for op in graph.operators:
         if op.outputs and not is_known(op.outputs[0].shape):
             with suppress(ValueError):  # The sizes do not fit this layer, so they stay unknown.

@@ -30,6 +30,17 @@ def onnx_layer(operator, shape, opset=19, **attributes):
     return onnx_model([node(operator, ["x"], ["y"], **attributes)], shape, opset=opset)
 
 
+def qdq_layer(operator, shape, quants=((1, 0), (1, 0)), dtype="int8", **attributes):
+    nodes = [
+        node("DequantizeLinear", ["x", "s", "z"], ["real"]),
+        node(operator, ["real"], ["pooled"], **attributes),
+        node("QuantizeLinear", ["pooled", "s2", "z2"], ["y"]),
+    ]
+    scales, zeros = np.float32([q[0] for q in quants]), np.array([q[1] for q in quants], dtype)
+    constants = {"s": scales[0], "z": zeros[0], "s2": scales[1], "z2": zeros[1]}
+    return onnx_model(nodes, shape, dtype, constants)
+
+
 def tensor(shape, dtype="FLOAT32", quant=None, signature=None, data=None, name="t"):
     return {**locals()}
 

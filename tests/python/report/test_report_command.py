@@ -52,8 +52,14 @@ def compile_c(folder, source, *flags):
 
 @pytest.mark.parametrize(
     ("model", "names"),
-    [(named_onnx(), NAMES), (named_tflite(NAMES), NAMES), (NO_POOLING, [])],
-    ids=["onnx", "tflite", "empty"],
+    [
+        (named_onnx(), NAMES),
+        (named_tflite(NAMES), NAMES),
+        (NO_POOLING, []),
+        (onnx_layer("ReduceSum", [1, 2, 4], opset=11, axes=[2]), ["y"]),
+        (tflite_mean([1, 2, 2, 1], [1, 2], True), ["t"]),
+    ],
+    ids=["onnx", "tflite", "empty", "sum", "mean"],
 )
 def test_the_header_holds_the_reported_problems_and_names(report, tmp_path, model, names):
     layers = report.layers(model, "--emit-c", tmp_path / "2 nets.h")

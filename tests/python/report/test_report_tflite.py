@@ -24,8 +24,8 @@ def test_pools(report, old_codes, code, dtype, quant, activation, flags):
 @pytest.mark.parametrize(
     ("axes", "keep_dims", "expected"),
     [
-        ([1, 2], False, [([1, 8], "tflite-mean")]),
-        ([-2, 1], True, [([1, 1, 1, 8], "tflite-mean-keepdims")]),
+        ([1, 2], False, [([1, 8], "tflite-xnnpack")]),
+        ([-2, 1], True, [([1, 1, 1, 8], "tflite-xnnpack")]),
         ([3], True, []),
     ],
 )
