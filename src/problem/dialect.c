@@ -1,5 +1,6 @@
 #include "problem/dialect.h"
 
+#include "problem/built_steps.h"
 #include "problem/dialect_table.h"
 #include "problem/problem.h"
 
@@ -13,6 +14,7 @@ enum when {
     TORCH_ADAPTIVE,
     QNNPACK,
     ONEDNN_JIT,
+    XNNPACK,
 };
 
 struct rule {
@@ -67,6 +69,11 @@ static bool is_onednn_jit(const nnpool_desc *desc, const struct problem *p) {
     return elements >= 16;
 }
 
+/* Beyond this ratio of the scales, XNNPACK's float32 offset loses the output's zero point. */
+static bool is_xnnpack_mean(const nnpool_desc *desc, const struct finish *finish) {
+    return dtype_bytes(desc->dtype) == 1 && finish->in.scale / finish->out.scale <= 0x1p16F;
+}
+
 static bool applies(enum when when, const nnpool_desc *desc, const struct problem *p) {
     const bool bins = desc->flags & (NNPOOL_ADAPTIVE | NNPOOL_GLOBAL);
     switch (when) {
@@ -76,6 +83,7 @@ static bool applies(enum when when, const nnpool_desc *desc, const struct proble
     case TORCH_INTERLEAVED: return looks_channels_last(desc, p) || (desc->rank == 5 && !bins);
     case TORCH_ADAPTIVE: return bins;
     case ONEDNN_JIT: return is_onednn_jit(desc, p);
+    case XNNPACK: return has_core(CORE_AFFINE) && is_xnnpack_mean(desc, &p->finish);
     case QNNPACK:
         return desc->dtype == NNPOOL_U8 && desc->rank < 5 &&
                (!(desc->flags & NNPOOL_CEIL) || pads_same(desc)) && !p->axis[HEIGHT].uneven &&

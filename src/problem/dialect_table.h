@@ -41,7 +41,7 @@
     X(TORCH_QNNPACK,        QNNPACK,           MULTIPLY,     EVEN, AFTER,  SCALES,    NOTHING)     \
     X(ONEDNN,               ONEDNN_JIT,        MULTIPLY,     EVEN, RAW,    DIVISOR,   NOTHING)     \
     X(ONEDNN,               ALWAYS,            FLOAT_DIVIDE, EVEN, RAW,    NONE,      NOTHING)     \
-    X(TFLITE_XNNPACK,       BYTES,             AFFINE,       EVEN, RAW,    SCALES,    NOTHING)
+    X(TFLITE_XNNPACK,       XNNPACK,           AFFINE,       EVEN, RAW,    SCALES,    NOTHING)
 
 /* clang-format on */
 

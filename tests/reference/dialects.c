@@ -110,11 +110,11 @@ static double tflite_mean_keepdims(const reference_problem *problem, const refer
 
 static double tflite_xnnpack(const reference_problem *problem, const reference_sum *sum) {
     const nnpool_desc *desc = &problem->desc;
-    if (problem->element_bytes > 1)
-        return tflite_mean(desc, sum);
     nnpool_quant in = desc->input_quant;
     nnpool_quant out = desc->output_quant;
-    float multiplier = fminf(in.scale / out.scale, 0x1p60F) * reciprocal(sum);
+    if (problem->element_bytes > 1 || in.scale / out.scale > 0x1p16F)
+        return tflite_mean(desc, sum);
+    float multiplier = in.scale / out.scale * reciprocal(sum);
     float zero = (float)out.zero_point - ((float)(sum->divisor * in.zero_point) * multiplier);
     return even(((float)stored_sum(desc, sum) * multiplier) + zero);
 }
