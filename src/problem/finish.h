@@ -42,9 +42,9 @@ struct scaler {
 
 void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, struct tally tally);
 
-/* What CORE_AFFINE adds to its product. */
+/* What CORE_AFFINE adds to its product. A float subtraction would cost a Cortex-M0 a routine. */
 static inline float affine_addend(const struct finish *finish, int64_t divisor, float multiplier) {
-    return (float)finish->out.zero_point - ((float)(divisor * finish->in.zero_point) * multiplier);
+    return (float)finish->out.zero_point + ((float)(-divisor * finish->in.zero_point) * multiplier);
 }
 
 /* ZERO_IN_OFFSET's offset is kept divided by 2 to this power, which is 0 unless it is beyond 2^58.
