@@ -2,7 +2,7 @@
 
 CHECKS += check-opencl-shapes check-oclgrind
 FULL_CHECKS += check-opencl-programs check-opencl-intel check-gpu-code
-.PHONY: check-opencl-shapes check-oclgrind check-opencl-programs check-opencl-intel check-gpu-code
+.PHONY: try-device check-opencl-shapes check-oclgrind check-opencl-programs check-opencl-intel check-gpu-code
 
 INTEL_OPENCL_VERSION := 2026.2.0
 INTEL_OPENCL := $(abspath $(PEERS))/intel-opencl-$(INTEL_OPENCL_VERSION)
@@ -20,6 +20,9 @@ OCLGRIND_BUILD := -cl-opt-disable -Dalways_inline=noinline \
 # $(call oclgrind,PROGRAM AND ARGUMENTS). It exits with 0 whatever it finds, so its log decides.
 oclgrind = oclgrind --data-races --check-api --build-options '$(OCLGRIND_BUILD)' --max-errors 5 \
 	--log $(OCLGRIND_LOG) $(GCC_TREE)/tests/opencl/$1 && ! grep . $(OCLGRIND_LOG)
+
+try-device: ## Test and time this machine's OpenCL device, installing nothing; writes build/device-report.txt
+	BUILD=$(BUILD) scripts/try-device.sh $(BUILD)/device-report.txt $(BENCH_FLAGS)
 
 GCC_OPENCL := POCL_CACHE_DIR=$(abspath $(GCC_TREE))/pocl-cache $(GCC_TREE)/tests/opencl
 GCC_RUNNER := $(GCC_OPENCL)/opencl_runner
