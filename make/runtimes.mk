@@ -1,7 +1,7 @@
-# The dialects and nnpool.torch against the live runtimes. Not in CI.
+# The dialects, nnpool.torch and converted models against the live runtimes. Not in CI.
 
-FULL_CHECKS += check-peers check-torch
-.PHONY: check-peers record-peers check-torch
+FULL_CHECKS += check-peers check-torch check-conversions
+.PHONY: check-peers record-peers check-torch check-conversions
 
 run_peers = ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so PYTHONPATH=tests:$(BUILD)/python \
 	OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
@@ -28,4 +28,16 @@ $(TORCH)/complete: requirements-dev.txt
 	@scripts/need-conda.sh $(TORCH) python=3.11 pip pytorch-cpu=$(TORCH_VERSION) \
 		'torchvision=$(TORCHVISION_VERSION)=cpu*'
 	$(TORCH)/bin/python -m pip install --quiet --root-user-action=ignore --constraint $< pytest
+	@touch $@
+
+CONVERTERS := $(abspath $(PEERS))/converters-$(TORCHVISION_VERSION)
+
+check-conversions: python $(CONVERTERS)/complete ## Not in CI: --against on the models that onnx2tf and ONNX Runtime's quantiser make
+	PYTHONPATH=$(abspath $(BUILD))/python $(CONVERTERS)/bin/python -m pytest -q tests/conversions
+
+# onnx2tf needs Python 3.12.
+$(CONVERTERS)/complete: tests/conversions/requirements.txt
+	@scripts/need-conda.sh $(CONVERTERS) python=3.12 pip pytorch-cpu=$(TORCH_VERSION) \
+		'torchvision=$(TORCHVISION_VERSION)=cpu*'
+	$(CONVERTERS)/bin/python -m pip install --quiet --root-user-action=ignore --requirement $<
 	@touch $@

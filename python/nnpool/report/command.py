@@ -5,15 +5,23 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
 import nnpool
 from nnpool.report import as_header, as_json, as_text
-from nnpool.report.analysis import entry_for
+from nnpool.report.against.observation import Observation, observe
+from nnpool.report.against.verdicts import summary
+from nnpool.report.analysis import Entry, entry_for
 from nnpool.report.layer import FileError, UsageError
 from nnpool.report.model_file import read_model
+from nnpool.report.progress import Progress
+from nnpool.report.runtimes import TARGETS
 from nnpool.report.staged_file import staged
+
+CHECK_FAILED = 3
 
 
 class Parser(argparse.ArgumentParser):
@@ -40,7 +48,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(
         prog="python -m nnpool",
         description="List a model's pooling layers, and what would change on other runtimes.",
-        epilog="Exit status: 0 done; 1 a file failed; 2 the flags are invalid.",
+        epilog="Exit status: 0 done; 1 a file failed; 2 the flags are invalid; 3 --check failed.",
         allow_abbrev=False,
     )
     parser.add_argument("model", type=Path, metavar="MODEL", help="an ONNX or TFLite file")
@@ -51,6 +59,30 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         default=[],
         metavar="NAME=SIZE",
         help="set a symbolic size; give it once for each",
+    )
+    parser.add_argument(
+        "--against",
+        type=Path,
+        metavar="CONVERTED",
+        help="run both models, and say which pooling layers the conversion changed",
+    )
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="[NAME=]FILE",
+        help="a real input of MODEL, as .npy; give it once for each",
+    )
+    parser.add_argument(
+        "--target",
+        choices=TARGETS,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="report only on this runtime; may be repeated: %(choices)s",
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="exit with 3 if a layer differs or would change"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
@@ -81,25 +113,54 @@ def show(text: str) -> None:
         raise FileError(f"standard output: {error.strerror}") from error
 
 
-def report(options: argparse.Namespace) -> None:
-    model = read_model(options.model, dict(options.dim))
-    if options.emit_c and model.missing:
-        raise UsageError(as_text.missing_sizes(model))
-    entries = [entry_for(layer, model.format) for layer in model.layers]
+def examine(options: argparse.Namespace, progress: Progress) -> Observation:
+    dims = dict(options.dim)
+    if options.against or options.input:
+        return observe(options.model, options.against, options.input, dims, progress)
+    model = read_model(options.model, dims)
+    return Observation(model, [None] * len(model.layers))
+
+
+def entries_of(seen: Observation, targets: Sequence[str], progress: Progress) -> list[Entry]:
+    entries = []
+    for number, layer in enumerate(seen.model.layers):
+        progress.show(f"analysing layer {number + 1} of {len(seen.model.layers)}")
+        entry = entry_for(layer, seen.model.format, targets, seen.activations[number])
+        against = seen.verdicts[number].for_report() if seen.verdicts else None
+        entries.append(replace(entry, against=against))
+    return entries
+
+
+def fails_check(options: argparse.Namespace, seen: Observation, entries: list[Entry]) -> bool:
+    """Beside a real conversion, predictions count only for the targets that were asked for."""
+    differs = any(verdict.verdict == "differs" for verdict in seen.verdicts or ())
+    predictions_count = bool(options.target) or not options.against
+    return differs or (predictions_count and any(entry.would_change for entry in entries))
+
+
+def report(options: argparse.Namespace) -> int:
+    with closing(Progress()) as progress:
+        seen = examine(options, progress)
+        # A check that skipped layers for want of a size would pass for the wrong reason.
+        if (options.emit_c or options.check) and seen.model.missing:
+            raise UsageError(as_text.missing_sizes(seen.model))
+        entries = entries_of(seen, options.target, progress)
     render = as_json.render if options.json else as_text.render
-    text = render(str(options.model), model, entries)
+    text = render(str(options.model), seen.model, entries)
+    if seen.verdicts and not options.json:
+        text += "\n\n" + as_text.printable(summary(options.against, seen.verdicts))
     if options.emit_c:
         check_header(options.emit_c, options.model)
         with staged(options.emit_c, as_header.render(options.emit_c.stem, entries)):
             show(text)
     else:
         show(text)
+    return CHECK_FAILED if options.check and fails_check(options, seen, entries) else 0
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        report(parse(arguments))
+        return report(parse(arguments))
     except (FileError, UsageError, MemoryError) as error:
         print(f"nnpool: {as_text.printable(str(error) or 'out of memory')}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
-    return 0

@@ -1,0 +1,130 @@
+"""Finds each layer of the original in the converted model, by the values of their tensors."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from nnpool.report.against.layouts import layouts, similarity
+from nnpool.report.against.reference import Reference
+from nnpool.report.against.roles import Role
+from nnpool.report.against.routes import Route, pooling_routes
+from nnpool.report.against.trace import Trace
+from nnpool.report.against.trial import Start, Trial, trials_from
+from nnpool.report.layer import TensorId
+from nnpool.report.progress import Progress
+
+RECOGNISABLE = 0.5  # Below this likeness, an earlier error has erased the input.
+LARGEST_SIZE_DRIFT = 2  # What an earlier pool of the wrong size leaves on an axis.
+
+Routes = Mapping[TensorId, list[Route]]
+
+
+def starts_for(reference: Reference, routes: Routes, trace: Trace) -> list[Start]:
+    """Those of the input's shape; or, if none resembles it, also those of nearly its shape."""
+    found = list(starts_shaped_like(reference, routes, trace, ()))
+    if any(start.likeness >= RECOGNISABLE for start in found):
+        return found
+    return list(starts_shaped_like(reference, routes, trace, reference.spatial_axes))
+
+
+def starts_shaped_like(
+    reference: Reference, routes: Routes, trace: Trace, free: tuple[int, ...]
+) -> Iterator[Start]:
+    for name in routes:
+        stored = trace.tensors[name].stored
+        x = reference.x.stored
+        for layout in layouts(stored.shape, x.shape, free):
+            drift = max(abs(a - b) for a, b in zip(layout.shape, x.shape, strict=True))
+            if drift <= LARGEST_SIZE_DRIFT:
+                yield Start(name, layout, similarity(layout.view(stored), x))
+        if reference.unpadded:
+            x = reference.unpadded[0].stored
+            for layout in layouts(stored.shape, x.shape):
+                yield Start(name, layout, similarity(layout.view(stored), x), lacks_pad=True)
+
+
+def recognised(starts: list[Start], routes: Routes) -> list[Start]:
+    """Those about as like the input as the best, and what they become before they are pooled."""
+    best = max((start.likeness for start in starts), default=0)
+    least = max(RECOGNISABLE, 1 - 4 * (1 - best) - 1e-4)
+    near = [start for start in starts if start.likeness >= least]
+    derived = {route.end for start in near for route in routes[start.name] if not route.pools}
+    later = [start for start in starts if start.name in derived]
+    likeliest = {s.name: s for s in sorted(later, key=lambda start: start.likeness)}
+    return list(dict.fromkeys([*near, *likeliest.values()]))
+
+
+def trials_for(
+    reference: Reference, starts: list[Start], routes: Routes, trace: Trace
+) -> list[Trial]:
+    found = [t for s in starts for t in trials_from(s, routes[s.name], reference, trace)]
+    # The floats inside a QDQ pair would hide a difference in its rounding.
+    exact = {trial.route.pools for trial in found if trial.is_exact}
+    return [trial for trial in found if trial.is_exact or trial.route.pools not in exact]
+
+
+class Pairing:
+    """Each pooling step of the converted model goes to the layer with the best claim to it."""
+
+    def __init__(self) -> None:
+        self.chosen: dict[int, Trial] = {}
+        self.claimed: set[int] = set()
+
+    def choose(
+        self,
+        trials: Mapping[int, list[Trial]],
+        is_eligible: Callable[[Trial], bool],
+        rank: Callable[[int, Trial], tuple[float, ...]],
+        may_share: bool = False,
+    ) -> None:
+        claims = [
+            (n, trial) for n, found in trials.items() for trial in found if is_eligible(trial)
+        ]
+        for number, trial in sorted(claims, key=lambda claim: rank(*claim)):
+            if number not in self.chosen and (may_share or not trial.route.pools & self.claimed):
+                self.chosen[number] = trial
+                self.claimed |= trial.route.pools
+
+
+def pair(references: Mapping[int, Reference], trace: Trace, progress: Progress) -> dict[int, Trial]:
+    """The keys number the layers. One that is not found is left out."""
+    routes = pooling_routes(trace)
+    starts, by_values = {}, {}
+    for done, (number, reference) in enumerate(references.items()):
+        progress.show(f"comparing layer {done + 1} of {len(references)}")
+        starts[number] = starts_for(reference, routes, trace)
+        by_values[number] = trials_for(reference, recognised(starts[number], routes), routes, trace)
+
+    def by_likeness(number: int, trial: Trial) -> tuple[float, ...]:
+        return -round(trial.start.likeness, 3), *by_order(number, trial)
+
+    def by_distance(_: int, trial: Trial) -> tuple[float, ...]:
+        is_stand_in = Role.POOL not in trial.route.roles
+        return is_stand_in, trial.is_resized, trial.distance, *by_length(trial)
+
+    def by_length(trial: Trial) -> tuple[float, ...]:
+        return len(trial.route.pools), len(trial.route.steps)
+
+    pools = [number for number, step in enumerate(trace.steps) if step.role == Role.POOL]
+    their_places = {number: place / len(pools) for place, number in enumerate(pools)}
+    our_places = {number: place / len(references) for place, number in enumerate(references)}
+
+    def by_order(number: int, trial: Trial) -> tuple[float, ...]:
+        gap = abs(our_places[number] - their_places.get(min(trial.route.pools), 2))
+        return gap, trial.distance, *by_length(trial)
+
+    pairing = Pairing()
+    pairing.choose(by_values, lambda trial: trial.matches, by_likeness)
+    pairing.choose(by_values, lambda trial: Role.POOL in trial.route.roles, by_distance)
+    # Converters merge layers that are alike.
+    pairing.choose(by_values, lambda trial: trial.matches, by_likeness, may_share=True)
+    pairing.choose(by_values, lambda _: True, by_distance)
+
+    # After a large error, only shapes, order and what a step does to its own input are left.
+    lost = (number for number in references if number not in pairing.chosen)
+    by_shapes = {n: trials_for(references[n], starts[n], routes, trace) for n in lost}
+    pairing.choose(by_shapes, lambda trial: trial.matches, by_order)
+    pairing.choose(by_shapes, is_plain_pool, by_order)
+    return pairing.chosen
+
+
+def is_plain_pool(trial: Trial) -> bool:
+    return Role.POOL in trial.route.roles and len(trial.route.pools) == 1 and not trial.is_resized

@@ -1,0 +1,33 @@
+"""Says on standard error what a long run is doing."""
+
+import sys
+from shutil import get_terminal_size
+from time import monotonic
+
+from nnpool.report.as_text import printable
+
+QUIET_SECONDS = 2.0
+
+
+class Progress:
+    """One line on a terminal, which is rewritten and then erased. Elsewhere, plain lines."""
+
+    def __init__(self) -> None:
+        self.due = monotonic() + QUIET_SECONDS
+        self.on_terminal = sys.stderr.isatty()
+
+    def show(self, doing: str) -> None:
+        line = f"nnpool: {printable(doing)}"
+        if self.on_terminal:
+            # A line that wrapped could not be erased.
+            self.rewrite(line[: get_terminal_size().columns - 1])
+        elif monotonic() >= self.due:
+            print(line, file=sys.stderr, flush=True)
+            self.due = monotonic() + QUIET_SECONDS
+
+    def close(self) -> None:
+        if self.on_terminal:
+            self.rewrite("")
+
+    def rewrite(self, line: str) -> None:
+        print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
