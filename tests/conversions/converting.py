@@ -1,7 +1,9 @@
 """Exports PyTorch modules, and puts them through the real converters."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -25,13 +27,26 @@ def export(module, shapes, path, **options):
     return path
 
 
-def onnx2tf(path, *flags):
-    """Returns a function from a variant, such as float32, to its file."""
+def onnx2tf(path, *flags, variant="float32"):
     folder = path.with_suffix("")
-    command = [sys.executable, "-m", "onnx2tf", "-i", path, "-o", folder, *flags]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=path.parent)
+    programs = Path(sys.executable).parent  # onnx2tf starts onnxsim from the PATH.
+    done = subprocess.run(
+        [programs / "onnx2tf", "-i", path, "-o", folder, *flags],
+        capture_output=True,
+        text=True,
+        cwd=path.parent,
+        env=os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"},
+    )
     assert done.returncode == 0, done.stdout + done.stderr
-    return lambda variant: folder / f"{path.stem}_{variant}.tflite"
+    return folder / f"{path.stem}_{variant}.tflite"
+
+
+def onnx2tf_int8(path, shape):
+    """Of a model with the one input x. The result's input and output are integers too."""
+    samples = path.with_suffix(".npy")
+    channels_last = (4, *shape[2:], shape[1])
+    np.save(samples, np.random.default_rng(1).standard_normal(channels_last, np.float32))
+    return onnx2tf(path, "-oiqt", "-cind", "x", samples, "0", "1", variant="full_integer_quant")
 
 
 class Calibration(quantization.CalibrationDataReader):

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from nnpool.report import analysis
+from nnpool.report import analysis, progress
 from nnpool.report.command import main
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -50,6 +50,7 @@ class Report:
 @pytest.fixture
 def report(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(analysis, "TIMING_SECONDS", 0)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", float("inf"))
     return Report(tmp_path, capsys)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from math import prod
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def read_array(path: Path) -> Array:
         return np.asarray(np.lib.format.open_memmap(path, "r"))
     except OSError as error:
         raise FileError(f"{path}: {error.strerror or error}") from error
-    except (ValueError, OverflowError) as error:
+    except (ValueError, OverflowError, SyntaxError, TokenError, TypeError) as error:
         raise FileError(f"{path}: not a whole .npy file of numbers ({error})") from error
 
 

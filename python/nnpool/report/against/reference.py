@@ -14,6 +14,7 @@ from math import prod
 import numpy as np
 
 import nnpool
+from nnpool.report.against.layouts import most_alike
 from nnpool.report.against.roles import Role
 from nnpool.report.against.trace import Array, Step, Tensor, Trace, dequantised, quantised
 from nnpool.report.layer import Layer, NotAnalysedError, TensorId
@@ -50,13 +51,28 @@ class Reference:
     x: Tensor
     y: Tensor
     clamp: tuple[float, float] | None  # An activation after it, which a converter may fuse.
-    is_scaled_next: bool
+    scaled: Tensor | None  # Its product with a factor after it, which a converter may fuse too.
     # If a converter may have fused the pad before it: what was padded, and where that lies in x.
     unpadded: tuple[Tensor, tuple[slice, ...]] | None
 
     @property
     def spatial_axes(self) -> Sizes:
         return self.problem.spatial(tuple(range(len(self.problem.shape))))
+
+    def factor_by_position(self, before: Array, after: Array) -> Array:
+        """The factor at each position that best turns one output into another."""
+        others = tuple(axis for axis in range(before.ndim) if axis not in self.spatial_axes)
+        products, squares = ((before * side).sum(others, keepdims=True) for side in (after, before))
+        factor: Array = products / squares
+        return factor
+
+    @cached_property
+    def factor(self) -> Array | None:
+        """That of `scaled`."""
+        y = self.y.real().reshape(self.problem.explain().output_shape)
+        if not self.scaled or not (layout := most_alike(self.scaled.stored, y)):
+            return None
+        return np.nan_to_num(self.factor_by_position(y, layout.view(self.scaled.real())), nan=1)
 
     def padded(self, inner: Array) -> Array:
         assert self.unpadded
@@ -111,7 +127,7 @@ def reference_for(layer: Layer, trace: Trace) -> Reference:
         x,
         y,
         next(filter(None, (clamp_of(step, y, trace) for step in after)), None),
-        any(step.role == Role.SCALE for step in after),
+        next(filter(None, (product_of(step, trace) for step in after)), None),
         pad_before(source, trace),
     )
 
@@ -158,6 +174,11 @@ def clamp_of(step: Step, y: Tensor, trace: Trace) -> tuple[float, float] | None:
     before, after = y.real(), trace.tensors[step.outputs[0]].real()
     low = after.min() if after.min() > before.min() else 0 if after.min() >= 0 else -np.inf
     return low, after.max() if after.max() < before.max() else np.inf
+
+
+def product_of(step: Step, trace: Trace) -> Tensor | None:
+    is_by_constant = step.role == Role.SCALE and len(step.inputs) == 1
+    return trace.tensors.get(step.outputs[0]) if is_by_constant else None
 
 
 def pad_before(name: TensorId, trace: Trace) -> tuple[Tensor, tuple[slice, ...]] | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from textwrap import shorten
 from typing import Protocol
 
 from nnpool.report.against.trace import Array, Port, Trace
@@ -13,6 +14,7 @@ from nnpool.report.layer import FileError
 
 # For each format: the runtime's name, and the extra that installs it.
 RUNTIMES = {"onnx": ("ONNX Runtime", "onnxruntime"), "tflite": ("LiteRT", "litert")}
+LONGEST_REASON = 400  # LiteRT repeats its complaint for every tensor.
 
 
 class Session(Protocol):
@@ -62,5 +64,5 @@ class Runner:
         except FileError as error:
             raise FileError(f"{self.path}: {error}") from error
         except Exception as error:  # ONNX Runtime's errors have no other base in common.
-            reason = " ".join(str(error).split())
+            reason = shorten(str(error), LONGEST_REASON)
             raise FileError(f"{self.path}: {self.runtime} refuses it: {reason}") from error

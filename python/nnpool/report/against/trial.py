@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -78,22 +79,20 @@ def trials_from(
             found += [trial] if Role.POOL in route.roles else []
             continue
         actual = dequantised(layout.view(end.stored), end.quant)
-        if not reference.is_scaled_next and is_corrected(actual, route, routes, reference, trace):
+        if not reference.scaled and is_corrected(actual, route, routes, reference, trace):
             continue
         exact = reference.exact_result(x) if keeps_levels(route, reference, trace) else None
+        trial = replace(trial, is_exact=exact is not None, is_telling=is_varied(x))
         if exact is None:
-            tolerance = tolerance_of(route, magnitude, trace)
-            trial = scored(trial, actual, result, tolerance, reference, end)
+            options = readings(result, tolerance_of(route, magnitude, trace), reference)
         else:
-            trial = scored(
-                replace(trial, is_exact=True), actual, exact, end.step / 2, reference, end
-            )
-        if (
-            trial.matches
-            or Role.POOL in route.roles
-            or similarity(actual, result) > STAND_IN_LIKENESS
-        ):
-            found.append(replace(trial, is_telling=trial.is_telling and is_varied(x)))
+            options = readings(exact, np.array(end.step / 2), reference)
+        trial = min(
+            (scored(trial, actual, *option, end) for option in options), key=attrgetter("share")
+        )
+        is_pooling = Role.POOL in route.roles or similarity(actual, result) > STAND_IN_LIKENESS
+        if is_pooling or trial.matches:
+            found.append(trial)
     return found
 
 
@@ -110,7 +109,7 @@ def keeps_levels(route: Route, reference: Reference, trace: Trace) -> bool:
 
 
 def tensors_on(route: Route, trace: Trace) -> Iterator[Tensor]:
-    names = (name for number in route.steps for name in trace.steps[number].outputs[:1])
+    names = (name for number in sorted(route.steps) for name in trace.steps[number].outputs[:1])
     return (trace.tensors[name] for name in names if name in trace.tensors)
 
 
@@ -125,39 +124,37 @@ def tolerance_of(route: Route, magnitude: Array, trace: Trace) -> Array:
     return rate * magnitude + np.float32(steps * 1.01 + float(smallest))
 
 
-def scored(
-    trial: Trial,
-    actual: Array,
-    result: Array,
-    tolerance: Array | float,
-    reference: Reference,
-    end: Tensor,
-) -> Trial:
-    """The better of two readings: without and with the activation that follows the layer."""
-    readings = []
-    for activated in [result, np.clip(result, *reference.clamp)] if reference.clamp else [result]:
-        expected = np.clip(activated, *end.bounds)
-        wrong = outliers(actual, expected, tolerance)
-        differences = np.abs(actual[wrong] - expected[wrong])
-        size = np.abs(expected[np.isfinite(expected)]).sum(dtype=np.float64)
-        readings.append(
-            replace(
-                trial,
-                is_telling=bool((expected == activated).any()),
-                share=float(wrong.mean()),
-                largest_difference=float(differences.max(initial=0)),
-                distance=float(np.fmin(differences, size).sum() / size) if size else np.inf,
-                tolerance=float(np.nanmax(np.append(tolerance, 0))),
-            )
-        )
-    return min(readings, key=lambda reading: reading.share)
+def readings(
+    result: Array, tolerance: Array, reference: Reference
+) -> Iterator[tuple[Array, Array]]:
+    """The layer's output and its tolerance: alone, and with what a converter may fuse into it."""
+    yield result, tolerance
+    if reference.clamp:
+        yield np.clip(result, *reference.clamp), tolerance
+    factor, scaled = reference.factor, reference.scaled
+    if scaled and factor is not None and result.size == scaled.stored.size:
+        yield result * factor, tolerance * np.abs(factor) + STEPS_IF_SCALED * scaled.step
+
+
+def scored(trial: Trial, actual: Array, reading: Array, tolerance: Array, end: Tensor) -> Trial:
+    expected = np.clip(reading, *end.bounds)
+    wrong = outliers(actual, expected, tolerance)
+    differences = np.abs(actual[wrong] - expected[wrong])
+    size = np.abs(expected[np.isfinite(expected)]).sum(dtype=np.float64)
+    return replace(
+        trial,
+        is_telling=trial.is_telling and bool((expected == reading).any()),
+        share=float(wrong.mean()),
+        largest_difference=float(differences.max(initial=0)),
+        distance=float(np.fmin(differences, size).sum() / size) if size else np.inf,
+        tolerance=float(np.nanmax(tolerance, initial=0)),
+    )
 
 
 def is_corrected(
     pooled: Array, route: Route, routes: list[Route], reference: Reference, trace: Trace
 ) -> bool:
     """Whether the layer goes on, with a factor for each position that mends its divisor."""
-    others = tuple(axis for axis in range(pooled.ndim) if axis not in reference.spatial_axes)
     for longer in (other for other in routes if other.steps > route.steps):
         added = [trace.steps[number] for number in longer.steps - route.steps]
         factors = [step for step in added if step.role == Role.SCALE]
@@ -168,8 +165,7 @@ def is_corrected(
         if not layout or any(len(step.inputs) > 1 for step in factors):
             continue
         scaled = dequantised(layout.view(end.stored), end.quant)
-        factor = (scaled * pooled).sum(others, keepdims=True)
-        factor /= (pooled * pooled).sum(others, keepdims=True)
+        factor = reference.factor_by_position(pooled, scaled)
         known = factor[np.isfinite(factor)]
         tolerance = HALF_TOLERANCE * np.abs(scaled) + STEPS_IF_SCALED * end.step
         by_position = not (np.abs(scaled - factor * pooled) > tolerance).any()

@@ -11,7 +11,7 @@ import numpy as np
 
 from nnpool.report.against.causes import cause_of
 from nnpool.report.against.layouts import layouts
-from nnpool.report.against.pairing import pair
+from nnpool.report.against.pairing import RECOGNISABLE, pair
 from nnpool.report.against.reference import FLOAT_TOLERANCE, Reference, outliers, reference_for
 from nnpool.report.against.trace import Trace, dequantised
 from nnpool.report.against.trial import Trial, is_varied
@@ -80,6 +80,8 @@ def judge(trial: Trial, reference: Reference, trace: Trace) -> Verdict:
     if trial.matches:
         return Verdict("same", converted_input=start, converted_output=end)
     cause = cause_of(trial, reference, trace)
+    if cause.name == "unknown" and trial.start.likeness < RECOGNISABLE:
+        return Verdict("unknown", detail=NOT_FOUND)  # Only shapes speak for this pairing.
     largest = trial.largest_difference / (reference.y.step or 1)
     return Verdict(
         "differs",
