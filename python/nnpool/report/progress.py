@@ -2,18 +2,19 @@
 
 import sys
 from shutil import get_terminal_size
-from time import monotonic
+from time import process_time
 
 from nnpool.report.as_text import printable
 
-QUIET_SECONDS = 2.0
+# Of processor time, so that a short run stays silent in a log even on a busy machine.
+QUIET_SECONDS = 5.0
 
 
 class Progress:
     """One line on a terminal, which is rewritten and then erased. Elsewhere, plain lines."""
 
     def __init__(self) -> None:
-        self.due = monotonic() + QUIET_SECONDS
+        self.due = process_time() + QUIET_SECONDS
         self.on_terminal = sys.stderr.isatty()
 
     def show(self, doing: str) -> None:
@@ -21,9 +22,9 @@ class Progress:
         if self.on_terminal:
             # A line that wrapped could not be erased.
             self.rewrite(line[: get_terminal_size().columns - 1])
-        elif monotonic() >= self.due:
+        elif process_time() >= self.due:
             print(line, file=sys.stderr, flush=True)
-            self.due = monotonic() + QUIET_SECONDS
+            self.due = process_time() + QUIET_SECONDS
 
     def close(self) -> None:
         if self.on_terminal:

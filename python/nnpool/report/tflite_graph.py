@@ -1,11 +1,12 @@
 """Unpacks a TFLite flatbuffer. Unpacking all of it is also what shows that it is whole."""
 
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import tflite
 
+from nnpool.report import tflite_schema as schema
 from nnpool.report.layer import Shape, decoded
 from nnpool.report.problem import Quant
 
@@ -19,7 +20,7 @@ DTYPES = {
     "INT16": "s16",
     "UINT16": "u16",
 }
-TYPE_NAMES = {code: name for name, code in vars(tflite.TensorType).items() if name.isupper()}
+TYPE_NAMES = {code: name for name, code in vars(schema.TensorType).items() if name.isupper()}
 
 
 @dataclass(eq=False)
@@ -75,9 +76,9 @@ class CheckedBytes(bytes):
 
 
 def unpack(content: bytes) -> list[Subgraph]:
-    if not hasattr(tflite.Buffer, "Offset"):
-        raise ImportError(f"tflite {tflite.__version__} is too old")
-    model = tflite.Model.GetRootAs(CheckedBytes(content))
+    if not hasattr(schema.Buffer, "Offset"):
+        raise ImportError(f"tflite {version('tflite')} is too old")
+    model = schema.Model.GetRootAs(CheckedBytes(content))
     model.Description()
     for entry in items(model, "Metadata"):
         entry.Name()
@@ -91,23 +92,23 @@ def items(table: object, vector: str) -> list[Any]:
     return [item(index) for index in range(length())]
 
 
-def operator_name(code: tflite.OperatorCode) -> tuple[str, bool]:
+def operator_name(code: schema.OperatorCode) -> tuple[str, bool]:
     code.Version()  # Often the last field in the file.
     # Old files have only the deprecated field, and it holds no code above 127.
     number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
-    if number == tflite.BuiltinOperator.CUSTOM:
+    if number == schema.BuiltinOperator.CUSTOM:
         return decoded(code.CustomCode()), True
-    return tflite.BUILTIN_OPCODE2NAME.get(number, ""), False
+    return schema.BUILTIN_OPCODE2NAME.get(number, ""), False
 
 
-def buffer_data(buffer: tflite.Buffer, content: bytes) -> bytes | memoryview:
+def buffer_data(buffer: schema.Buffer, content: bytes) -> bytes | memoryview:
     if buffer.Offset() > 1:  # The data follows the flatbuffer.
         return np.frombuffer(content, np.uint8, buffer.Size(), buffer.Offset()).data
     return memoryview(buffer.DataAsNumpy()) if buffer.DataLength() else b""
 
 
 def unpack_subgraph(
-    graph: tflite.SubGraph, codes: list[tuple[str, bool]], buffers: list[bytes | memoryview]
+    graph: schema.SubGraph, codes: list[tuple[str, bool]], buffers: list[bytes | memoryview]
 ) -> Subgraph:
     numbered = enumerate(items(graph, "Tensors"))
     tensors = [unpack_tensor(index, tensor, buffers) for index, tensor in numbered]
@@ -129,7 +130,7 @@ def unpack_subgraph(
     return Subgraph(tensors, listed(graph, "Inputs"), operators)
 
 
-def unpack_tensor(index: int, tensor: tflite.Tensor, buffers: list[bytes | memoryview]) -> Tensor:
+def unpack_tensor(index: int, tensor: schema.Tensor, buffers: list[bytes | memoryview]) -> Tensor:
     shape = tuple(items(tensor, "Shape"))
     spelling = TYPE_NAMES.get(tensor.Type(), f"type {tensor.Type()}")
     quants = []

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import tflite
-
 from nnpool.report import reductions
+from nnpool.report import tflite_schema as schema
 from nnpool.report.layer import (
     ZEROS_CAN_WIN,
     Dims,
@@ -24,10 +23,10 @@ from nnpool.report.tflite_neighbours import follows_zero_pad, normalises
 from nnpool.report.tflite_shapes import POOLS, set_shapes, windows
 
 ACTIVATIONS = {
-    tflite.ActivationFunctionType.NONE: "none",
-    tflite.ActivationFunctionType.RELU: "relu",
-    tflite.ActivationFunctionType.RELU_N1_TO_1: "relu1",
-    tflite.ActivationFunctionType.RELU6: "relu6",
+    schema.ActivationFunctionType.NONE: "none",
+    schema.ActivationFunctionType.RELU: "relu",
+    schema.ActivationFunctionType.RELU_N1_TO_1: "relu1",
+    schema.ActivationFunctionType.RELU6: "relu6",
 }
 REDUCTIONS = {
     "MEAN": reductions.MEAN,
@@ -109,7 +108,7 @@ def read_layer(op: Operator, path: str, index: int) -> Layer:
 
 def read_pool(op: Operator, layer: Layer) -> Problem:
     problem = windows(op)
-    code = op.options(tflite.Pool2DOptions).FusedActivationFunction()
+    code = op.options(schema.Pool2DOptions).FusedActivationFunction()
     if code not in ACTIVATIONS:
         raise NotAnalysedError(f"nnpool lacks its fused activation, number {code}")
     layer.attributes = {
@@ -128,7 +127,7 @@ def read_pool(op: Operator, layer: Layer) -> Problem:
 def read_reduction(op: Operator, layer: Layer) -> Problem:
     problem = reductions.over_axes(REDUCTIONS[op.name], *axes_and_rank(op))
     problem = replace(problem, input_quant=layer.input_quant, output_quant=layer.output_quant)
-    layer.keeps_axes = bool(op.table and op.options(tflite.ReducerOptions).KeepDims())
+    layer.keeps_axes = bool(op.table and op.options(schema.ReducerOptions).KeepDims())
     layer.attributes = {"axes": op.inputs[1].integers(), "keep_dims": layer.keeps_axes}
     if op.name != "MEAN":
         return problem

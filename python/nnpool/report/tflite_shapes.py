@@ -3,23 +3,23 @@
 from contextlib import suppress
 
 import numpy as np
-import tflite
 
+from nnpool.report import tflite_schema as schema
 from nnpool.report.layer import Dims, Shape
 from nnpool.report.problem import Problem, Sizes
 from nnpool.report.tflite_graph import Operator, Subgraph, Tensor
 
 POOLS = {"MAX_POOL_2D": "max", "AVERAGE_POOL_2D": "avg", "L2_POOL_2D": "rms"}
 CONVOLUTIONS = {
-    "CONV_2D": tflite.Conv2DOptions,
-    "DEPTHWISE_CONV_2D": tflite.DepthwiseConv2DOptions,
+    "CONV_2D": schema.Conv2DOptions,
+    "DEPTHWISE_CONV_2D": schema.DepthwiseConv2DOptions,
 }
 ELEMENTWISE = {
     *("ABS", "ADD", "CAST", "DEQUANTIZE", "DIV", "ELU", "GELU", "HARD_SWISH", "LEAKY_RELU"),
     *("LOGISTIC", "MAXIMUM", "MINIMUM", "MUL", "PRELU", "QUANTIZE", "RELU", "RELU6"),
     *("RELU_N1_TO_1", "SOFTMAX", "SUB", "TANH"),
 }
-PADDINGS = {tflite.Padding.SAME: "same", tflite.Padding.VALID: "valid"}
+PADDINGS = {schema.Padding.SAME: "same", schema.Padding.VALID: "valid"}
 
 
 def set_shapes(graph: Subgraph, prefix: str, dims: Dims) -> None:
@@ -68,7 +68,7 @@ def output_shape(op: Operator) -> Sizes:
         pads = np.reshape(op.inputs[1].integers(), (len(shapes[0]), 2))
         return tuple((pads.sum(axis=1) + shapes[0]).tolist())
     if op.name == "CONCATENATION":
-        axis = op.options(tflite.ConcatenationOptions).Axis()
+        axis = op.options(schema.ConcatenationOptions).Axis()
         joined = list(shapes[0])
         joined[axis] = sum(shape[axis] for shape in shapes)
         return tuple(joined)
@@ -77,7 +77,7 @@ def output_shape(op: Operator) -> Sizes:
 
 def windows(op: Operator, shape: Sizes = ()) -> Problem:
     """The geometry of a pool, or of a convolution, whose output size follows the same rule."""
-    options = op.options(CONVOLUTIONS.get(op.name, tflite.Pool2DOptions))
+    options = op.options(CONVOLUTIONS.get(op.name, schema.Pool2DOptions))
     window: Sizes
     if op.name in POOLS:
         window, dilation = (options.FilterHeight(), options.FilterWidth()), None

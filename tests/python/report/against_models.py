@@ -34,8 +34,8 @@ def average(*geometry, **attributes):
     return windows("AveragePool", *geometry, **attributes)
 
 
-def pad(value):
-    return step("Pad", np.array([0, 0, 1, 1] * 2), np.float32(value))
+def pad(value, after=1):
+    return step("Pad", np.array([0, 0, 1, 1, 0, 0, after, after]), np.float32(value))
 
 
 def convolution(seed):

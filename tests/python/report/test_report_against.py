@@ -121,6 +121,16 @@ WRONG = {
         onnx_chain(maximum(3, 2)),
         ("geometry", "without --ceil", "-inf"),
     ),
+    "zeros before a max": (
+        [step("Abs"), step("Neg"), maximum(3, 2, 1)],
+        onnx_chain(step("Abs"), step("Neg"), pad(0), maximum(3, 2)),
+        ("zero padding", "zeros", "-inf"),
+    ),
+    "a kept last window": (
+        [maximum(3, 3, 1, ceil_mode=1)],
+        onnx_chain(pad(-np.inf, after=3), maximum(3, 3)),
+        ("kept last window", "beyond the input", "slice"),
+    ),
     "another stride": ([maximum(2, 2)], onnx_chain(maximum(2, 1)), ("shape", "7x7", "stride")),
     "another operator": ([maximum(2, 2)], onnx_chain(average(2, 2)), ("unknown", "", "window")),
 }

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import nnpool
-from nnpool.report.against.inputs import shape_text
 from nnpool.report.against.layouts import layouts
 from nnpool.report.against.reference import Reference
 from nnpool.report.against.remedies import remedy_for, remedy_for_geometry
 from nnpool.report.against.trace import Array, Tensor, Trace, dequantised, quantised
 from nnpool.report.against.trial import Trial, tensors_on, trials_from
+from nnpool.report.layer import shape_text
 from nnpool.report.problem import STORAGE, Problem
 
 DTYPES = {np.dtype(storage): name for name, storage in STORAGE.items() if name != "bf16"}
@@ -89,4 +89,5 @@ def mix_up(finding: nnpool.Finding, problem: Problem) -> Cause:
     changes += [f"without {finding.remove}"] if finding.remove else []
     changes += ["with a last window that lies beyond the input"] if finding.skipped else []
     detail = f"it pools as the original would {' and '.join(changes)}"
-    return Cause("geometry", detail, remedy_for_geometry(finding, problem))
+    name = "kept last window" if finding.skipped else "geometry"
+    return Cause(name, detail, remedy_for_geometry(finding, problem))

@@ -8,12 +8,10 @@ from tokenize import TokenError
 import numpy as np
 
 from nnpool.report.against.trace import Array, Port, dequantised, quantised
-from nnpool.report.layer import FileError, Shape, UsageError
-from nnpool.report.problem import MAX_ELEMENTS, Sizes
+from nnpool.report.layer import Dims, FileError, Shape, UsageError, shape_text
+from nnpool.report.problem import Sizes
 
-
-def shape_text(shape: Shape) -> str:
-    return "x".join(str(size) if isinstance(size, int) else "?" for size in shape) or "a scalar"
+MOST_SEEDED = 2**26
 
 
 def port_text(port: Port) -> str:
@@ -79,12 +77,12 @@ def read_input(path: Path, port: Port, sizes: dict[str, int]) -> Array:
 
 
 def with_sizes(shape: Shape, sizes: Mapping[str, int]) -> Shape:
-    return tuple(sizes.get(size, size) if isinstance(size, str) else size for size in shape)
+    return tuple(Dims(sizes).size(size) if isinstance(size, str) else size for size in shape)
 
 
 def seeded_input(port: Port, partner: Port, shape: Sizes, seed: int) -> Array:
     """Where either model quantises it, it is uniform over the values that this can hold."""
-    if prod(shape) > MAX_ELEMENTS:
+    if prod(shape) > MOST_SEEDED:
         raise FileError(f'the input "{port.name}" has over 2^26 elements: give it with --input')
     generator = np.random.default_rng(seed)
     narrow = port if port.quant or port.dtype.kind != "f" else partner

@@ -13,7 +13,7 @@ from nnpool.report.against.roles import Role, role_of
 from nnpool.report.against.trace import Array, Port, Step, Tensor, Trace, live_steps
 from nnpool.report.layer import FileError, TensorId, decoded
 from nnpool.report.onnx_graph import Scope, attributes, input_of
-from nnpool.report.onnx_layers import quant_of
+from nnpool.report.onnx_quantisation import quant_of
 from nnpool.report.onnx_shapes import is_known
 from nnpool.report.problem import Quant
 

@@ -1,6 +1,7 @@
 """Finds each layer of the original in the converted model, by the values of their tensors."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from math import inf
 
 from nnpool.report.against.layouts import layouts, similarity
 from nnpool.report.against.reference import Reference
@@ -11,16 +12,18 @@ from nnpool.report.against.trial import Start, Trial, trials_from
 from nnpool.report.layer import TensorId
 from nnpool.report.progress import Progress
 
+UNMISTAKABLE = 0.99
 RECOGNISABLE = 0.5  # Below this likeness, an earlier error has erased the input.
 LARGEST_SIZE_DRIFT = 2  # What an earlier pool of the wrong size leaves on an axis.
 
 Routes = Mapping[TensorId, list[Route]]
+Rank = tuple[float, ...]  # The lowest wins.
 
 
 def starts_for(reference: Reference, routes: Routes, trace: Trace) -> list[Start]:
-    """Those of the input's shape; or, if none resembles it, also those of nearly its shape."""
+    """Those of the input's shape; or, if none is surely the input, also those of nearly its shape."""
     found = list(starts_shaped_like(reference, routes, trace, ()))
-    if any(start.likeness >= RECOGNISABLE for start in found):
+    if any(start.likeness >= UNMISTAKABLE for start in found):
         return found
     return list(starts_shaped_like(reference, routes, trace, reference.spatial_axes))
 
@@ -62,30 +65,54 @@ def trials_for(
 
 
 class Pairing:
-    """Each pooling step of the converted model goes to the layer with the best claim to it."""
+    """Gives each pooling step of the converted model to the layer with the best claim to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, layers: Collection[int], trace: Trace) -> None:
         self.chosen: dict[int, Trial] = {}
         self.claimed: set[int] = set()
+        pools = [number for number, step in enumerate(trace.steps) if step.role == Role.POOL]
+        self.our_places, self.their_places = places_of(layers), places_of(pools)
 
     def choose(
         self,
         trials: Mapping[int, list[Trial]],
         is_eligible: Callable[[Trial], bool],
-        rank: Callable[[int, Trial], tuple[float, ...]],
+        rank: Callable[[int, Trial], Rank],
         may_share: bool = False,
     ) -> None:
-        claims = [
-            (n, trial) for n, found in trials.items() for trial in found if is_eligible(trial)
-        ]
+        claims = [(n, t) for n, found in trials.items() for t in found if is_eligible(t)]
         for number, trial in sorted(claims, key=lambda claim: rank(*claim)):
             if number not in self.chosen and (may_share or not trial.route.pools & self.claimed):
                 self.chosen[number] = trial
                 self.claimed |= trial.route.pools
 
+    def by_order(self, number: int, trial: Trial) -> Rank:
+        gap = abs(self.our_places[number] - self.their_places.get(min(trial.route.pools), inf))
+        return len(trial.route.pools), gap, trial.distance, len(trial.route.steps)
+
+    def by_likeness(self, number: int, trial: Trial) -> Rank:
+        return -round(trial.start.likeness, 3), *self.by_order(number, trial)
+
+    def by_distance(self, _: int, trial: Trial) -> Rank:
+        route = trial.route
+        is_stand_in = Role.POOL not in route.roles
+        return is_stand_in, trial.is_resized, len(route.pools), trial.distance, len(route.steps)
+
+
+def places_of(numbers: Collection[int]) -> dict[int, float]:
+    return {number: place / len(numbers) for place, number in enumerate(numbers)}
+
+
+def matches(trial: Trial) -> bool:
+    return trial.matches
+
+
+def is_one_pool(trial: Trial) -> bool:
+    return Role.POOL in trial.route.roles and len(trial.route.pools) == 1
+
 
 def pair(references: Mapping[int, Reference], trace: Trace, progress: Progress) -> dict[int, Trial]:
-    """The keys number the layers. One that is not found is left out."""
+    """The keys number the layers, and one that is not found is left out. Sure claims go first."""
     routes = pooling_routes(trace)
     starts, by_values = {}, {}
     for done, (number, reference) in enumerate(references.items()):
@@ -93,38 +120,18 @@ def pair(references: Mapping[int, Reference], trace: Trace, progress: Progress) 
         starts[number] = starts_for(reference, routes, trace)
         by_values[number] = trials_for(reference, recognised(starts[number], routes), routes, trace)
 
-    def by_likeness(number: int, trial: Trial) -> tuple[float, ...]:
-        return -round(trial.start.likeness, 3), *by_order(number, trial)
-
-    def by_distance(_: int, trial: Trial) -> tuple[float, ...]:
-        is_stand_in = Role.POOL not in trial.route.roles
-        return is_stand_in, trial.is_resized, trial.distance, *by_length(trial)
-
-    def by_length(trial: Trial) -> tuple[float, ...]:
-        return len(trial.route.pools), len(trial.route.steps)
-
-    pools = [number for number, step in enumerate(trace.steps) if step.role == Role.POOL]
-    their_places = {number: place / len(pools) for place, number in enumerate(pools)}
-    our_places = {number: place / len(references) for place, number in enumerate(references)}
-
-    def by_order(number: int, trial: Trial) -> tuple[float, ...]:
-        gap = abs(our_places[number] - their_places.get(min(trial.route.pools), 2))
-        return gap, trial.distance, *by_length(trial)
-
-    pairing = Pairing()
-    pairing.choose(by_values, lambda trial: trial.matches, by_likeness)
-    pairing.choose(by_values, lambda trial: Role.POOL in trial.route.roles, by_distance)
-    # Converters merge layers that are alike.
-    pairing.choose(by_values, lambda trial: trial.matches, by_likeness, may_share=True)
-    pairing.choose(by_values, lambda _: True, by_distance)
-
+    pairing = Pairing(references, trace)
+    pairing.choose(by_values, matches, pairing.by_likeness)
+    pairing.choose(
+        by_values, lambda t: is_one_pool(t) and t.start.likeness >= UNMISTAKABLE, pairing.by_distance
+    )
     # After a large error, only shapes, order and what a step does to its own input are left.
     lost = (number for number in references if number not in pairing.chosen)
     by_shapes = {n: trials_for(references[n], starts[n], routes, trace) for n in lost}
-    pairing.choose(by_shapes, lambda trial: trial.matches, by_order)
-    pairing.choose(by_shapes, is_plain_pool, by_order)
+    pairing.choose(by_shapes, matches, pairing.by_order)
+    pairing.choose(by_values, lambda t: is_one_pool(t) and not t.is_resized, pairing.by_order)
+    # Converters merge layers that are alike.
+    pairing.choose(by_values, matches, pairing.by_likeness, may_share=True)
+    pairing.choose(by_shapes, lambda t: is_one_pool(t) and not t.is_resized, pairing.by_order)
+    pairing.choose(by_values, lambda _: True, pairing.by_distance)
     return pairing.chosen
-
-
-def is_plain_pool(trial: Trial) -> bool:
-    return Role.POOL in trial.route.roles and len(trial.route.pools) == 1 and not trial.is_resized

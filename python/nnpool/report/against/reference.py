@@ -18,11 +18,12 @@ from nnpool.report.against.layouts import most_alike
 from nnpool.report.against.roles import Role
 from nnpool.report.against.trace import Array, Step, Tensor, Trace, dequantised, quantised
 from nnpool.report.layer import Layer, NotAnalysedError, TensorId
-from nnpool.report.problem import INTEGERS, LIMITS, Problem, Sizes
+from nnpool.report.problem import INTEGERS, Problem, Sizes
 
 # Shares of a window's magnitude, above what any order of summing can change.
 FLOAT_TOLERANCE = 1e-4
 HALF_TOLERANCE = 4e-3
+MOST_ELEMENTS = 2**28
 MOST_PAD_PLACES = 4096
 
 
@@ -143,8 +144,8 @@ def as_computed(problem: Problem, x: Tensor, y: Tensor) -> Problem:
     for ceil, divisor in product(ceils, dict.fromkeys((problem.divisor, *divisors))):
         variant = replace(problem, ceil=ceil, divisor=divisor)
         with suppress(ValueError):  # nnpool refuses it, or its output has another size.
-            if not variant.is_within_limits():
-                raise NotAnalysedError(f"it has over {LIMITS}")
+            if not variant.is_within(MOST_ELEMENTS):
+                raise NotAnalysedError("it has over 2^28 elements or 2^30 taps")
             result = variant.pool(source)
             actual, expected = y.real().reshape(result.shape), np.clip(result, *y.bounds)
             rounding = rate * magnitudes(variant, source, result)

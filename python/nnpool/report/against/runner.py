@@ -10,7 +10,7 @@ from textwrap import shorten
 from typing import Protocol
 
 from nnpool.report.against.trace import Array, Port, Trace
-from nnpool.report.layer import FileError
+from nnpool.report.layer import FileError, NotAnalysedError
 
 # For each format: the runtime's name, and the extra that installs it.
 RUNTIMES = {"onnx": ("ONNX Runtime", "onnxruntime"), "tflite": ("LiteRT", "litert")}
@@ -61,7 +61,7 @@ class Runner:
                 yield
         except MemoryError:
             raise
-        except FileError as error:
+        except (FileError, NotAnalysedError) as error:
             raise FileError(f"{self.path}: {error}") from error
         except Exception as error:  # ONNX Runtime's errors have no other base in common.
             reason = shorten(str(error), LONGEST_REASON)

@@ -1,6 +1,5 @@
 """Runs the original, and the converted model on the same inputs."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -17,7 +16,8 @@ from nnpool.report.against.layouts import layouts, similarity
 from nnpool.report.against.roles import Role
 from nnpool.report.against.runner import Runner
 from nnpool.report.against.trace import Array, Port, Trace
-from nnpool.report.layer import FileError, UsageError, symbols
+from nnpool.report.as_text import dim_flag
+from nnpool.report.layer import Dims, FileError, UsageError, symbols
 from nnpool.report.progress import Progress
 
 MOST_FEEDINGS = 24
@@ -37,14 +37,13 @@ def prepare_inputs(
         partners = [feed.port for feed in feeds]
         for port, feed in zip(original.ports, feeds, strict=True):
             for axis, size in zip(feed.order, feed.port.shape, strict=True):
-                if isinstance(name := port.shape[axis], str) and isinstance(size, int):
-                    sizes.setdefault(name, size)
+                settle(sizes, port.shape[axis], size)
     for port in original.ports:
-        if port.shape and isinstance(batch := port.shape[0], str):
-            sizes.setdefault(batch, port.usual_batch)
+        if port.shape:
+            settle(sizes, port.shape[0], port.usual_batch)
     shapes = [with_sizes(port.shape, sizes) for port in original.ports]
     if missing := symbols(shapes):
-        dims = " ".join(f"--dim {shlex.quote(f'{name}=N')}" for name in missing)
+        dims = " ".join(map(dim_flag, missing))
         raise UsageError(f"Symbolic sizes are missing. Give --input, or set them with {dims}")
     return [
         given[port.name]
@@ -52,6 +51,11 @@ def prepare_inputs(
         else seeded_input(port, partners[seed], tuple(map(int, shapes[seed])), seed)
         for seed, port in enumerate(original.ports)
     ]
+
+
+def settle(sizes: dict[str, int], name: int | str, size: int | str) -> None:
+    if isinstance(name, str) and isinstance(size, int) and not Dims(sizes).has(name):
+        sizes[name] = size
 
 
 def possible_feedings(

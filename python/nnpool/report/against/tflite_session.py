@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tflite
 from ai_edge_litert.interpreter import Interpreter
 
 from nnpool.report import tflite_graph
+from nnpool.report import tflite_schema as schema
 from nnpool.report.against.roles import role_of
 from nnpool.report.against.trace import Array, Port, Step, Tensor, Trace, live_steps
 from nnpool.report.layer import TensorId
@@ -53,7 +53,7 @@ def with_outputs(content: bytes, outputs: list[int]) -> bytes:
 
     LiteRT's own way to preserve all tensors would turn off the delegate that users get.
     """
-    table = tflite.Model.GetRootAs(content).Subgraphs(0)._tab
+    table = schema.Model.GetRootAs(content).Subgraphs(0)._tab
     if not table.Offset(OUTPUTS_FIELD):
         raise ValueError("it has no outputs")
     field = table.Pos + table.Offset(OUTPUTS_FIELD)
