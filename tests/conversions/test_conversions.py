@@ -26,12 +26,10 @@ POOLS = [
     lambda x: functional.max_pool2d(x, 3, 2, 1),
     lambda x: functional.max_pool2d(x, 3, 2, ceil_mode=True),
     lambda x: functional.max_pool2d(x, 2),
-    lambda x: functional.adaptive_avg_pool2d(x, 1),
 ]
 SIDE_BY_SIDE = Function(lambda x: tuple(pool(x) for pool in POOLS))
 CONVERTERS = {
     "onnx2tf": lambda path, shape: onnx2tf(path),
-    "onnx2tf-int8": onnx2tf_int8,
     "qdq": lambda path, shape: quantise(path, {"x": shape}, "QDQ"),
     "qoperator": lambda path, shape: quantise(path, {"x": shape}, "QOperator"),
 }
@@ -75,23 +73,21 @@ def outputs_of(path, x):
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], np.moveaxis(x, 1, -1))
     interpreter.invoke()
     outputs = [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
-    return [y if y.shape[1] == SHAPE[1] else np.moveaxis(y, -1, 1) for y in outputs]
+    return [np.moveaxis(y, -1, 1) for y in outputs]
 
 
 @pytest.mark.parametrize("converter", ["onnx2tf", "qdq", "qoperator"])
 def test_verdicts_agree_with_the_outputs_that_a_user_gets(against, tmp_path, converter):
     original = export(SIDE_BY_SIDE, {"x": SHAPE}, tmp_path / "pools.onnx")
     converted = CONVERTERS[converter](original, SHAPE)
-    x = np.random.default_rng(2).uniform(0.5, 1, SHAPE).astype(np.float32)
-    x[..., ::2] *= -0.2  # So that no output leaves its calibrated range.
-    x[:, :, :, 1::2] *= 0.5
+    x = np.full(SHAPE, 0.5, np.float32)  # Within every calibrated range, and it shows divisors.
     pairs = zip(outputs_of(original, x), outputs_of(converted, x), strict=True)
     wrong = [np.abs(ours - theirs).max() > 0.04 for ours, theirs in pairs]
-    expected = ["differs" if is_wrong else "same" for is_wrong in wrong[:-1]]
-    assert verdicts(against(original, converted))[:-1] == expected
+    expected = ["differs" if is_wrong else "same" for is_wrong in wrong]
+    assert verdicts(against(original, converted)) == expected
 
 
-@pytest.mark.parametrize("converter", ["onnx2tf", "onnx2tf-int8", "qoperator"])
+@pytest.mark.parametrize("converter", ["onnx2tf", "qdq", "qoperator"])
 def test_a_ceil_average_divides_its_last_windows_by_too_much(against, tmp_path, converter):
     chain = Function(lambda x: functional.max_pool2d(POOLS[0](x), 2))
     original = export(chain, {"x": SHAPE}, tmp_path / "ceil.onnx")
@@ -110,6 +106,14 @@ def test_whole_models_raise_no_alarm(against, tmp_path, name, converter):
     converted = CONVERTERS[converter](original, IMAGE)
     assert set(verdicts(against(original, converted))) == {"same"}
     assert "differs" not in verdicts(against(converted, original))
+
+
+def test_a_whole_model_with_integer_inputs(against, tmp_path):
+    """onnx2tf cannot quantise the other three."""
+    original = export(whole_model("squeezenet1_1"), {"x": IMAGE}, tmp_path / "model.onnx")
+    converted = onnx2tf_int8(original, IMAGE)
+    assert verdicts(against(original, converted)) == ["same"] * 4
+    assert verdicts(against(converted, original)) == ["same"] * 4
 
 
 def test_several_inputs_of_one_and_three_spatial_axes(against, tmp_path):

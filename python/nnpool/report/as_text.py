@@ -15,11 +15,11 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def render(path: str, model: Model, entries: list[Entry]) -> str:
+def render(path: str, model: Model, entries: list[Entry], with_predictions: bool = True) -> str:
     lines = [f"{path}: {headline(entries)}"]
     for entry in entries:
         lines += ["", title(entry.layer), *(f"  {key:<14}{value}" for key, value in rows(entry))]
-    if any(entry.analysis for entry in entries):
+    if with_predictions and any(entry.analysis for entry in entries):
         lines += ["", "On other runtimes", *portability(entries)]
     if model.missing:
         lines += ["", missing_sizes(model)]

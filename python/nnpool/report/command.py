@@ -131,11 +131,23 @@ def entries_of(seen: Observation, targets: Sequence[str], progress: Progress) ->
     return entries
 
 
+def wants_predictions(options: argparse.Namespace) -> bool:
+    """Beside a real conversion, they count only for the targets that were asked for."""
+    return bool(options.target) or not options.against
+
+
+def render(options: argparse.Namespace, seen: Observation, entries: list[Entry]) -> str:
+    if options.json:
+        return as_json.render(str(options.model), seen.model, entries)
+    text = as_text.render(str(options.model), seen.model, entries, wants_predictions(options))
+    if seen.verdicts:
+        text += "\n\n" + as_text.printable(summary(options.against, seen.verdicts))
+    return text
+
+
 def fails_check(options: argparse.Namespace, seen: Observation, entries: list[Entry]) -> bool:
-    """Beside a real conversion, predictions count only for the targets that were asked for."""
     differs = any(verdict.verdict == "differs" for verdict in seen.verdicts or ())
-    predictions_count = bool(options.target) or not options.against
-    return differs or (predictions_count and any(entry.would_change for entry in entries))
+    return differs or (wants_predictions(options) and any(entry.would_change for entry in entries))
 
 
 def report(options: argparse.Namespace) -> int:
@@ -145,12 +157,10 @@ def report(options: argparse.Namespace) -> int:
         if (options.emit_c or options.check) and seen.model.missing:
             raise UsageError(as_text.missing_sizes(seen.model))
         entries = entries_of(seen, options.target, progress)
-    render = as_json.render if options.json else as_text.render
-    text = render(str(options.model), seen.model, entries)
-    if seen.verdicts and not options.json:
-        text += "\n\n" + as_text.printable(summary(options.against, seen.verdicts))
+    text = render(options, seen, entries)
     if options.emit_c:
-        check_header(options.emit_c, options.model)
+        for model in filter(None, (options.model, options.against)):
+            check_header(options.emit_c, model)
         with staged(options.emit_c, as_header.render(options.emit_c.stem, entries)):
             show(text)
     else:

@@ -1,6 +1,7 @@
 """Says on standard error what a long run is doing."""
 
 import sys
+from io import StringIO
 from shutil import get_terminal_size
 from time import process_time
 
@@ -15,7 +16,8 @@ class Progress:
 
     def __init__(self) -> None:
         self.due = process_time() + QUIET_SECONDS
-        self.on_terminal = sys.stderr.isatty()
+        self.stream = sys.stderr or StringIO()  # Standard error may be closed.
+        self.on_terminal = self.stream.isatty()
 
     def show(self, doing: str) -> None:
         line = f"nnpool: {printable(doing)}"
@@ -23,7 +25,7 @@ class Progress:
             # A line that wrapped could not be erased.
             self.rewrite(line[: get_terminal_size().columns - 1])
         elif process_time() >= self.due:
-            print(line, file=sys.stderr, flush=True)
+            print(line, file=self.stream, flush=True)
             self.due = process_time() + QUIET_SECONDS
 
     def close(self) -> None:
@@ -31,4 +33,4 @@ class Progress:
             self.rewrite("")
 
     def rewrite(self, line: str) -> None:
-        print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
+        print(f"\r{line}\x1b[K", end="", file=self.stream, flush=True)

@@ -46,6 +46,18 @@ RIGHT = {
         [average(3, 2, 1)],
         onnx_chain(pad(0), average(3, 2), step("Mul", CORRECTION)),
     ),
+    "a quantised pad, pool and factor": (
+        [average(3, 2, 1)],
+        onnx_chain(
+            *qdq(0.03, np.uint8(128)),
+            pad(0),
+            *qdq(0.03, np.uint8(128)),
+            average(3, 2),
+            *qdq(0.03, np.uint8(128)),
+            step("Mul", CORRECTION),
+            *qdq(0.04, np.uint8(120)),
+        ),
+    ),
     "a pad of -inf": ([maximum(3, 2, 1)], onnx_chain(pad(-np.inf), maximum(3, 2))),
     "a fused pad, quantised": (
         [pad(0), average(3, 2)],
@@ -198,6 +210,13 @@ def test_an_earlier_error_does_not_hide_a_later_one(against, case):
     wrong = [LATER[0], average(3, 1, 1, count_include_pad=1), *LATER[2:]]
     found = against(onnx_chain(ours, *LATER), onnx_chain(theirs, *wrong))
     assert verdicts(found) == [*first, "differs", "same"]
+
+
+@pytest.mark.parametrize("first", [average, maximum])
+def test_a_pool_straight_after_a_wrong_one_keeps_its_own_partner(against, first):
+    later = average(2, 1, [1, 1, 0, 0]), maximum(3, 1, 1), step("GlobalAveragePool")
+    ours, theirs = (onnx_chain(first(3, 1, pads), *later) for pads in (1, [0, 0, 2, 2]))
+    assert verdicts(against(ours, theirs)) == ["differs", "same", "same", "same"]
 
 
 def test_branches_are_paired_by_values_and_not_by_order_or_name(against):

@@ -1,5 +1,6 @@
 """--input, --target and --check, and what the command says while models run or fail to."""
 
+import os
 import subprocess
 import sys
 
@@ -46,6 +47,8 @@ def test_the_text_names_the_layer_and_counts_the_verdicts(report, file):
     assert "against       differs: " in text
     assert "cause: geometry: it pools as the original would with --pad same\n" in text
     assert "remedy: pad with -inf" in text
+    assert "On other runtimes" not in text
+    assert "On other runtimes" in report.text(PADDED, "--against", file(MOVED), "--target", "acl")
     assert text.endswith("file: 0 same, 1 different, 0 unknown\n")
 
 
@@ -153,6 +156,22 @@ def test_a_missing_runtime_names_its_extra(report, file, monkeypatch):
     monkeypatch.delitem(sys.modules, "nnpool.report.against.tflite_session", raising=False)
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
     assert "nnpool[litert]" in report.error(PLAIN, "--against", file(MOVED))
+
+
+def test_the_tflite_package_works_after_litert_has_emptied_its_init_file(file):
+    program = """
+import importlib.util, sys
+sys.modules["tflite"] = importlib.util.module_from_spec(importlib.util.find_spec("tflite"))
+from nnpool.report.command import main
+sys.exit(main())"""
+    command = [sys.executable, "-c", program, file(MOVED), "--against", file(MOVED)]
+    assert "1 same" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def test_a_closed_standard_error_does_not_stop_a_run(file):
+    command = [sys.executable, "-m", "nnpool", file(PLAIN), "--against", file(PLAIN)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, preexec_fn=lambda: os.close(2))
+    assert (done.returncode, b"1 same" in done.stdout) == (0, True)
 
 
 def test_external_weights_are_found_beside_the_model(report, tmp_path):

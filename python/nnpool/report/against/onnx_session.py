@@ -23,6 +23,18 @@ FATAL_ONLY = 4
 
 class Session:
     def __init__(self, path: Path) -> None:
+        self.read_graph(path)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = FATAL_ONLY
+        options.enable_cpu_mem_arena = False
+        options.add_session_config_entry(WEIGHTS_FOLDER, str(path.parent))
+        content = with_outputs(path, self.fetched)
+        self.session = onnxruntime.InferenceSession(
+            content, options, ["CPUExecutionProvider"], enable_fallback=False
+        )
+
+    def read_graph(self, path: Path) -> None:
+        """Keeps nothing of the parsed file, so that its weights are freed."""
         graph = onnx_graph.load(path.read_bytes(), path.parent).graph
         scope = Scope(graph, {}, None)
         weights = {tensor.name for tensor in graph.initializer}
@@ -33,15 +45,6 @@ class Session:
         self.twins = integer_twins(graph, scope)
         written = (str(name) for step in self.steps for name in step.outputs)
         self.fetched = [name for name in written if name not in self.twins]
-
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = FATAL_ONLY
-        options.enable_cpu_mem_arena = False
-        options.add_session_config_entry(WEIGHTS_FOLDER, str(path.parent))
-        content = with_outputs(path, self.fetched)
-        self.session = onnxruntime.InferenceSession(
-            content, options, ["CPUExecutionProvider"], enable_fallback=False
-        )
 
     def run(self, inputs: Sequence[Array]) -> Trace:
         feeds = {port.name: array for port, array in zip(self.ports, inputs, strict=True)}

@@ -21,7 +21,7 @@ Rank = tuple[float, ...]  # The lowest wins.
 
 
 def starts_for(reference: Reference, routes: Routes, trace: Trace) -> list[Start]:
-    """Those of the input's shape; or, if none is surely the input, also those of nearly its shape."""
+    """Those of the input's shape. If none is surely the input, also those of nearly its shape."""
     found = list(starts_shaped_like(reference, routes, trace, ()))
     if any(start.likeness >= UNMISTAKABLE for start in found):
         return found
@@ -112,7 +112,7 @@ def is_one_pool(trial: Trial) -> bool:
 
 
 def pair(references: Mapping[int, Reference], trace: Trace, progress: Progress) -> dict[int, Trial]:
-    """The keys number the layers, and one that is not found is left out. Sure claims go first."""
+    """The keys number the layers. One that is not found is left out. Sure claims go first."""
     routes = pooling_routes(trace)
     starts, by_values = {}, {}
     for done, (number, reference) in enumerate(references.items()):
@@ -123,7 +123,9 @@ def pair(references: Mapping[int, Reference], trace: Trace, progress: Progress) 
     pairing = Pairing(references, trace)
     pairing.choose(by_values, matches, pairing.by_likeness)
     pairing.choose(
-        by_values, lambda t: is_one_pool(t) and t.start.likeness >= UNMISTAKABLE, pairing.by_distance
+        by_values,
+        lambda t: is_one_pool(t) and t.start.likeness >= UNMISTAKABLE,
+        pairing.by_distance,
     )
     # After a large error, only shapes, order and what a step does to its own input are left.
     lost = (number for number in references if number not in pairing.chosen)

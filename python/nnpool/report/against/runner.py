@@ -1,7 +1,6 @@
 """Opens a model on the runtime of its format, and turns a refusal into one line."""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -26,15 +25,14 @@ class Session(Protocol):
 @contextmanager
 def without_logs() -> Iterator[None]:
     """The runtimes log from C++, and LiteRT has no switch for it."""
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
+    with open(os.devnull, "wb") as nowhere:
+        saved = os.dup(2)
+        try:
             os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
 
 
 class Runner:
