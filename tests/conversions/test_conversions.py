@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from nnpool.report.command import main
 
 pytest.importorskip("onnx2tf", reason="`make check-conversions` runs these")
 
@@ -13,6 +12,7 @@ import torch
 import torchvision
 from ai_edge_litert.interpreter import Interpreter
 from converting import Function, export, onnx2tf, onnx2tf_int8, quantise
+from nnpool.report.command import main
 from torch.nn import functional
 
 SHAPE = (1, 4, 16, 16)
@@ -27,7 +27,6 @@ POOLS = [
     lambda x: functional.max_pool2d(x, 3, 2, ceil_mode=True),
     lambda x: functional.max_pool2d(x, 2),
 ]
-SIDE_BY_SIDE = Function(lambda x: tuple(pool(x) for pool in POOLS))
 CONVERTERS = {
     "onnx2tf": lambda path, shape: onnx2tf(path),
     "qdq": lambda path, shape: quantise(path, {"x": shape}, "QDQ"),
@@ -51,6 +50,13 @@ def against(capsys):
 
 def verdicts(found):
     return [layer["verdict"] for layer in found]
+
+
+def after_convolution(function):
+    """ONNX Runtime's quantiser leaves a pool in float unless its input is quantised already."""
+    identity = torch.nn.Conv2d(SHAPE[1], SHAPE[1], 1, bias=False)
+    torch.nn.init.dirac_(identity.weight)
+    return torch.nn.Sequential(identity, Function(function))
 
 
 def whole_model(name):
@@ -78,7 +84,11 @@ def outputs_of(path, x):
 
 @pytest.mark.parametrize("converter", ["onnx2tf", "qdq", "qoperator"])
 def test_verdicts_agree_with_the_outputs_that_a_user_gets(against, tmp_path, converter):
-    original = export(SIDE_BY_SIDE, {"x": SHAPE}, tmp_path / "pools.onnx")
+    original = export(
+        after_convolution(lambda x: tuple(pool(x) for pool in POOLS)),
+        {"x": SHAPE},
+        tmp_path / "pools.onnx",
+    )
     converted = CONVERTERS[converter](original, SHAPE)
     x = np.full(SHAPE, 0.5, np.float32)  # Within every calibrated range, and it shows divisors.
     pairs = zip(outputs_of(original, x), outputs_of(converted, x), strict=True)
@@ -89,7 +99,7 @@ def test_verdicts_agree_with_the_outputs_that_a_user_gets(against, tmp_path, con
 
 @pytest.mark.parametrize("converter", ["onnx2tf", "qdq", "qoperator"])
 def test_a_ceil_average_divides_its_last_windows_by_too_much(against, tmp_path, converter):
-    chain = Function(lambda x: functional.max_pool2d(POOLS[0](x), 2))
+    chain = after_convolution(lambda x: functional.max_pool2d(POOLS[0](x), 2))
     original = export(chain, {"x": SHAPE}, tmp_path / "ceil.onnx")
     average, maximum = against(original, CONVERTERS[converter](original, SHAPE))
     assert (average["verdict"], average["cause"]) == ("differs", "geometry")

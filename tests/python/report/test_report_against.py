@@ -157,6 +157,14 @@ def test_a_wrong_conversion_gets_its_cause_and_remedy(against, case):
     assert remedy in found["remedy"]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_small_wrong_output_is_not_taken_for_a_transposed_one(against, tmp_path, seed):
+    np.save(tmp_path / "x.npy", np.random.default_rng(seed).standard_normal((1, 1, 6, 6)))
+    ours, theirs = (onnx_chain(average(3, 2, p), shape=(1, 1, 6, 6)) for p in (1, [0, 0, 1, 1]))
+    (found,) = against(ours, theirs, "--input", tmp_path / "x.npy")
+    assert "--pad same" in found["detail"]
+
+
 def test_the_share_and_the_largest_difference(against, tmp_path):
     np.save(tmp_path / "x.npy", np.arange(192, dtype=np.float32).reshape(1, 3, 8, 8) % 2 + 9)
     converted = tflite_padded_pool("AVERAGE_POOL_2D")

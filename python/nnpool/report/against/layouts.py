@@ -11,6 +11,7 @@ from nnpool.report.problem import Sizes
 
 SAMPLE = 4096
 LARGEST_RANK = 5
+CLEAR_EVIDENCE = 0.9
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Layout:
     @property
     def shape(self) -> Sizes:
         return tuple(self.reshaped[axis] for axis in self.order)
+
+    def keeps_order_of(self, axes: Sizes) -> bool:
+        sources = [self.order[axis] for axis in axes if self.shape[axis] != 1]
+        return sources == sorted(sources)
 
     def view(self, array: Array) -> Array:
         return array.reshape(self.reshaped).transpose(self.order)
@@ -62,8 +67,11 @@ def similarity(first: Array, second: Array) -> float:
     return float((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum()))
 
 
-def most_alike(array: Array, model: Array, free: Sizes = ()) -> Layout | None:
-    options = layouts(array.shape, model.shape, free)
+def most_alike(array: Array, model: Array, spatial: Sizes = ()) -> Layout | None:
+    """The axes in `spatial` may have other sizes, but change their order only on clear evidence."""
+    options = layouts(array.shape, model.shape, spatial)
     if len(options) < 2:
         return next(iter(options), None)
-    return max(options, key=lambda layout: similarity(layout.view(array), model))
+    likeness = {layout: similarity(layout.view(array), model) for layout in options}
+    credible = [x for x in options if x.keeps_order_of(spatial) or likeness[x] >= CLEAR_EVIDENCE]
+    return max(credible or options, key=likeness.__getitem__)
