@@ -1,6 +1,8 @@
 """The verdicts of --against, on the real runtimes."""
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from against_models import (
     average,
@@ -15,6 +17,7 @@ from against_models import (
     tflite_padded_pool,
     tflite_pool,
 )
+from nnpool.report.against.runner import Runner
 from report_models import node, onnx_model, tflite_mean, value
 
 # Turns the average of 3x3 padded taps, at stride 2 on 8x8, into that of the taps inside.
@@ -194,6 +197,20 @@ def test_a_qdq_pair_runs_fused_as_it_does_for_users(against):
     pair = qdq(0.03, np.uint8(128))
     (found,) = against(onnx_chain(pool), onnx_chain(*pair, pool, *pair))
     assert "--divisor window" in found["detail"]
+
+
+@pytest.mark.parametrize("readers", [1, 2])
+def test_fetching_s8_activations_does_not_change_them(tmp_path, readers):
+    pool = average(3, 2, 1, ceil_mode=1, count_include_pad=1)
+    model = onnx.load_from_string(onnx_chain(*qdq(0.03, np.int8(3)), pool, *qdq(0.02, np.int8(0))))
+    if readers == 2:
+        model.graph.node.append(node("Tanh", ["t1"], ["other"]))
+        model.graph.output.append(value("other"))
+    onnx.save(model, tmp_path / "model.onnx")
+    x = np.random.default_rng(0).standard_normal((1, 3, 8, 8), np.float32)
+    plain = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["t4"], {"x": x})[0]
+    trace = Runner(tmp_path / "model.onnx", "onnx").run([x])
+    np.testing.assert_array_equal(trace.tensors["t4"].real(), plain)
 
 
 LATER = [step("Tanh"), average(3, 1, 1), convolution(3), maximum(2, 1)]

@@ -9,6 +9,7 @@ import onnxruntime
 from onnx import helper, inliner
 
 from nnpool.report import onnx_graph
+from nnpool.report.against.onnx_unsigned import movable_tensors, move_to_unsigned, signed_again
 from nnpool.report.against.roles import Role, role_of
 from nnpool.report.against.trace import Array, Port, Step, Tensor, Trace, live_steps
 from nnpool.report.layer import FileError, TensorId, decoded
@@ -28,7 +29,7 @@ class Session:
         options.log_severity_level = FATAL_ONLY
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry(WEIGHTS_FOLDER, str(path.parent))
-        content = with_outputs(path, self.fetched)
+        content = with_outputs(path, self.fetched, self.moved)
         self.session = onnxruntime.InferenceSession(
             content, options, ["CPUExecutionProvider"], enable_fallback=False
         )
@@ -43,6 +44,8 @@ class Session:
         self.steps = live_steps([step_of(node) for node in graph.node], inputs)
         self.quants = quants_of(graph, scope, self.steps)
         self.twins = integer_twins(graph, scope)
+        live = {name for step in self.steps for name in step.outputs}
+        self.moved = {k: zero for k, zero in movable_tensors(graph, scope).items() if k in live}
         written = (str(name) for step in self.steps for name in step.outputs)
         self.fetched = [name for name in written if name not in self.twins]
 
@@ -50,6 +53,7 @@ class Session:
         feeds = {port.name: array for port, array in zip(self.ports, inputs, strict=True)}
         results = self.session.run(self.fetched, feeds) if self.fetched else []
         arrays = feeds | dict(zip(self.fetched, results, strict=True))
+        arrays |= {name: signed_again(arrays[name]) for name in self.moved}
         tensors: dict[TensorId, Tensor] = {
             name: Tensor(name, array, self.quants.get(name) if array.dtype.kind in "iu" else None)
             for name, array in arrays.items()
@@ -59,10 +63,11 @@ class Session:
         return Trace(self.steps, tensors)
 
 
-def with_outputs(path: Path, names: list[str]) -> bytes:
+def with_outputs(path: Path, names: list[str], moved: dict[str, int]) -> bytes:
     model = onnx.load_model_from_string(path.read_bytes())
     if model.functions:
         model = inliner.inline_local_functions(model)
+    move_to_unsigned(model.graph, moved)
     present = {value.name for value in model.graph.output}
     model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in names if n not in present)
     content: bytes = model.SerializeToString()
