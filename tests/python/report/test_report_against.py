@@ -16,6 +16,7 @@ from against_models import (
     step,
     tflite_padded_pool,
     tflite_pool,
+    windows,
 )
 from nnpool.report.against.runner import Runner
 from report_models import node, onnx_model, tflite_mean, value
@@ -160,6 +161,54 @@ def test_a_wrong_conversion_gets_its_cause_and_remedy(against, case):
     assert remedy in found["remedy"]
 
 
+def in_s8(*steps):
+    return onnx_chain(dequantise(1, np.int8(0)), *steps, dtype="int8")
+
+
+def in_large_u8(*steps):
+    return onnx_chain(dequantise(1, np.uint8(0)), *steps, shape=(1, 8, 40, 40), dtype="uint8")
+
+
+ROUNDED = in_s8(average(2, 2), quantise(1, np.int8(0)))
+ARITHMETIC = {
+    "truncating": (
+        ROUNDED,
+        in_s8(average(2, 2), step("Cast", to=onnx.TensorProto.INT8)),
+        "nearest",
+    ),
+    "flooring": (
+        ROUNDED,
+        in_s8(average(2, 2), step("Sub", np.float32(3 / 8)), quantise(1, np.int8(0))),
+        "nearest",
+    ),
+    "no magnitudes": (
+        onnx_chain(windows("LpPool", 2, 2, p=1)),
+        onnx_chain(average(2, 2), step("Mul", np.float32(4))),
+        "absolute value",
+    ),
+    "overflow": (
+        in_large_u8(step("GlobalAveragePool"), quantise(1, np.uint8(0))),
+        in_large_u8(
+            step("Cast", to=onnx.TensorProto.INT32),
+            step("ReduceSum", np.array([2, 3])),
+            step("Cast", to=onnx.TensorProto.UINT16),
+            step("Cast", to=onnx.TensorProto.FLOAT),
+            step("Div", np.float32(40 * 40)),
+            quantise(1, np.uint8(0)),
+        ),
+        "wider type",
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", ARITHMETIC)
+def test_wrong_arithmetic_gets_its_cause_and_remedy(against, cause):
+    original, converted, remedy = ARITHMETIC[cause]
+    (found,) = against(original, converted)
+    assert (found["verdict"], found["cause"]) == ("differs", cause)
+    assert remedy in found["remedy"]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_small_wrong_output_is_not_taken_for_a_transposed_one(against, tmp_path, seed):
     np.save(tmp_path / "x.npy", np.random.default_rng(seed).standard_normal((1, 1, 6, 6)))
@@ -242,6 +291,29 @@ def test_a_pool_straight_after_a_wrong_one_keeps_its_own_partner(against, first)
     later = average(2, 1, [1, 1, 0, 0]), maximum(3, 1, 1), step("GlobalAveragePool")
     ours, theirs = (onnx_chain(first(3, 1, pads), *later) for pads in (1, [0, 0, 2, 2]))
     assert verdicts(against(ours, theirs)) == ["differs", "same", "same", "same"]
+
+
+def maxima(sizes, moved, between, side):
+    """Max pools in a row that keep the size. The one at `moved` has all its pads after."""
+    steps = list(between)
+    for place, size in enumerate(sizes):
+        pads = [0, 0, size - 1, size - 1] if place == moved else size // 2
+        steps += [maximum(size, 1, pads), *between]
+    return onnx_chain(*steps, shape=(1, 3, side, side))
+
+
+@pytest.mark.parametrize("between", [(), qdq(0.03, np.uint8(128))], ids=["float", "qdq"])
+@pytest.mark.parametrize("side", [6, 8])
+def test_like_pools_in_a_row_keep_their_order(against, between, side):
+    found = against(*(maxima((3, 3, 3), moved, between, side) for moved in (None, 0)))
+    assert verdicts(found) == ["differs", "same", "same"]
+    outputs = [layer["converted_output"] for layer in found]
+    assert outputs == sorted(set(outputs))
+
+
+def test_a_wrong_pool_does_not_pass_by_taking_in_the_next(against):
+    found = against(*(maxima((5, 5), moved, (), 4) for moved in (None, 0)))
+    assert verdicts(found) == ["differs", "same"]
 
 
 def test_branches_are_paired_by_values_and_not_by_order_or_name(against):

@@ -67,7 +67,7 @@ def question(trial: Trial, reference: Reference, trace: Trace) -> tuple[Problem,
     x = trial.start.values(reference, trace)
     theirs = trial.end_layout.view(end.stored)
     problem = replace(reference.problem, shape=x.shape)
-    if trial.is_exact and reference.integer_problem:
+    if (trial.is_exact or has_own_levels(x, end, reference)) and reference.integer_problem:
         real = dequantised(theirs, end.quant)
         return reference.integer_problem, stored_as(reference.x, x), stored_as(reference.y, real)
     dtype = start.stored.dtype
@@ -78,6 +78,14 @@ def question(trial: Trial, reference: Reference, trace: Trace) -> tuple[Problem,
         )
         return typed, stored_as(start, x), theirs
     return problem, x, dequantised(theirs, end.quant)
+
+
+def has_own_levels(x: Array, end: Tensor, reference: Reference) -> bool:
+    """Whether a route goes between the original's integers, be it by way of a wider type."""
+    own = reference.x
+    if not own.is_integer or x.shape != own.stored.shape or not end.has_the_levels_of(reference.y):
+        return False
+    return np.array_equal(dequantised(stored_as(own, x), own.quant), x)
 
 
 def stored_as(tensor: Tensor, real: Array) -> Array:

@@ -107,6 +107,16 @@ class Trace:
     def writers(self) -> dict[TensorId, Step]:
         return {tensor: step for step in self.steps for tensor in step.outputs}
 
+    def sources(self, name: TensorId | None) -> set[TensorId]:
+        """The tensor, and all that it is computed from."""
+        found: set[TensorId] = set()
+        waiting = [] if name is None else [name]
+        while waiting:
+            if (tensor := waiting.pop()) not in found:
+                found.add(tensor)
+                waiting += self.writers[tensor].inputs if tensor in self.writers else ()
+        return found
+
 
 def live_steps(steps: list[Step], inputs: list[TensorId]) -> list[Step]:
     """Those that depend on the inputs' values. The others compute weights and shapes."""

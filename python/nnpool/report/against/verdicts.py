@@ -64,7 +64,7 @@ def verdicts(
             references[number] = reference_for(layer, ours)
         except NotAnalysedError as error:
             reasons[number] = str(error)
-    trials = pair(references, theirs, progress)
+    trials = pair(references, ours, theirs, progress)
     return [
         judge(trials[number], references[number], theirs)
         if number in trials
