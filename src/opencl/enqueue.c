@@ -165,7 +165,7 @@ static nnpool_status enqueue_passes(nnpool_opencl_plan *plan, const struct check
     const cl_event *wait_list = waits ? call->wait_list : NULL;
     if (!launch->passes)
         return CHECKED(clEnqueueMarkerWithWaitList, call->queue, waits, wait_list, &events[0]);
-    struct built_kernel kernels[MAX_PASSES] = {NULL};
+    struct built_kernel kernels[MAX_PASSES] = {{0}};
     TRY(find_kernels(kernels, plan, c, error));
     for (int i = 0; i < launch->passes; i++) {
         struct pass pass = launch->pass[i];

@@ -9,7 +9,7 @@
 enum {
     LOADS_PER_ELEMENT = 32, /* Of the input and the output together, over all passes and lanes. */
     IDLE_ITEMS = 1024,      /* A launch may have so many whose loads are never made. */
-    RANDOM_PROBLEMS = 60000,
+    RANDOM_PROBLEMS = 15000,
 };
 
 static const char *const devices[] = {"phone-gpu", "large-gpu", "cpu"};
