@@ -24,14 +24,12 @@ oclgrind = oclgrind --data-races --check-api --build-options '$(OCLGRIND_BUILD)'
 try-device: ## Test and time this machine's OpenCL device, installing nothing; writes build/device-report.txt
 	BUILD=$(BUILD) scripts/try-device.sh $(BUILD)/device-report.txt $(BENCH_FLAGS)
 
-GCC_OPENCL := POCL_CACHE_DIR=$(abspath $(GCC_TREE))/pocl-cache $(GCC_TREE)/tests/opencl
-GCC_RUNNER := $(GCC_OPENCL)/opencl_runner
+GCC_RUNNER := POCL_CACHE_DIR=$(abspath $(GCC_TREE))/pocl-cache $(GCC_TREE)/tests/opencl/opencl_runner
 
-check-opencl-shapes: check-gcc ## The OpenCL kernels, launched as on three GPUs; the golden vectors on the chosen ones
+check-opencl-shapes: check-gcc ## The OpenCL kernels, launched as on a large GPU and on two lesser ones
 	$(GCC_RUNNER) --as large-gpu --thorough
 	$(GCC_RUNNER) --as phone-gpu --kernel opencl-direct
 	$(GCC_RUNNER) --as embedded-gpu --kernel chosen --draws 20000
-	$(GCC_OPENCL)/opencl_recorded
 
 check-oclgrind: check-gcc ## No OpenCL kernel races or strays; a planted over-read is caught
 	@scripts/need.sh oclgrind
@@ -46,6 +44,7 @@ check-opencl-programs: ## Not in CI: the OpenCL runner on any program that it dr
 	$(call build,$(BUILD),-DNNPOOL_TESTS=ON)
 	$(POCL_CACHE) $(BUILD)/tests/opencl/opencl_runner --every-program --count 100
 	$(POCL_CACHE) $(BUILD)/tests/opencl/opencl_runner --every-program --count 100 --as phone-gpu
+	$(POCL_CACHE) $(BUILD)/tests/opencl/opencl_recorded
 
 INTEL_RUNNER := OCL_ICD_VENDORS=$(INTEL_OPENCL)/etc/OpenCL/vendors \
 	$(BUILD)/tests/opencl/opencl_runner --device intel
