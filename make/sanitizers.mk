@@ -7,6 +7,8 @@ SANITIZED_PROBLEMS ?= 300
 check-full: export SANITIZED_PROBLEMS = 800
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# ASan ends a process that loads Intel's GPU driver, which check-gpu-code installs.
+ONLY_POCL := OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
 # The command's own failures exit with 1 or 2, so a sanitizer's must not.
 SANITIZER_STATUS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 # These tests load the library into Python, which needs ASan's runtime first and never frees all.
@@ -24,8 +26,8 @@ check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
 	$(SANITIZER_STATUS) $(call run_ctest,$(TREES)/sanitizers) --label-exclude opencl \
 		--exclude-regex '^(every_sum|kernels|$(LONG_TESTS))$$'
 	$(SANITIZER_STATUS) $(TREES)/sanitizers/tests/runner/kernel_runner --count $(SANITIZED_PROBLEMS)
-	$(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests --ignore=tests/docs $(IN_PROCESS:%=--ignore=%))
-	$(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS) --ignore=tests/python/report)
+	$(ONLY_POCL) $(SANITIZER_STATUS) $(call run_pytest,$(TREES)/sanitizers,tests --ignore=tests/docs $(IN_PROCESS:%=--ignore=%))
+	$(ONLY_POCL) $(ASAN_PYTHON) $(call run_pytest,$(TREES)/sanitizers,$(IN_PROCESS) --ignore=tests/python/report)
 
 SHARING_TEST := TSAN_OPTIONS=halt_on_error=1 $(TREES)/threads/tests/faults/test_sharing
 
