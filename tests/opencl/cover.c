@@ -50,9 +50,10 @@ static void add_run_time_features(hashes *features, const struct pass *pass,
     const struct params_line *line = &pass->params.line;
     const bool has_dialect = p->op == NNPOOL_AVG && is_integer(p->dtype);
     char words[160];
-    snprintf(words, sizeof words, "dialect=%d layout=%d dilated=%d uneven=%d levels=%d,%d",
+    snprintf(words, sizeof words,
+             "dialect=%d layout=%d dilated=%d uneven=%d levels=%d,%d finish=%d,%d",
              has_dialect ? desc->dialect : -1, desc->layout, width->dilation > 1, width->uneven,
-             line->levels, line->axis.dilation > 1);
+             line->levels, line->axis.dilation > 1, pass->form.finish, is_extremum(p->op));
     add_words(features, nnpool_launch_entry(pass), words);
 }
 

@@ -54,7 +54,7 @@ INLINE codes finish(FINISH_ARGUMENTS) {
     const struct params_finish *f = &p->finish;
     const struct tally t = tally_at(p, place, lane);
     const counts divisor = t.counted[DEPTH] * t.counted[HEIGHT] * t.counted[WIDTH];
-    const ints x = centred(f, reduced, divisor, t);
+    const ints x = centred(f, CONVERT(int, reduced), divisor, t);
     const floats estimate = CONVERT(float, x) * rough_reciprocal(f, t);
     const ints guess = CONVERT(int, estimate + (x < 0 ? (floats)-0.5f : (floats)0.5f));
     const ints twice_rest = 2 * (x - (guess * divisor));
@@ -77,7 +77,7 @@ INLINE codes finish(FINISH_ARGUMENTS) {
     const struct params_finish *f = &p->finish;
     const struct tally t = tally_at(p, place, lane);
     const counts divisor = t.counted[DEPTH] * t.counted[HEIGHT] * t.counted[WIDTH];
-    const floats x = CONVERT(float, centred(f, reduced, divisor, t));
+    const floats x = CONVERT(float, centred(f, CONVERT(int, reduced), divisor, t));
     const float snapper = 0x1.8p12f;
     const floats snapped = ((x * rough_reciprocal(f, t)) + snapper) - snapper;
 
