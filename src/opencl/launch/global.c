@@ -9,7 +9,7 @@ enum {
     USUAL_GROUP = 256,
     LARGE_GROUP = 1024,
     MOST_PARTS = 1 << 30,    /* They are a coordinate. */
-    LOADS_WORTH_A_PASS = 32, /* A work-item makes them in about the time of another launch. */
+    LOADS_WORTH_A_PASS = 32, /* Estimated to take a work-item as long as another launch. */
 };
 
 /* Whether each window is a whole plane, whose pixels are evenly spaced. */
@@ -69,27 +69,37 @@ static bool is_too_narrow(const struct device_traits *device, const struct job *
     return share > MOST_LOADS || (is_empty && !device->is_cpu && share > LOADS_WORTH_A_PASS);
 }
 
+/* Large groups with narrow runs give a window the most members, but cost more barriers and read
+ * less tidily. They are taken where usual ones would be slow, if they then save a second pass. */
+static struct teams teams_on_gpu(const struct device_traits *device, const struct job *job,
+                                 bool may_split) {
+    const struct teams usual = teams_in_groups_of(device, job, USUAL_GROUP, CACHE_LINE);
+    const struct teams large = teams_in_groups_of(device, job, LARGE_GROUP, MEMORY_SECTOR);
+    const bool is_full = job->windows * usual.members >= items_to_fill(device);
+    const bool has_long_shares = groups_of(job->loads, usual.members) > 2 * LOADS_IN_FLIGHT;
+    const bool usual_is_slow = (!is_full && has_long_shares) || is_too_narrow(device, job, usual);
+    const bool large_is_one_pass = !may_split || !is_too_narrow(device, job, large);
+    return usual_is_slow && large_is_one_pass ? large : usual;
+}
+
+/* Enough parts to fill the device, as long as each keeps some work, and to bound every share. */
+static int64_t parts_for(const struct device_traits *device, const struct job *job, int members) {
+    const int64_t share = groups_of(job->loads, members);
+    const int64_t to_fill = groups_of(items_to_fill(device), job->windows * members);
+    const int64_t least_share = device->is_cpu ? MOST_LOADS / 2 : 2 * LOADS_IN_FLIGHT;
+    const int64_t worth_having = at_most(to_fill, share / least_share);
+    const int64_t to_bound = at_most(groups_of(share, MOST_LOADS), MOST_PARTS);
+    return worth_having > to_bound ? worth_having : to_bound;
+}
+
+/* Barriers cost a CPU more than they save, so there each work-item is a team of its own. */
 static struct teams share_out(const struct device_traits *device, const struct job *job,
                               bool may_split) {
     struct teams teams = {.members = 1, .parts = 1};
-    if (!device->is_cpu) {
-        teams = teams_in_groups_of(device, job, USUAL_GROUP, CACHE_LINE);
-        const bool is_full = job->windows * teams.members >= items_to_fill(device);
-        const struct teams large = teams_in_groups_of(device, job, LARGE_GROUP, MEMORY_SECTOR);
-        const bool is_slow = !is_full && groups_of(job->loads, teams.members) > 2 * LOADS_IN_FLIGHT;
-        if ((is_slow || is_too_narrow(device, job, teams)) &&
-            (!may_split || !is_too_narrow(device, job, large)))
-            return large;
-    }
-    if (!may_split || !is_too_narrow(device, job, teams))
-        return teams;
-    const int64_t share = groups_of(job->loads, teams.members);
-    const int64_t to_fill = groups_of(items_to_fill(device), job->windows * teams.members);
-    const int64_t worth_having = share / (device->is_cpu ? MOST_LOADS / 2 : 2 * LOADS_IN_FLIGHT);
-    const int64_t to_bound = at_most(groups_of(share, MOST_LOADS), MOST_PARTS);
-    teams.parts = at_most(to_fill, worth_having);
-    if (teams.parts < to_bound)
-        teams.parts = to_bound;
+    if (!device->is_cpu)
+        teams = teams_on_gpu(device, job, may_split);
+    if (may_split && is_too_narrow(device, job, teams))
+        teams.parts = parts_for(device, job, teams.members);
     return teams;
 }
 
