@@ -8,6 +8,7 @@ enum {
     MOST_EDGE = 2 * (BLOCK_LENGTH - 1),
     /* Up to this many taps for each element of the input and output, one pass does better. */
     DIRECT_TAPS = 8,
+    WINDOW_WORTH_LANES = 5, /* From so many taps on an axis, wider lanes pay for a pass. */
     /* Along a planar row a run spreads a GPU's loads out, which short windows do not repay. */
     SHORT_ROW_WINDOW = 16,
 };
@@ -199,5 +200,10 @@ enum fitness nnpool_plan_separable(struct planner *planner) {
     const int64_t outputs = volume_of(planner->output.size);
     const int64_t elements = volume_of(planner->input.size) + outputs;
     const int64_t taps = most_taps(p);
-    return taps > MOST_LOADS || taps * outputs > DIRECT_TAPS * elements ? SUITED : ABLE;
+    const bool is_too_much = taps > MOST_LOADS || taps * outputs > DIRECT_TAPS * elements;
+    /* The direct kernel would have a single lane, where a pass along one axis has several. */
+    const bool is_narrow = p->channels < 4 && p->planes.count < 4 && !p->indices_bytes;
+    const ptrdiff_t longest = greater(most_inside(&p->axis[HEIGHT]), most_inside(&p->axis[WIDTH]));
+    const bool gains_lanes = is_narrow && longest >= WINDOW_WORTH_LANES;
+    return is_too_much || gains_lanes ? SUITED : ABLE;
 }
