@@ -83,6 +83,9 @@ function(nnpool_add_instruction_set isa)
   elseif(NOT isa STREQUAL portable)
     list(APPEND sources ${special_sources})
   endif()
+  if(isa STREQUAL avx512)
+    list(TRANSFORM sources REPLACE small_planes_3x3 narrow_pixels)
+  endif()
   string(TOUPPER ${isa} upper)
   nnpool_add_objects(nnpool_${isa} ${sources})
   target_compile_definitions(nnpool_${isa} PRIVATE NNPOOL_SIMD_HEADER="cpu/simd/${isa}.h")
@@ -102,9 +105,11 @@ endfunction()
 if(NNPOOL_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   # On Windows GCC may spill a 32-byte vector to a stack that it has aligned only to 16.
   set(unaligned_spills $<$<AND:$<PLATFORM_ID:Windows>,$<C_COMPILER_ID:GNU>>:-Wa,-muse-unaligned-vector-move>)
+  # These passes of GCC's add a tenth to the kernels' size, and nothing to their speed.
+  set(lean "$<$<C_COMPILER_ID:GNU>:-fno-tree-scev-cprop;-fno-tree-pre;-fno-code-hoisting;-fno-ivopts>")
   nnpool_add_instruction_set(avx512 -mavx512bw -mavx512vl -mavx512dq -mavx512vbmi -mavx512vnni -mbmi2
-                             -mfma -mf16c ${unaligned_spills})
-  nnpool_add_instruction_set(avx2 -mavx2 -mfma -mf16c ${unaligned_spills})
+                             -mfma -mf16c ${unaligned_spills} "${lean}")
+  nnpool_add_instruction_set(avx2 -mavx2 -mfma -mf16c ${unaligned_spills} "${lean}")
   nnpool_add_instruction_set(sse41 -msse4.1 ${for_size})
 endif()
 

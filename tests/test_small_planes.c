@@ -1,4 +1,4 @@
-/* The kernel runner's trials on many small planes, whose loops its own draws seldom reach. */
+/* The kernel runner's trials on shapes whose loops its own draws seldom reach. */
 #include "support.h"
 
 enum { PROBLEMS = 200 };
@@ -49,6 +49,25 @@ static void draw_joined(rng *random, nnpool_desc *desc) {
     }
 }
 
+/* Rows of a quarter of a vector up to several strips, and planes of several bands. */
+static void draw_strips(rng *random, nnpool_desc *desc) {
+    draw_common_kind(random, desc, false);
+    draw_planes(random, desc, 11, one_in(random, 8) ? 150 : 20, 16 << between(random, 0, 4));
+    if (one_in(random, 4)) {
+        const int64_t height = desc->shape[2];
+        desc->layout = NNPOOL_NHWC;
+        desc->shape[2] = desc->shape[3];
+        desc->shape[3] = between(random, 1, 7);
+        desc->shape[1] = height;
+    }
+    draw_pads(random, desc, between(random, 2, 3), between(random, 1, 2));
+    for (int i = 0; desc->op == NNPOOL_MAX && desc->stride[1] == 1 && i < 2; i++) {
+        desc->window[i] = between(random, 3, 16);
+        desc->pad_before[i] = between(random, 0, i ? desc->window[i] / 2 : desc->window[i] - 1);
+        desc->pad_after[i] = between(random, 0, desc->window[i] - 1);
+    }
+}
+
 /* Planes of about a segment, and more of them than are finished at once. */
 static void draw_tiny_global(rng *random, nnpool_desc *desc) {
     draw_common_kind(random, desc, false);
@@ -91,6 +110,28 @@ static void joined_planes(void **state) {
     assert_kernel_passes("-small_planes_3x3", draw_joined);
 }
 
+static void strips_of_narrow_pixels(void **state) {
+    (void)state;
+    if (!nnpool_isa_available(NNPOOL_ISA_AVX512))
+        skip();
+    assert_kernel_passes("-narrow_pixels", draw_strips);
+}
+
+/* Enough pixels for several to make one tap, at widths that are no whole vectors. */
+static void draw_long_global(rng *random, nnpool_desc *desc) {
+    draw_common_kind(random, desc, false);
+    draw_planes(random, desc, 60, 60, 100);
+    desc->layout = NNPOOL_NHWC;
+    desc->shape[3] += 8;
+    desc->flags = NNPOOL_GLOBAL;
+}
+
+static void pixels_joined_into_taps(void **state) {
+    (void)state;
+    assert_family_passes("-long_reduction", (trial){.seed = 1, .draw_shape = draw_long_global},
+                         PROBLEMS / 4);
+}
+
 static void tiny_global_planes(void **state) {
     (void)state;
     assert_kernel_passes("-planar_global", draw_tiny_global);
@@ -109,7 +150,10 @@ static void batches_as_blocks(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(twin_rows), cmocka_unit_test(joined_planes),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(twin_rows),
+                                       cmocka_unit_test(joined_planes),
+                                       cmocka_unit_test(strips_of_narrow_pixels),
+                                       cmocka_unit_test(pixels_joined_into_taps),
                                        cmocka_unit_test(tiny_global_planes),
                                        cmocka_unit_test(short_transposed_runs),
                                        cmocka_unit_test(batches_as_blocks)};

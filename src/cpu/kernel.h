@@ -58,6 +58,7 @@ enum family {
     /* For one class of shapes each, in order of preference. */
     FAMILY_FEW_OUTPUTS,
     FAMILY_PLANAR_GLOBAL,
+    FAMILY_NARROW_PIXELS,
     FAMILY_SMALL_PLANES_3X3,
     FAMILY_PLANAR_WINDOW,
     /* The others are chosen by an estimate of their time. */
@@ -131,8 +132,7 @@ struct kernel {
     const char *name;
     int32_t isa;
     uint8_t family, vector_bytes;
-    bool whole_rows;   /* Whether its regions must span the output's width. */
-    bool whole_pixels; /* And every channel. */
+    bool whole_rows; /* Whether its regions must span the output's width. */
     /* Whether it may be asked to run in place. It must then write each channel's outputs in memory
      * order, each only after it has read that output's window. */
     bool in_place;

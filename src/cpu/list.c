@@ -51,14 +51,16 @@
 #endif
 
 // clang-format off
-#define IN_EACH_SET(X, family) \
-    IF_AVX512(X(family##_avx512)) IF_AVX2(X(family##_avx2)) IF_SSE41(X(family##_sse41)) \
+#define IN_NARROW_SETS(X, family) \
+    IF_AVX2(X(family##_avx2)) IF_SSE41(X(family##_sse41)) \
     IF_NEON(X(family##_neon)) IF_WASM(X(family##_wasm))
+#define IN_EACH_SET(X, family) IF_AVX512(X(family##_avx512)) IN_NARROW_SETS(X, family)
 
 #define ALL_KERNELS(X) \
     IN_EACH_SET(X, few_outputs) IF_RVV(X(few_outputs_rvv)) \
     IN_EACH_SET(X, planar_global) IF_RVV(X(planar_global_rvv)) \
-    IN_EACH_SET(X, small_planes_3x3) \
+    IF_AVX512(X(narrow_pixels_avx512)) \
+    IN_NARROW_SETS(X, small_planes_3x3) \
     IN_EACH_SET(X, planar_window) \
     IN_EACH_SET(X, many_planes) \
     IN_EACH_SET(X, sliding_square) \

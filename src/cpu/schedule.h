@@ -36,6 +36,7 @@ struct schedule {
     /* Whether the plan has placed all the work, so that a whole job needs only its problem, its
      * schedule and its tensors. */
     bool is_placed;
+    bool whole_pixels; /* Whether its regions must span every channel. */
     /* The taps of a window that lies wholly inside the input, or 0, and its finish. */
     int32_t full_taps;
     struct finish_constants constants;

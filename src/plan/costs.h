@@ -41,6 +41,8 @@ struct costs {
     /* With indices, or sums in order. */
     float ordered_tap, dequantising, ordered_output, border_output, search;
     float indexed_load, index, moved_index;
+    /* Requantising a vector of a max, by arithmetic and from a table. */
+    float requantising, looking_up;
     /* The portable kernel, for each element. These were judged from instruction counts. */
     float scalar_tap, scalar_half, scalar_power, scalar_output;
     /* And these, of scalable: a tap of a group, and the share of one that a strided lane adds. */
@@ -72,6 +74,7 @@ static const struct costs cost = {
     .transposing = {4.1F, 4, 3.4F}, .cut_rows_factor = 1.1F, .tile = 63, .short_transfer = 480,
     .ordered_tap = 2.5F, .dequantising = 0.069F, .ordered_output = 4, .border_output = 39, .search = 120,
     .indexed_load = 7.5F, .index = 14, .moved_index = 4.4F,
+    .requantising = 12, .looking_up = 4,
     .scalar_tap = 5, .scalar_half = 6, .scalar_power = 60, .scalar_output = 30,
     .group_tap = 2.5F, .strided_lane = 0.03F,
 };

@@ -341,11 +341,11 @@ static float many_planes(struct setting s) {
     tile.planes = stacks / vectors;
     tile.rows = tile.planes * a[DEPTH].out * a[HEIGHT].out;
     const struct setting child = {&tile, s.own, s.vector};
-    float pooling = depends_on_order(c->problem) ? ordered(child) : general(child);
+    float pooled = depends_on_order(c->problem) ? ordered(child) : general(child);
     if (!depends_on_order(c->problem) && c->problem->op != NNPOOL_LP) {
-        pooling = at_most(pooling, at_most(sliding_square(child), long_reduction(child)));
+        pooled = at_most(pooled, at_most(sliding_square(child), long_reduction(child)));
         if (c->taps <= MOST_LISTED_TAPS)
-            pooling = at_most(pooling, small_window(child));
+            pooled = at_most(pooled, small_window(child));
     }
 
     /* Planes that no tile holds are cut, and the pieces both move and pool what they share. */
@@ -361,15 +361,25 @@ static float many_planes(struct setting s) {
     const float indices = c->problem->indices_bytes ? c->planes * outputs * cost.moved_index : 0;
     const float short_runs = outputs * c->element_bytes < 16 ? stacks * cost.short_transfer : 0;
     const float per_tile = stacks * at_least(tiles, 1 / vectors) * cost.tile;
-    return moving + short_runs + indices + pooling + per_tile;
+    return moving + short_runs + indices + pooled + per_tile;
 }
 
-float nnpool_estimate(const struct counts *counts, const struct kernel *kernel) {
+/* The pass after a max or min. */
+static float requantising(const struct counts *c, const struct kernel *kernel) {
+    if (!c->problem->finish.requantises || !is_extremum(c->problem->op))
+        return 0;
+    const float vectors =
+        c->rows * c->axis[WIDTH].out * pixel_bytes(c) / (float)kernel->vector_bytes;
+    return vectors * (kernel->isa == NNPOOL_ISA_AVX512 ? cost.looking_up : cost.requantising);
+}
+
+static float pooling(const struct counts *counts, const struct kernel *kernel) {
     const struct setting s = {counts, &cost.effort[counts->effort], kernel->vector_bytes};
     const bool in_order = depends_on_order(counts->problem);
-    const float slowness = thresholds_for(kernel->isa).slowness;
+    const struct thresholds t = thresholds_for(kernel->isa);
+    const float slowness = t.slowness;
     switch (kernel->family) {
-    case FAMILY_MANY_PLANES: return slowness * many_planes(s);
+    case FAMILY_MANY_PLANES: return slowness * t.transposing_slowness * many_planes(s);
     case FAMILY_SLIDING_SQUARE: return in_order ? INFINITE : slowness * sliding_square(s);
     case FAMILY_SMALL_WINDOW: return in_order ? INFINITE : slowness * small_window(s);
     case FAMILY_LONG_REDUCTION: return in_order ? INFINITE : slowness * long_reduction(s);
@@ -379,4 +389,9 @@ float nnpool_estimate(const struct counts *counts, const struct kernel *kernel) 
     case FAMILY_PORTABLE: return portable(s);
     default: return INFINITE;
     }
+}
+
+float nnpool_estimate(const struct counts *counts, const struct kernel *kernel) {
+    const bool is_scalar = kernel->family == FAMILY_PORTABLE;
+    return pooling(counts, kernel) + (is_scalar ? 0 : requantising(counts, kernel));
 }

@@ -25,6 +25,11 @@ struct cut {
     ptrdiff_t waste; /* What a part costs beyond its own length. */
 };
 
+/* A kernel with stages hands its own regions on to its first child. */
+static bool needs_whole_pixels(const struct plan *plan) {
+    return plan->schedules[has_stages(plan)].whole_pixels;
+}
+
 static struct cut cut_along(const struct plan *plan, int dimension) {
     /* Prefetching runs on into the other parts' share of each pixel. That is worst where a kernel
      * streams its outputs, since the cores then take lines from each other. */
@@ -37,7 +42,7 @@ static struct cut cut_along(const struct plan *plan, int dimension) {
         cut.grain = greater(1, kernel->plane_grain / p->pixel_bytes);
     } else if (dimension == BY_CHANNEL) {
         const bool streams = !has_one_window(p) && !plan->workspace;
-        cut.grain = kernel->whole_pixels ? cut.length : CACHE_LINE;
+        cut.grain = needs_whole_pixels(plan) ? cut.length : CACHE_LINE;
         cut.waste = streams ? STREAMED_CHANNELS_WASTE : CHANNELS_WASTE;
     } else if (dimension != BY_IMAGE) {
         /* Both sides of a cut read the input that their windows share. That is about half of the

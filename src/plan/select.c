@@ -53,7 +53,7 @@ ptrdiff_t nnpool_try_kernel(const struct selection *s, const struct kernel *kern
         return UNABLE;
     s->schedules->kernel = kernel;
     s->schedules->run = kernel->pool;
-    s->schedules->is_placed = false;
+    s->schedules->is_placed = s->schedules->whole_pixels = false;
     const ptrdiff_t own = kernel->plan(s->schedules, s->problem, &s->request);
     if (own == UNABLE || own > s->request.workspace_limit)
         return UNABLE;

@@ -42,10 +42,45 @@ static bool rows_fill_vectors(const struct view *v) {
            !(can_transpose || has_narrower_set);
 }
 
+/* Strips load what their windows share twice, and at stride 2 fill only half of a vector. Where
+ * rows take many strips, the kernels that go along them in memory order are quicker. */
+static bool permutes_pay(const struct view *v) {
+    const struct problem *p = v->p;
+    const struct narrow_thresholds *t = &narrow_thresholds;
+    const ptrdiff_t row = v->width->in * p->pixel_bytes;
+    const bool sums_bytes = p->op == NNPOOL_AVG && dtype_bytes(p->dtype) == 1;
+    const bool transposes_well = row < t->transposed_row && bytes_across_planes(p) >= v->vector;
+    if (p->pixel_bytes > t->pixel || v->width->window == 1)
+        return false;
+    if (p->axis[HEIGHT].window > 3) {
+        const ptrdiff_t shared = (v->width->window - 1) * p->pixel_bytes;
+        const bool takes_two_strips = row + shared <= 2 * v->vector;
+        return !transposes_well && (takes_two_strips || shared <= t->shared);
+    }
+    /* Its rivals have no quick loop for these. */
+    const bool has_no_rival = sums_bytes || v->width->stride == 1;
+    if (p->finish.requantises && p->channels == 1 && has_no_rival)
+        return !transposes_well;
+    if (v->width->window == 2)
+        return p->channels == 1 && (v->width->in <= t->pair_columns ||
+                                    (row <= t->small_pair_row && p->in_bytes <= t->small_input));
+    if (p->channels > 1)
+        return v->width->stride == 2;
+    if (!sums_bytes)
+        return row <= t->row;
+    return !transposes_well && (v->width->stride == 1 || row <= t->byte_sum_row);
+}
+
 /* Where loads can stride, a lane for each plane saves reducing across lanes. */
 static bool has_many_short_planes(const struct view *v) {
     enum { MOST_TAPS = 128 };
     return most_taps(v->p) <= MOST_TAPS && v->p->planes.count >= v->t.planes_worth_tables;
+}
+
+static bool planes_are_long_enough(const struct view *v) {
+    if (NNPOOL_HAS_RVV)
+        return !has_many_short_planes(v);
+    return most_taps(v->p) * v->p->pixel_bytes >= v->t.global_plane_bytes;
 }
 
 bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {
@@ -53,9 +88,10 @@ bool nnpool_suits(const struct kernel *kernel, const struct problem *problem) {
                            kernel->vector_bytes};
     switch (kernel->family) {
     case FAMILY_FEW_OUTPUTS: return has_few_outputs(&v);
+    case FAMILY_NARROW_PIXELS: return NNPOOL_HAS_AVX512 && permutes_pay(&v);
     case FAMILY_SMALL_PLANES_3X3: return has_small_planes(&v);
     case FAMILY_PLANAR_WINDOW: return rows_fill_vectors(&v);
-    case FAMILY_PLANAR_GLOBAL: return !NNPOOL_HAS_RVV || !has_many_short_planes(&v);
+    case FAMILY_PLANAR_GLOBAL: return planes_are_long_enough(&v);
     default: return false;
     }
 }

@@ -8,7 +8,8 @@
 #include "cpu/detect.h"
 
 struct thresholds {
-    float slowness; /* How much longer its loops take than estimate.c says. */
+    float slowness;             /* How much longer its loops take than estimate.c says. */
+    float transposing_slowness; /* And many_planes on top of that. */
     /* Whether it leaves most kinds to plain C. Its kernels for classes of shapes are then used only
      * where no wider set can be. */
     bool has_few_kinds;
@@ -16,6 +17,8 @@ struct thresholds {
     /* Below this input, shares would slow one thread. With more outputs, threads divide those. */
     int32_t shared_input_bytes;
     int16_t few_planes, few_pixel_bytes;
+
+    int16_t global_plane_bytes; /* Shorter planes are quicker in narrower vectors. */
 
     /* Longer rows fill vectors without masks, and the tables cost as much as a plane or two. */
     int16_t small_plane_width, small_plane_eighths, planes_worth_tables;
@@ -25,9 +28,29 @@ struct thresholds {
     int16_t row_eighths, twin_max_eighths, twin_sum_eighths;
 };
 
+/* For narrow_pixels, which only AVX-512 has. All but the columns are in bytes. */
+static const struct narrow_thresholds {
+    int16_t pixel;             /* The widest. */
+    int16_t transposed_row;    /* Many planes with shorter rows are better transposed. */
+    int16_t row, byte_sum_row; /* The longest under 3x3. */
+    int16_t shared;            /* The most that neighbouring strips of a large max both load. */
+    /* Under 2x2 it gains on very short rows, or by its quicker start on a small input. */
+    int16_t pair_columns, small_pair_row, small_input;
+} narrow_thresholds = {
+    .pixel = 12,
+    .transposed_row = 19,
+    .row = 72,
+    .byte_sum_row = 160,
+    .shared = 30,
+    .pair_columns = 16,
+    .small_pair_row = 32,
+    .small_input = 8192,
+};
+
 static inline struct thresholds thresholds_for(int32_t isa) {
     struct thresholds t = {
         .slowness = 1,
+        .transposing_slowness = 1,
         .shared_input_bytes = 2 << 20,
         .few_planes = 3,
         .few_pixel_bytes = 1024,
@@ -38,11 +61,13 @@ static inline struct thresholds thresholds_for(int32_t isa) {
         .twin_max_eighths = 2,
         .twin_sum_eighths = 3,
     };
-    /* Many CPUs take two turns over a 64-byte vector. A row of bytes that fits one is quicker
-     * in AVX2's two. */
+    /* Many CPUs take two turns over a 64-byte vector. A row of bytes that fills only half of
+     * one is quicker in AVX2's. */
     if (isa == NNPOOL_ISA_AVX512) {
-        t.slowness = 1.25F;
-        t.twin_max_eighths = t.twin_sum_eighths = 9;
+        t.slowness = 1.45F;
+        t.transposing_slowness = 1.2F;
+        t.twin_max_eighths = t.twin_sum_eighths = 5;
+        t.global_plane_bytes = 400;
     }
     /* These are built for size, with few unrolled loops. */
     if (isa == NNPOOL_ISA_SSE41)

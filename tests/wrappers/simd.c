@@ -155,7 +155,7 @@ static void check_shuffles(void) {
     const vec indices = v_and(draw_integers(1), v_splat(VECTOR_BYTES - 1, 1));
     EXPECT(1, v_shuffle(a, v_shuffle_from(indices)),
            unsigned_lane(a, (int)unsigned_lane(indices, i, 1), 1));
-#if SIMD_HAS_TABLES
+#if SIMD_HAS_PERMUTES
     vec table[256 / VECTOR_BYTES];
     for (int v = 0; v < 256 / VECTOR_BYTES; v++)
         table[v] = draw_integers(1);
@@ -166,6 +166,40 @@ static void check_shuffles(void) {
     for (int half = 0; half < 2; half++)
         EXPECT(4, v_join_segments(low, high, half), signed_lane(a, (half * LANES) + i, 2));
 }
+
+#if SIMD_HAS_PERMUTES
+static void check_pieces(const uint8_t *bytes, vec v, int pieces) {
+    enum { APART = VECTOR_BYTES / 2 + 3 };
+    const int piece = VECTOR_BYTES / pieces;
+    const int count = draw_between(1, piece);
+    EXPECT(1, v_load_pieces((const char *)bytes, APART, count, pieces),
+           i % piece < count ? bytes[(i / piece * APART) + (i % piece)] : 0);
+    const int apart = pieces == 1 ? 2 * VECTOR_BYTES : APART;
+    EXPECT_STORED(v_store_pieces(memory, apart, v, count, pieces, piece),
+                  scattered(v, pieces, apart, count, i));
+    const int half = (count + 1) / 2;
+    EXPECT_STORED(v_store_pieces(memory, apart, v, half, pieces, piece / 2),
+                  i / apart < pieces ? scattered(v, 2 * pieces, apart, half, i) : UNTOUCHED);
+}
+
+static void check_permutes(void) {
+    const vec a = draw_integers(1);
+    const vec b = draw_integers(1);
+    EXPECT(1, v_pick(a, v_picker_from(b)),
+           signed_lane(b, i, 1) < 0 ? 0 : unsigned_lane(a, signed_lane(b, i, 1) % VECTOR_BYTES, 1));
+    for (int size = 1; size <= 4; size *= 4) {
+        const int half = VECTOR_BYTES / size / 2;
+        for (int odd = 0; odd < 2; odd++)
+            EXPECT(size, v_alternate(a, b, odd, size),
+                   unsigned_lane(i < half ? a : b, (2 * (i % half)) + odd, size));
+    }
+    uint8_t bytes[MEMORY_BYTES];
+    for (int i = 0; i < MEMORY_BYTES; i++)
+        bytes[i] = (uint8_t)draw_between(0, UINT8_MAX);
+    for (int pieces = 1; pieces <= 4; pieces *= 2)
+        check_pieces(bytes, a, pieces);
+}
+#endif
 
 /* These are defined by what they undo. */
 static void check_segment_orders(void) {
@@ -461,6 +495,9 @@ void check_wrappers(void) {
         check_lanes_of(size);
     check_shuffles();
     check_segment_orders();
+#if SIMD_HAS_PERMUTES
+    check_permutes();
+#endif
     check_packing();
     for (int size = 1; size < VECTOR_BYTES; size *= 2)
         check_shift_in(size);

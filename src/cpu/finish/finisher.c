@@ -3,14 +3,6 @@
 
 enum { SHORT_ONE = 1 << SIMD_SHORT_BITS };
 
-/* A lane of `size` bytes, repeated to fill 32 bits. */
-static int32_t repeated(int32_t lane, int size) {
-    const uint32_t bits = (uint32_t)lane;
-    if (size == 4)
-        return lane;
-    return (int32_t)(size == 2 ? (bits & 0xFFFFU) * 0x10001U : (bits & 0xFFU) * 0x1010101U);
-}
-
 static int32_t bits_of_float(float value) {
     int32_t bits;
     copy_bytes(&bits, &value, sizeof bits);
@@ -129,13 +121,13 @@ void nnpool_finish_constants(struct finish_constants *constants, const struct pr
         constants->multiplier = bits_of_float(1 / (float)tally.divisor);
         return;
     }
-    const bool clamps = !is_requantised_later(finish, kind);
-    constants->low = repeated(clamps ? finish->low_code : lowest_code(dtype), size_of(kind));
-    constants->high = repeated(clamps ? finish->high_code : highest_code(dtype), size_of(kind));
+    const bool is_later = is_requantised_later(finish, kind);
+    constants->low = repeated(is_later ? lowest_code(dtype) : finish->low_code, size_of(kind));
+    constants->high = repeated(is_later ? highest_code(dtype) : finish->high_code, size_of(kind));
     if (reduction_of(kind) == REDUCE_SHORT_SUM)
         prepare_short_sum(constants, problem, tally);
-    else if (is_sum(kind))
-        prepare_sum(constants, problem, tally);
+    else if (is_sum(kind) || is_later)
+        prepare_sum(constants, problem, is_later ? LONE_TAP : tally);
 }
 
 struct finishing {

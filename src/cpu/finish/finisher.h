@@ -28,6 +28,14 @@ struct finisher {
     const struct finish *finish;
 };
 
+/* A lane of `size` bytes, repeated to fill 32 bits. */
+static inline int32_t repeated(int32_t lane, int size) {
+    const uint32_t bits = (uint32_t)lane;
+    if (size == 4)
+        return lane;
+    return (int32_t)(size == 2 ? (bits & 0xFFFFU) * 0x10001U : (bits & 0xFFU) * 0x1010101U);
+}
+
 ALWAYS_INLINE struct divider divider_of(const struct finish_constants *c) {
     return (struct divider){v_splat(c->bias, 4), v_splat(c->multiplier, 4), v_splat(c->offset, 4),
                             v_splat(c->ties, 4), v_splat(c->negative, 4)};
@@ -81,7 +89,8 @@ void nnpool_scale_totals(const struct finish *finish, const struct finish_consta
 void nnpool_finish_totals(const struct finish_constants *constants, const struct problem *problem,
                           const void *totals, ptrdiff_t count, char *out, int kind);
 
-/* A max or min is requantised, and only then clamped, by a pass of its own over a job's outputs. */
+/* A max or min is requantised, and only then clamped, by a pass of its own over a job's outputs.
+ * The schedule's constants are that pass's, but for the bounds. */
 void nnpool_requantise(const struct job *job);
 
 ALWAYS_INLINE bool is_requantised_later(const struct finish *finish, int kind) {
@@ -155,6 +164,10 @@ ALWAYS_INLINE vec pack_codes(const struct finisher *f, struct state codes, int d
     return clamp(f, v_narrow(low, high, 1, dtype), dtype);
 }
 
+ALWAYS_INLINE vec multiply_sums(const struct divider *d, vec biased) {
+    return v_round_to_s32(v_mul_f32(v_s32_to_f32(biased), d->multiplier));
+}
+
 /* From sums to 32-bit codes, less the offset. */
 ALWAYS_INLINE struct state scale_integers(const struct finisher *f, struct state total, int kind) {
     const int parts = total_parts(kind);
@@ -164,8 +177,7 @@ ALWAYS_INLINE struct state scale_integers(const struct finisher *f, struct state
     if (f->multiplies) {
         UNROLL
         for (int i = 0; i < parts; i++)
-            total.part[i] =
-                v_round_to_s32(v_mul_f32(v_s32_to_f32(total.part[i]), f->divider.multiplier));
+            total.part[i] = multiply_sums(&f->divider, total.part[i]);
     } else {
         vec spilled[4];
         store_state(spilled, total, parts);

@@ -18,14 +18,16 @@ ALWAYS_INLINE void compute(const struct codes *codes, int kind) {
 }
 SPECIALISE(compute, CODES)
 
-#if SIMD_HAS_TABLES
+#if SIMD_HAS_PERMUTES
 static void look_up(const void *work) {
     const struct codes *codes = work;
     vec table[TABLE_VECTORS];
     UNROLL
     for (int i = 0; i < TABLE_VECTORS; i++)
         table[i] = codes->table[i];
-    for (char *at = codes->first, *end = at + codes->bytes; at < end; at += VECTOR_BYTES)
+    /* Backwards, as the last outputs are still in the first cache. */
+    char *const first = codes->first;
+    for (char *at = first + codes->bytes - VECTOR_BYTES; at >= first; at -= VECTOR_BYTES)
         v_store(at, v_look_up(table, v_load(at)));
 }
 #endif
@@ -34,7 +36,7 @@ static void look_up(const void *work) {
 static loop_function *choose_loop(struct codes *codes, vec table[TABLE_VECTORS], ptrdiff_t bytes) {
     const int dtype = codes->problem->dtype;
     loop_function *loop = compute_for(KIND(REDUCE_SUM, dtype));
-#if SIMD_HAS_TABLES
+#if SIMD_HAS_PERMUTES
     if (dtype_bytes(dtype) == 1 && bytes > (ptrdiff_t)2 * TABLE_BYTES) {
         for (ptrdiff_t i = 0; i < TABLE_VECTORS; i++)
             table[i] = v_count_from(i * VECTOR_BYTES);
@@ -63,8 +65,9 @@ static void requantise_run(loop_function *loop, struct codes *codes, char *first
     codes->first = NULL;
 }
 
-/* Walks the job's outputs in the longest contiguous runs. */
-void nnpool_requantise(const struct job *job) {
+/* Walks a part's outputs in the longest contiguous runs. */
+static void requantise_region(struct codes *codes, vec table[TABLE_VECTORS],
+                              const struct job *job) {
     enum { LOOPS = AXES + 2 };
     const struct problem *p = job->problem;
     const struct region *r = &job->region;
@@ -77,18 +80,15 @@ void nnpool_requantise(const struct job *job) {
     ptrdiff_t counts[LOOPS];
     ptrdiff_t runs = 1;
     for (int i = 0; i < LOOPS; i++) {
+        const bool runs_on = steps[i] == bytes;
         first += ranges[i].begin * steps[i];
-        counts[i] = steps[i] == bytes ? 1 : length(ranges[i]);
-        bytes *= length(ranges[i]) / counts[i];
+        counts[i] = runs_on ? 1 : length(ranges[i]);
+        bytes *= runs_on ? length(ranges[i]) : 1;
         runs *= counts[i];
     }
-    struct finish_constants constants;
-    nnpool_finish_constants(&constants, p, LONE_TAP, KIND(REDUCE_SUM, p->dtype));
-    vec table[TABLE_VECTORS];
-    struct codes codes = {.constants = &constants, .problem = p};
-    loop_function *loop = choose_loop(&codes, table, runs * bytes);
+    loop_function *loop = choose_loop(codes, table, runs * bytes);
     for (ptrdiff_t index[LOOPS] = {0}; runs; runs--) {
-        requantise_run(loop, &codes, first, bytes);
+        requantise_run(loop, codes, first, bytes);
         int i = 0;
         for (; i < LOOPS && ++index[i] == counts[i]; i++) {
             first -= (counts[i] - 1) * steps[i];
@@ -96,4 +96,23 @@ void nnpool_requantise(const struct job *job) {
         }
         first += i < LOOPS ? steps[i] : 0;
     }
+}
+
+static bool has_dense_output(const struct problem *p) {
+    const struct axis *a = p->axis;
+    const ptrdiff_t pixels = a[DEPTH].out * a[HEIGHT].out * a[WIDTH].out;
+    return p->out_bytes == p->batch.count * p->planes.count * pixels * p->pixel_bytes;
+}
+
+void nnpool_requantise(const struct job *job) {
+    const struct problem *p = job->problem;
+    struct finish_constants constants = job->schedule->constants;
+    constants.low = repeated(p->finish.low_code, dtype_bytes(p->dtype));
+    constants.high = repeated(p->finish.high_code, dtype_bytes(p->dtype));
+    struct codes codes = {.constants = &constants, .problem = p};
+    vec table[TABLE_VECTORS];
+    if (job->is_whole && has_dense_output(p))
+        requantise_run(choose_loop(&codes, table, p->out_bytes), &codes, job->out, p->out_bytes);
+    else
+        requantise_region(&codes, table, job);
 }

@@ -2,7 +2,8 @@
  * partial at a time, and partials go into totals in memory. A partial is a few whole pixels, so
  * that the input is read nearly in order.
  *
- * Narrow pixels are taken several at a time, as one wide tap, and its totals are folded at the end:
+ * Narrow pixels, and short ones that end within a vector, are taken several at a time, as one wide
+ * tap, and its totals are folded at the end:
  *
  *     row of a window   a b c a b c a b c | a b c a b c a b c | a b c . . . . . .
  *     totals            a b c a b c a b c   ->   a b c
@@ -119,7 +120,7 @@ ALWAYS_INLINE void add_vectors(vec *totals, bool fresh, int count, ptrdiff_t las
 ALWAYS_INLINE void add_strip(vec *totals, bool fresh, struct strip strip, const char *in,
                              struct run taps, int kind) {
     const ptrdiff_t parts = total_parts(kind);
-    const int abreast = partial_parts(kind) == 1 ? 8 : 4;
+    const int abreast = partial_parts(kind) == 1 && VECTOR_BYTES < 64 ? 8 : 4;
     const bool unrolls = !is_rare(kind) && size_of(kind) != 2;
     const ptrdiff_t whole = (strip.last / VECTOR_BYTES) + 1;
     ptrdiff_t v = 0;
@@ -255,7 +256,10 @@ static void pool_block(const struct block *block, void *context) {
                              {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]},
                              0};
     join_runs(w.taps);
-    if (block->bytes < VECTOR_BYTES)
+    /* Pixels that a part has cut do not run on. That happens only to integers. */
+    if (block->bytes >= VECTOR_BYTES && block->bytes < block->job->problem->pixel_bytes)
+        w.layout.pixels_per_tap = 1;
+    if (block->bytes < VECTOR_BYTES || w.layout.pixels_per_tap > 1)
         widen_taps(&w);
     schedule->loop(&w);
 }
@@ -278,20 +282,35 @@ static void pool(const struct job *job) {
 
 /* ---- Planning ---- */
 
-/* Each few vectors of a strip pass over the partial's taps anew, so those should not lie far apart.
- * Whole pages apart they share a cache set, which has eight ways. */
-static int32_t taps_per_partial(const struct problem *p, int kind) {
-    enum { NEAR_BYTES = 256, PAGE_BYTES = 4096, FAR_TAPS = 16, CACHE_WAYS = 8 };
-    if (p->pixel_bytes > NEAR_BYTES)
-        return p->pixel_bytes % PAGE_BYTES ? FAR_TAPS : CACHE_WAYS;
+/* Each few vectors of a strip pass over the partial's taps anew, so those should not lie far apart
+ * unless they are cached. Whole pages apart they share a cache set, which has eight ways. */
+static int32_t taps_per_partial(const struct problem *p, ptrdiff_t tap_bytes, int kind) {
+    enum { NEAR_BYTES = 256, PAGE_BYTES = 4096, FAR_TAPS = 32, CACHE_WAYS = 8 };
+    enum { CACHED_BYTES = 1 << 20 };
+    if (tap_bytes > NEAR_BYTES && (p->in_bytes > CACHED_BYTES || tap_bytes % PAGE_BYTES == 0))
+        return tap_bytes % PAGE_BYTES ? FAR_TAPS : CACHE_WAYS;
     return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
+}
+
+/* As many as make a tap of several whole vectors, whose loads then cross no cache line. */
+static int32_t wide_pixels_per_tap(const struct problem *p) {
+    enum { WIDEST_PIXEL = 512, WIDEST_TAP = 2048, FEWEST_TAPS = 256, ABREAST = 4 };
+    const bool is_one_run = is_global(p) && has_dense_planes(p) && !p->is_tile;
+    if (VECTOR_BYTES == 16 || p->pixel_bytes > WIDEST_PIXEL || !is_one_run)
+        return 1;
+    ptrdiff_t tap = p->pixel_bytes;
+    int32_t pixels = 1;
+    for (; tap % VECTOR_BYTES || tap < ABREAST * VECTOR_BYTES; tap *= 2, pixels *= 2)
+        if (2 * tap > WIDEST_TAP || most_taps(p) < 2 * pixels * FEWEST_TAPS)
+            break;
+    return pixels;
 }
 
 /* A tap of several vectors keeps several adds under way, but takes longer to fold. */
 static int32_t pixels_per_tap(const struct problem *p) {
     enum { LONG_RUN_VECTORS = 64, ABREAST = 4 };
     if (p->pixel_bytes >= VECTOR_BYTES)
-        return 1;
+        return wide_pixels_per_tap(p);
     const int64_t run = is_global(p) ? most_taps(p) : most_inside(&p->axis[WIDTH]);
     const bool is_long = run * p->pixel_bytes >= LONG_RUN_VECTORS * VECTOR_BYTES;
     return (is_long ? ABREAST : 1) * VECTOR_BYTES / (int32_t)p->pixel_bytes;
@@ -307,7 +326,8 @@ static bool needs_reserve(const struct problem *p, int32_t partial_taps) {
 static void lay_out_run(struct reduction_layout *layout, const struct problem *p) {
     struct run taps[AXES];
     layout->run_taps = 0;
-    if (!is_one_block(p) || p->pixel_bytes < VECTOR_BYTES || p->in_bytes > INT32_MAX)
+    if (!is_one_block(p) || p->pixel_bytes < VECTOR_BYTES || p->in_bytes > INT32_MAX ||
+        layout->partials.pixels_per_tap > 1)
         return;
     full_window(taps, p);
     join_runs(taps);
@@ -328,8 +348,8 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
         return UNABLE;
     struct reduction_layout *layout = layout_to_fill(schedule);
     struct partials *partials = &layout->partials;
-    partials->partial_taps = taps_per_partial(p, kind);
     partials->pixels_per_tap = pixels_per_tap(p);
+    partials->partial_taps = taps_per_partial(p, partials->pixels_per_tap * p->pixel_bytes, kind);
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): f64 has no loop here
     partials->strip_bytes = TOTALS_BYTES / total_parts(kind);
     /* The reserve takes twice the room of its totals. */
@@ -337,6 +357,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
         partials->strip_bytes = partials->strip_bytes / 3 / CACHE_LINE * CACHE_LINE;
     lay_out_run(layout, p);
     schedule->is_placed = layout->run_taps;
+    schedule->whole_pixels = partials->pixels_per_tap > 1 && !is_integer(p->dtype);
     return nnpool_schedule_loop(schedule, p, request, pool_windows_for, kind) ? 0 : UNABLE;
 }
 

@@ -11,7 +11,7 @@
 #define ANY_TAPS(a, ...) a /* small_window: any window; sliding_square: 3x3 */
 #define FIXED_WIDE(a, b, ...) b /* unrolled, on wide pixels */
 #define FIXED_TAPS(a, b, c, ...) c /* other unrolled loops */
-#define PAIRS(a, b, c, d, ...) d /* planar_window: 2 wide */
+#define PAIRS(a, b, c, d, ...) d /* planar_window: 2 wide; narrow_pixels: small */
 #define THREES(a, b, c, d, e, ...) e /* 3 wide, and small_planes_3x3 */
 #define SHORT_ROWS(a, b, c, d, e, f, ...) f /* two rows to a vector */
 #define FIVES(a, b, c, d, e, f, g, ...) g /* sliding_square: 5x5 */
@@ -21,7 +21,7 @@
 #define INDEXED(a, b, c, d, e, f, g, h, i, j, k, ...) k /* its search */
 #define AVERAGES(a, b, c, d, e, f, g, h, i, j, k, l, ...) l /* finishing totals */
 #define CODES(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m /* requantising */
-#define STREAMS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n /* general: scans in registers */
+#define STREAMS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n /* stream.c, and narrow_pixels */
 #define SHORT_SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, ...) o /* on the stack */
 #define LOADS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) p /* loads by a call */
 #define SCANS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, ...) q /* in the loop */
@@ -40,8 +40,8 @@
  *                          a   b   c   d   e   f   g   h   i   j   k   l   m   n   o   p   q   r   s */
 #define KIND_TABLE(X, u) \
   X(u, MAX, F32,            ALL,ALL,TOP,ALL,ALL,NO, BIG,NAR,NAR,ALL,ALL,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
-  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,BIG,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, S8,             ALL,ALL,TOP,ALL,ALL,TOP,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
+  X(u, MAX, U8,             ALL,ALL,TOP,ALL,ALL,TOP,BIG,NAR,NAR,BIG,BIG,NO, NO, TOP,BIG,ALL,ALL,ALL,ALL) \
   X(u, MAX, S16,            BIG,BIG,NO, NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
   X(u, MAX, U16,            BIG,NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, BIG,FUL,FUL,FUL,FUL) \
   X(u, MAX, F16,            BIG,BIG,NO, NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, NO, NO, FUL,BIG,NO, FUL) \
@@ -60,8 +60,8 @@
   X(u, SUM, U16,            BIG,NO, NO, NO, NO, NO, NO, BIG,NO, NO, NO, NO, FUL,NO, NO, FUL,BIG,NO, NO) \
   X(u, SUM, F16,            BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SUM, BF16,           BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
-  X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
-  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,BIG,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, NO) \
+  X(u, SHORT_SUM, S8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, TOP) \
+  X(u, SHORT_SUM, U8,       ALL,ALL,TOP,ALL,ALL,TOP,NO, NO, NO, NO, NO, NO, NO, NO, BIG,TOP,TOP,NO, NO) \
   X(u, SQUARES, F32,        BIG,NO, NO, NO, NO, NO, NO, BIG,BIG,NO, NO, BIG,NO, NO, NO, FUL,BIG,NO, FUL) \
   X(u, SQUARES, F16,        NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \
   X(u, SQUARES, BF16,       NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FUL,NO, NO, FUL) \

@@ -145,6 +145,10 @@ ALWAYS_INLINE vec merge_lanes(vec a, vec b, int lane, int kind) {
     return is_max(kind) ? v_max(a, b, dtype) : v_min(a, b, dtype);
 }
 
+ALWAYS_INLINE vec merge_part(vec a, vec b, int kind) {
+    return merge_lanes(a, b, partial_lane(kind), kind);
+}
+
 ALWAYS_INLINE struct state merge_states(struct state a, struct state b, int lane, int kind) {
     const int parts = lane / size_of(kind);
     UNROLL

@@ -13,7 +13,7 @@
 #define SIMD_SHORT_BITS 16
 #define SIMD_HAS_MASKS 1
 #define SIMD_REGISTERS 32
-#define SIMD_HAS_TABLES 1
+#define SIMD_HAS_PERMUTES 1
 #define VECTOR_BYTES 64
 
 typedef __m512i vec;
@@ -338,7 +338,74 @@ ALWAYS_INLINE vec v_shuffle(vec v, struct shuffle shuffle) {
     return _mm512_permutexvar_epi8(shuffle.indices, v);
 }
 
+ALWAYS_INLINE vec v_alternate(vec a, vec b, int odd, int size) {
+    const vec twice = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    if (size == 4)
+        return _mm512_permutex2var_epi32(a, (vec)((s32_lanes)twice + odd), b);
+    const s32_lanes bytes = ((s32_lanes)twice * 0x04040404) + 0x06040200 + (odd * 0x01010101);
+    return _mm512_permutex2var_epi8(a, (vec)bytes, b);
+}
+
+struct picker {
+    vec indices;
+    __mmask64 wanted;
+};
+
+ALWAYS_INLINE struct picker v_picker_from(vec indices) {
+    return (struct picker){indices, _mm512_testn_epi8_mask(indices, v_splat(INT8_MIN, 1))};
+}
+
+ALWAYS_INLINE vec v_pick(vec v, struct picker picker) {
+    return _mm512_maskz_permutexvar_epi8(picker.wanted, picker.indices, v);
+}
+
+/* A masked access that crosses a cache line costs double, even where the mask spares that line. So
+ * each is no wider than its piece. */
+ALWAYS_INLINE vec v_load_pieces(const char *from, ptrdiff_t apart, ptrdiff_t bytes, int pieces) {
+    const __mmask64 mask = first_bits(bytes);
+    if (pieces == 1)
+        return _mm512_maskz_loadu_epi8(mask, from);
+    if (pieces == 2)
+        return join_halves(_mm256_maskz_loadu_epi8((__mmask32)mask, from),
+                           _mm256_maskz_loadu_epi8((__mmask32)mask, from + apart));
+    __m128i quarters[4];
+    UNROLL
+    for (ptrdiff_t i = 0; i < 4; i++)
+        quarters[i] = _mm_maskz_loadu_epi8((__mmask16)mask, from + (i * apart));
+    return join_halves(_mm256_setr_m128i(quarters[0], quarters[1]),
+                       _mm256_setr_m128i(quarters[2], quarters[3]));
+}
+
+/* The vector from a multiple of 8 bytes on. */
+ALWAYS_INLINE vec bytes_from(vec v, int first) {
+    switch (first) {
+    case 0: return v;
+    case 8: return _mm512_castsi128_si512(_mm_srli_si128(_mm512_castsi512_si128(v), 8));
+    case 16: return _mm512_castsi128_si512(_mm256_extracti128_si256(_mm512_castsi512_si256(v), 1));
+    case 24: return _mm512_castsi256_si512(_mm256_permute4x64_epi64(_mm512_castsi512_si256(v), 3));
+    case 32: return _mm512_castsi256_si512(_mm512_extracti64x4_epi64(v, 1));
+    default: return _mm512_castsi128_si512(_mm512_extracti32x4_epi32(v, 3));
+    }
+}
+
+ALWAYS_INLINE void v_store_pieces(char *to, ptrdiff_t apart, vec v, ptrdiff_t bytes, int pieces,
+                                  int piece_bytes) {
+    const __mmask64 mask = first_bits(bytes);
+    UNROLL
+    for (int i = 0; i < pieces; i++) {
+        const vec piece = bytes_from(v, i * piece_bytes);
+        if (piece_bytes == 64)
+            _mm512_mask_storeu_epi8(to, mask, piece);
+        else if (piece_bytes == 32)
+            _mm256_mask_storeu_epi8(to + (i * apart), (__mmask32)mask,
+                                    _mm512_castsi512_si256(piece));
+        else
+            _mm_mask_storeu_epi8(to + (i * apart), (__mmask16)mask, _mm512_castsi512_si128(piece));
+    }
+}
+
 ALWAYS_INLINE vec v_look_up(const vec table[4], vec codes) {
+    codes = in_register(codes);
     return _mm512_mask_blend_epi8(_mm512_movepi8_mask(codes),
                                   _mm512_permutex2var_epi8(table[0], codes, table[1]),
                                   _mm512_permutex2var_epi8(table[2], codes, table[3]));

@@ -38,7 +38,15 @@
  *                                  may be as large as half a vector
  *   v_shift_out(v, after)          v moved down a lane, with the first of `after` last
  *   v_shuffle_from, v_shuffle      byte i of the result is byte indices[i] of v
- *   v_look_up(table, codes)        the same from 256 bytes of vectors; only if SIMD_HAS_TABLES
+ *
+ * These are there only if SIMD_HAS_PERMUTES, where any byte can move to any other in one step:
+ *
+ *   v_look_up(table, codes)        v_shuffle from 256 bytes of vectors
+ *   v_picker_from, v_pick          v_shuffle, but a negative index gives zero
+ *   v_alternate(a, b, odd, size)   the even or odd lanes of a and then of b, of 8 or 32 bits
+ *   v_load_pieces(from, apart, bytes, pieces)    each of 1, 2 or 4 equal pieces gets `bytes` from a
+ *                                  place of its own, and then zeros
+ *   v_store_pieces(..., piece_bytes)    the reverse, for pieces that may fill only half the vector
  *
  * These work on each segment by itself, as AVX2 does. Their lanes come out in "segment order":
  *
@@ -90,8 +98,8 @@
 #define SIMD_MORE_KINDS 0
 #endif
 
-#ifndef SIMD_HAS_TABLES
-#define SIMD_HAS_TABLES 0
+#ifndef SIMD_HAS_PERMUTES
+#define SIMD_HAS_PERMUTES 0
 #endif
 
 enum { SEGMENT_BYTES = 16, SEGMENTS = VECTOR_BYTES / SEGMENT_BYTES };

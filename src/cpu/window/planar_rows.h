@@ -68,10 +68,6 @@ ALWAYS_INLINE struct state reduce_down(const struct row_shape *s, const char *in
     return columns;
 }
 
-ALWAYS_INLINE vec merge_part(vec a, vec b, int kind) {
-    return merge_lanes(a, b, partial_lane(kind), kind);
-}
-
 /* Neighbouring columns, a pair to a lane. */
 struct pairs {
     vec evens, odds, merged;
@@ -84,10 +80,16 @@ ALWAYS_INLINE struct pairs pairs_of(const struct state columns[2], int part, int
         const vec odds = columns[part].part[1];
         return (struct pairs){v_sub(merged, odds, 2), odds, merged};
     }
+#if SIMD_HAS_PERMUTES
+    const vec evens = v_alternate(columns[0].part[0], columns[1].part[0], 0, size_of(kind));
+    const vec odds = v_alternate(columns[0].part[0], columns[1].part[0], 1, size_of(kind));
+    return (struct pairs){evens, odds, merge_part(evens, odds, kind)};
+#else
     const vec evens = v_unzip(columns[0].part[0], columns[1].part[0], 0, size_of(kind));
     const vec odds = v_unzip(columns[0].part[0], columns[1].part[0], 1, size_of(kind));
     const vec merged = v_sort_segments(merge_part(evens, odds, kind));
     return (struct pairs){v_sort_segments(evens), v_sort_segments(odds), merged};
+#endif
 }
 
 /* Windows at stride 2: each pair of columns, and for width 3 the column before it, which for the

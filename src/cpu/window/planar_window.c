@@ -4,6 +4,9 @@
 #include "cpu/window/planar_rows.h"
 #include "cpu/window/planar_short_rows.h"
 
+/* At stride 1, bytes are quicker in narrow_pixels, or in vectors of half the width. */
+ALWAYS_INLINE bool spreads(int kind) { return !SIMD_HAS_PERMUTES || size_of(kind) > 1; }
+
 /* Named by width and then stride; twins have stride 2. */
 ALWAYS_INLINE void twins_2(const struct planar_rows *s, int kind) { pool_twins(s, 2, kind); }
 ALWAYS_INLINE void twins_3(const struct planar_rows *s, int kind) { pool_twins(s, 3, kind); }
@@ -14,7 +17,8 @@ ALWAYS_INLINE void square_3_2(const struct planar_rows *s, int kind) {
     pool_rows(s, 3, 2, true, kind);
 }
 ALWAYS_INLINE void square_3_1(const struct planar_rows *s, int kind) {
-    pool_rows(s, 3, 1, true, kind);
+    if (spreads(kind))
+        pool_rows(s, 3, 1, true, kind);
 }
 ALWAYS_INLINE void any_2_2(const struct planar_rows *s, int kind) {
     pool_rows(s, 2, 2, false, kind);
@@ -23,7 +27,8 @@ ALWAYS_INLINE void any_3_2(const struct planar_rows *s, int kind) {
     pool_rows(s, 3, 2, false, kind);
 }
 ALWAYS_INLINE void any_3_1(const struct planar_rows *s, int kind) {
-    pool_rows(s, 3, 1, false, kind);
+    if (spreads(kind))
+        pool_rows(s, 3, 1, false, kind);
 }
 SPECIALISE(twins_2, SHORT_ROWS)
 SPECIALISE(twins_3, SHORT_ROWS)
@@ -188,7 +193,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     const int kind = nnpool_kind_for_all(p);
     /* Only short sums can give a row's ends a divisor of their own. */
     const bool has_one_divisor = is_byte_sum(kind) && reduction_of(kind) == REDUCE_SUM;
-    if (has_one_divisor && has_borders(width))
+    if ((has_one_divisor && has_borders(width)) || (width->stride == 1 && !spreads(kind)))
         return UNABLE;
 
     loop_copies *square = square_loops[window];
