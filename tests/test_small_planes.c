@@ -112,8 +112,6 @@ static void joined_planes(void **state) {
 
 static void strips_of_narrow_pixels(void **state) {
     (void)state;
-    if (!nnpool_isa_available(NNPOOL_ISA_AVX512))
-        skip();
     assert_kernel_passes("-narrow_pixels", draw_strips);
 }
 

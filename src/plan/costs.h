@@ -35,6 +35,7 @@ struct costs {
     float ladder_load, running, pick, bin, general_fold;
     /* For each row, slice, group of a scan, window along, column of a table, and call. */
     float general_row, slice, group, general_pixel, table_column, general_setup;
+    float lone_window_factor; /* It goes down a global window's columns, against memory order. */
     /* many_planes: moving a vector of bytes, words or floats; how much slower pieces of rows are; a
      * tile. */
     float transposing[3], cut_rows_factor, tile, short_transfer;
@@ -71,6 +72,7 @@ static const struct costs cost = {
     .lane_load = 1.3F, .pass_store = 1.9F, .scan = 1.8F,
     .ladder_load = 0.92F, .running = 8.7F, .pick = 5.7F, .bin = 2.5F, .general_fold = 580,
     .general_row = 6.6F, .slice = 660, .group = 2.4F, .general_pixel = 1.9F, .table_column = 29, .general_setup = 87,
+    .lone_window_factor = 1.5F,
     .transposing = {4.1F, 4, 3.4F}, .cut_rows_factor = 1.1F, .tile = 63, .short_transfer = 480,
     .ordered_tap = 2.5F, .dequantising = 0.069F, .ordered_output = 4, .border_output = 39, .search = 120,
     .indexed_load = 7.5F, .index = 14, .moved_index = 4.4F,

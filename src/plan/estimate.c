@@ -309,6 +309,7 @@ static float general(struct setting s) {
     total += (slices * per_slice) + (c->rows * per_row);
     if (!is_extremum(c->problem->op))
         total += (c->is_tile ? c->planes : 1) * a[WIDTH].spans * cost.table_column;
+    total *= is_global(c->problem) && !c->is_tile ? cost.lone_window_factor : 1;
     return total + ((c->is_tile ? c->planes : 1) * cost.general_setup);
 }
 

@@ -22,6 +22,13 @@ enum {
     FLOAT_PARTIALS = LONGEST_FLOAT_CHAIN - FLOAT_PARTIAL_TAPS - FOLDING_CHAIN,
 };
 
+/* With registers enough, taps of up to this many vectors are read in one pass. */
+enum {
+    ONE_PASS_VECTORS = VECTOR_BYTES == 64 ? 9 : 0,
+    ONE_PASS_BYTES = ONE_PASS_VECTORS * VECTOR_BYTES,
+    PREFETCHED_STEP = 512,
+};
+
 /* Only the type and the pixel matter to it, so few_outputs may use it for shorter windows. */
 struct partials {
     int32_t partial_taps;
@@ -117,6 +124,47 @@ ALWAYS_INLINE void add_vectors(vec *totals, bool fresh, int count, ptrdiff_t las
         add_partial(totals + (v * total_parts(kind)), fresh, partials[v], kind);
 }
 
+/* The same for all the vectors of a short strip. Their number is no constant, so that one loop
+ * serves, and its last vector has a partial of its own. */
+ALWAYS_INLINE void add_short_strip(vec *totals, bool fresh, struct strip strip, const char *in,
+                                   struct run taps, int kind) {
+    enum { MOST = ONE_PASS_VECTORS > 1 ? ONE_PASS_VECTORS - 1 : 1 };
+    const ptrdiff_t others = strip.vectors - 1;
+    struct state partials[MOST];
+    struct state last = taps.count & 1 ? one_tap(in + strip.last, kind) : empty_state(kind);
+    UNROLL
+    for (ptrdiff_t v = 0; v < MOST; v++)
+        partials[v] = empty_state(kind);
+    UNROLL
+    for (ptrdiff_t v = 0; v < MOST; v++) {
+        if (v == others || !(taps.count & 1))
+            break;
+        partials[v] = one_tap(in + (v * VECTOR_BYTES), kind);
+    }
+    const char *a = taps.count & 1 ? in + taps.step : in;
+    /* A prefetcher loses a load that steps too far. A pair then has one tap from each half. */
+    const bool are_adjacent = 2 * taps.step <= PREFETCHED_STEP;
+    const ptrdiff_t step = are_adjacent ? 2 * taps.step : taps.step;
+    const char *b = a + ((are_adjacent ? 1 : taps.count >> 1) * taps.step);
+    for (ptrdiff_t pairs = taps.count >> 1; pairs; pairs--, a += step, b += step) {
+        UNROLL
+        for (ptrdiff_t v = 0; v < MOST; v++) {
+            if (v == others)
+                break;
+            const ptrdiff_t at = v * VECTOR_BYTES;
+            partials[v] = merge(partials[v], two_taps(a + at, b + at, kind), kind);
+        }
+        last = merge(last, two_taps(a + strip.last, b + strip.last, kind), kind);
+    }
+    UNROLL
+    for (ptrdiff_t v = 0; v < MOST; v++) {
+        if (v == others)
+            break;
+        add_partial(totals + (v * total_parts(kind)), fresh, partials[v], kind);
+    }
+    add_partial(totals + (others * total_parts(kind)), fresh, last, kind);
+}
+
 ALWAYS_INLINE void add_strip(vec *totals, bool fresh, struct strip strip, const char *in,
                              struct run taps, int kind) {
     const ptrdiff_t parts = total_parts(kind);
@@ -124,14 +172,19 @@ ALWAYS_INLINE void add_strip(vec *totals, bool fresh, struct strip strip, const 
     const bool unrolls = !is_rare(kind) && size_of(kind) != 2;
     const ptrdiff_t whole = (strip.last / VECTOR_BYTES) + 1;
     ptrdiff_t v = 0;
-    for (; unrolls && v + abreast <= whole; v += abreast)
+    const ptrdiff_t last_pass = strip.vectors == abreast && whole == abreast ? 0 : ONE_PASS_VECTORS;
+    for (; unrolls && v + abreast <= whole && v + last_pass < strip.vectors; v += abreast)
         add_vectors(totals + (v * parts), fresh, abreast, PTRDIFF_MAX, in + (v * VECTOR_BYTES),
                     taps, kind);
+    if (ONE_PASS_VECTORS > 0 && v < strip.vectors) {
+        const struct strip rest = {strip.vectors - v, strip.last - (v * VECTOR_BYTES)};
+        add_short_strip(totals + (v * parts), fresh, rest, in + (v * VECTOR_BYTES), taps, kind);
+    }
     /* Repeating the last vector costs less than leaving each to wait for its own adds. */
-    for (; v + (abreast / 4) < strip.vectors; v += abreast / 2)
+    for (; !ONE_PASS_VECTORS && v + (abreast / 4) < strip.vectors; v += abreast / 2)
         add_vectors(totals + (v * parts), fresh, abreast / 2, strip.last - (v * VECTOR_BYTES),
                     in + (v * VECTOR_BYTES), taps, kind);
-    for (; v < strip.vectors; v++)
+    for (; !ONE_PASS_VECTORS && v < strip.vectors; v++)
         add_vectors(totals + (v * parts), fresh, 1, 0, in + vector_start(strip, v), taps, kind);
 }
 
@@ -282,27 +335,27 @@ static void pool(const struct job *job) {
 
 /* ---- Planning ---- */
 
-/* Each few vectors of a strip pass over the partial's taps anew, so those should not lie far apart
- * unless they are cached. Whole pages apart they share a cache set, which has eight ways. */
-static int32_t taps_per_partial(const struct problem *p, ptrdiff_t tap_bytes, int kind) {
-    enum { NEAR_BYTES = 256, PAGE_BYTES = 4096, FAR_TAPS = 32, CACHE_WAYS = 8 };
-    enum { CACHED_BYTES = 1 << 20 };
-    if (tap_bytes > NEAR_BYTES && (p->in_bytes > CACHED_BYTES || tap_bytes % PAGE_BYTES == 0))
+/* Each few vectors of a strip pass over the partial's taps anew, so those should not lie far apart.
+ * Whole pages apart they share a cache set, which has eight ways. */
+static int32_t taps_per_partial(ptrdiff_t tap_bytes, int kind) {
+    enum { NEAR_BYTES = 256, PAGE_BYTES = 4096, FAR_TAPS = 16, CACHE_WAYS = 8 };
+    if (tap_bytes > greater(NEAR_BYTES, ONE_PASS_BYTES))
         return tap_bytes % PAGE_BYTES ? FAR_TAPS : CACHE_WAYS;
     return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
 }
 
-/* As many as make a tap of several whole vectors, whose loads then cross no cache line. */
+/* As many as make a tap of whole vectors, whose loads then cross no cache line. A tap of one strip
+ * has an unrolled loop, and any other should be long. */
 static int32_t wide_pixels_per_tap(const struct problem *p) {
-    enum { WIDEST_PIXEL = 512, WIDEST_TAP = 2048, FEWEST_TAPS = 256, ABREAST = 4 };
-    const bool is_one_run = is_global(p) && has_dense_planes(p) && !p->is_tile;
-    if (VECTOR_BYTES == 16 || p->pixel_bytes > WIDEST_PIXEL || !is_one_run)
+    enum { FEWEST_TAPS = 256, STRIP = 4 * VECTOR_BYTES };
+    if (!is_global(p) || !has_dense_planes(p) || p->is_tile)
         return 1;
-    ptrdiff_t tap = p->pixel_bytes;
     int32_t pixels = 1;
-    for (; tap % VECTOR_BYTES || tap < ABREAST * VECTOR_BYTES; tap *= 2, pixels *= 2)
-        if (2 * tap > WIDEST_TAP || most_taps(p) < 2 * pixels * FEWEST_TAPS)
+    for (ptrdiff_t tap = p->pixel_bytes; tap != STRIP && 2 * tap <= ONE_PASS_BYTES; tap *= 2) {
+        if (most_taps(p) < 2 * (int64_t)pixels * FEWEST_TAPS)
             break;
+        pixels *= 2;
+    }
     return pixels;
 }
 
@@ -349,7 +402,7 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     struct reduction_layout *layout = layout_to_fill(schedule);
     struct partials *partials = &layout->partials;
     partials->pixels_per_tap = pixels_per_tap(p);
-    partials->partial_taps = taps_per_partial(p, partials->pixels_per_tap * p->pixel_bytes, kind);
+    partials->partial_taps = taps_per_partial(partials->pixels_per_tap * p->pixel_bytes, kind);
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): f64 has no loop here
     partials->strip_bytes = TOTALS_BYTES / total_parts(kind);
     /* The reserve takes twice the room of its totals. */

@@ -118,8 +118,7 @@ ALWAYS_INLINE vec pool_vector(const struct window *w, const char *in, int fixed_
 
 /* ---- Pixels of a vector or more ---- */
 
-/* A pixel's last vector may overlap the one before it. In place, it must be read before that one is
- * stored. */
+/* A pixel's last vector may overlap the one before it. */
 ALWAYS_INLINE void sweep_grid(const struct sweep *s, int taps, int kind) {
     const struct window w = window_of(s, taps);
     const struct grid *grid = s->grid;
@@ -133,10 +132,9 @@ ALWAYS_INLINE void sweep_grid(const struct sweep *s, int taps, int kind) {
         char *out = out_row;
         int32_t left = grid->pixels.count;
         do {
-            const vec final = pool_fixed(&w, in + last, taps, kind);
             for (ptrdiff_t at = 0; at < last; at += VECTOR_BYTES)
                 v_store(out + at, pool_fixed(&w, in + at, taps, kind));
-            v_store(out + last, final);
+            v_store(out + last, pool_fixed(&w, in + last, taps, kind));
             in += in_step;
             out += out_step;
         } while (--left);
@@ -472,7 +470,9 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
     if (is_byte_sum(kind) && has_full_windows)
         kind = byte_sum_kind(p, largest);
     loop_copies *copies = NULL;
-    if (has_full_windows && last_tap <= INT32_MAX)
+    /* In place, a vector that overlaps the one before it would read outputs. */
+    const bool overlaps = layout->fills_vector && p->pixel_bytes % VECTOR_BYTES;
+    if (has_full_windows && last_tap <= INT32_MAX && !(request->in_place && overlaps))
         copies = fixed_loop(largest.inside, largest.divisor, layout->fills_vector, kind);
     layout->is_fixed = copies != NULL;
     if (layout->is_fixed)
