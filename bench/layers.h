@@ -5,7 +5,7 @@
 #include <nnpool/nnpool.h>
 #include <stdbool.h>
 
-enum { MAX_LAYERS = 1000, NAME_BYTES = 128, LAST_DTYPE = NNPOOL_U16 };
+enum { MAX_LAYERS = 1000, NAME_BYTES = 128, LAST_DTYPE = NNPOOL_BOOL };
 
 typedef struct layer {
     char name[NAME_BYTES], group[NAME_BYTES];

@@ -2,6 +2,7 @@
 
 #include "memory.h"
 
+#include <math.h>
 #include <reference.h>
 
 static extent extent_of(const nnpool_desc *desc, const int64_t *shape) {
@@ -50,7 +51,7 @@ void problem_allocate(problem *task) {
     for (int64_t i = 0; i < elements; i++) {
         state = (state * 6364136223846793005U) + 1442695040888963407U; /* Knuth's MMIX generator */
         double above = span * (double)(uint32_t)(state >> 32) * 0x1p-32;
-        reference_store(dtype, task->input, i, low + (integer ? (double)(int64_t)above : above));
+        reference_store(dtype, task->input, i, low + (integer ? floor(above) : above));
     }
 }
 

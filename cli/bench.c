@@ -20,6 +20,8 @@ static void fill_with_noise(const tensor *input) {
     for (size_t i = 0; i < input->bytes; i++) {
         state = state * 1664525U + 1013904223U;
         unsigned noise = state >> 24;
+        if (input->dtype == NNPOOL_BOOL)
+            noise &= 1;
         bytes[i] = (unsigned char)(one_byte ? noise : (noise & 0x87U) | 0x38U);
     }
 }

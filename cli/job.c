@@ -142,7 +142,7 @@ bool job_plan(job *work, const request *asked, failure *why) {
                     work->output.shape);
     if (asked->indices || work->desc.op == NNPOOL_UNPOOL) {
         const tensor *like = work->desc.op == NNPOOL_UNPOOL ? input : &work->output;
-        work->indices = (tensor){.dtype = TYPE_S64, .rank = like->rank};
+        work->indices = (tensor){.dtype = NNPOOL_S64, .rank = like->rank};
         memcpy(work->indices.shape, like->shape, sizeof like->shape);
     }
     return asked->opencl ? device_plan(work, asked, why) : cpu_plan(work, asked, why);

@@ -83,14 +83,14 @@ static int64_t index_at(const tensor *array, size_t i) {
     case NNPOOL_U8: return ((const uint8_t *)array->data)[i];
     case NNPOOL_S16: return ((const int16_t *)array->data)[i];
     case NNPOOL_U16: return ((const uint16_t *)array->data)[i];
-    case TYPE_S32: return ((const int32_t *)array->data)[i];
+    case NNPOOL_S32: return ((const int32_t *)array->data)[i];
     case TYPE_U32: return ((const uint32_t *)array->data)[i];
     default: return ((const int64_t *)array->data)[i];
     }
 }
 
 static bool widen_indices(const tensor *stored, tensor *indices, failure *why) {
-    if (is_float(stored->dtype))
+    if (is_float(stored->dtype) || stored->dtype == NNPOOL_BOOL)
         return FAIL(why, STATUS_INVALID, "holds %s, but indices are integers",
                     type_name(stored->dtype));
     if (!tensor_allocate(indices, why))

@@ -14,9 +14,10 @@ static const struct {
     int32_t dtype;
     const char *code;
 } types[] = {
-    {NNPOOL_F16, "f2"}, {NNPOOL_F32, "f4"}, {NNPOOL_F64, "f8"}, {TYPE_RAW16, "V2"},
-    {NNPOOL_S8, "i1"},  {NNPOOL_S16, "i2"}, {TYPE_S32, "i4"},   {TYPE_S64, "i8"},
-    {NNPOOL_U8, "u1"},  {NNPOOL_U16, "u2"}, {TYPE_U32, "u4"},   {TYPE_U64, "u8"},
+    {NNPOOL_F16, "f2"},  {NNPOOL_F32, "f4"}, {NNPOOL_F64, "f8"}, {TYPE_RAW16, "V2"},
+    {NNPOOL_S8, "i1"},   {NNPOOL_S16, "i2"}, {NNPOOL_S32, "i4"}, {NNPOOL_S64, "i8"},
+    {NNPOOL_U8, "u1"},   {NNPOOL_U16, "u2"}, {TYPE_U32, "u4"},   {TYPE_U64, "u8"},
+    {NNPOOL_BOOL, "b1"},
 };
 enum { TYPES = sizeof types / sizeof *types };
 

@@ -12,9 +12,7 @@ static const struct {
     const char *name;
     size_t bytes;
 } file_types[] = {
-    [-TYPE_S32] = {"int32", 4},
     [-TYPE_U32] = {"uint32", 4},
-    [-TYPE_S64] = {"int64", 8},
     [-TYPE_U64] = {"uint64", 8},
     [-TYPE_RAW16] = {"raw 2-byte data", 2},
 };

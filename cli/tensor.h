@@ -7,7 +7,7 @@
 #include <nnpool/nnpool.h>
 
 /* What a file may hold besides the library's types: indices, and bf16, which NumPy lacks. */
-enum { TYPE_S32 = -1, TYPE_U32 = -2, TYPE_S64 = -3, TYPE_U64 = -4, TYPE_RAW16 = -5 };
+enum { TYPE_U32 = -1, TYPE_U64 = -2, TYPE_RAW16 = -3 };
 
 size_t type_bytes(int32_t dtype);
 const char *type_name(int32_t dtype);

@@ -64,7 +64,7 @@ target_link_libraries(nnpool_test_support PUBLIC nnpool_trials ${CMOCKA_LIBRARY}
 
 foreach(name abi address_space axes buffers compare descriptors every_sum extremes float_modes
              general half_floats huge in_place large_windows limits long_drop_in peer_defects
-             planted_bugs plans scales small_planes stack threads traits)
+             plain_integers planted_bugs plans scales small_planes stack threads traits)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})

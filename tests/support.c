@@ -78,6 +78,8 @@ static void *allocate(size_t bytes) {
 static double random_value(rng *random, int32_t dtype) {
     if (reference_is_float(dtype))
         return random_fraction(random);
+    if (reference_bytes(dtype) > 2)
+        return draw_long_integer(random, dtype);
     return between(random, (int32_t)reference_lowest(dtype), (int32_t)reference_highest(dtype));
 }
 

@@ -8,7 +8,12 @@
 #include "trial.h"
 #include "with_cmocka.h"
 
-enum { UNTOUCHED = 0xA5, LAST_DTYPE = NNPOOL_U16 };
+enum { UNTOUCHED = 0xA5, LAST_DTYPE = NNPOOL_BOOL };
+
+/* The average, for the types that have one. */
+static inline int32_t average_or_min(int32_t dtype) {
+    return dtype == NNPOOL_S64 || dtype == NNPOOL_BOOL ? NNPOOL_MIN : NNPOOL_AVG;
+}
 
 /* A max over a dense 2-D input, with no window yet. */
 nnpool_desc image(int32_t dtype, int32_t layout, int64_t channels, int64_t height, int64_t width);

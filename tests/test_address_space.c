@@ -35,7 +35,7 @@ static void plan_on_every_kernel(const nnpool_desc *desc) {
 static void the_largest_tensor_is_planned_and_no_larger(void **state) {
     (void)state;
     for (int32_t dtype = NNPOOL_F32; dtype <= LAST_DTYPE; dtype++)
-        for (int32_t op = NNPOOL_MAX; op <= NNPOOL_AVG; op++)
+        for (int32_t op = NNPOOL_MAX; op <= average_or_min(dtype); op++)
             for (int axis = 0; axis < 4 * 2; axis++) {
                 nnpool_desc desc = with_window(image(dtype, axis / 4, 1, 1, 1), 3, 1);
                 desc.op = op;
@@ -56,7 +56,8 @@ static void the_largest_image_is_planned_with_a_large_window(void **state) {
         for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
             nnpool_desc desc = with_window(image(dtype, layout, 16, side, side), side, 1);
             plan_on_every_kernel(&desc);
-            desc.op = NNPOOL_AVG;
+            /* An average of s32 has a lower limit. */
+            desc.op = dtype == NNPOOL_S32 ? NNPOOL_MIN : average_or_min(dtype);
             plan_on_every_kernel(&desc);
         }
 }

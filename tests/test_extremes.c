@@ -50,7 +50,7 @@ static nnpool_desc draw_desc(rng *random) {
         draw_input_strides(random, &desc);
     if (desc.op != NNPOOL_AVG && one_in(random, 3))
         desc.flags |= NNPOOL_INDICES;
-    if (reference_is_float(desc.dtype))
+    if (!reference_is_quantised(desc.dtype))
         return desc;
     desc.dialect = between(random, NNPOOL_DIALECT_DEFAULT, last_dialect());
     nnpool_quant quant = {1, between(random, 0, INT8_MAX)};

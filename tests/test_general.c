@@ -353,7 +353,8 @@ static nnpool_desc draw_image_problem(rng *random) {
     const int32_t channels = draw_up_to(random, one_in(random, 2) ? 8 : 4096);
     const int32_t height = draw_up_to(random, 100000);
     nnpool_desc desc = image(dtype, layout, channels, height, draw_up_to(random, 100000));
-    desc.op = between(random, NNPOOL_MAX, reference_is_float(dtype) ? NNPOOL_LP : NNPOOL_AVG);
+    desc.op =
+        between(random, NNPOOL_MAX, reference_is_float(dtype) ? NNPOOL_LP : average_or_min(dtype));
     if (desc.op == NNPOOL_LP)
         desc.p = PICK(random, orders);
     if (desc.op <= NNPOOL_MIN && one_in(random, 2))
@@ -365,11 +366,11 @@ static nnpool_desc draw_image_problem(rng *random) {
     return desc;
 }
 
-/* The general kernel keeps an extreme's place in 29 bits, unless it is an f64. */
+/* The general kernel keeps an extreme's place in 29 bits, unless the type has 64. */
 static bool has_too_many_places(const reference_problem *problem) {
     const nnpool_desc *desc = &problem->desc;
     const int64_t planes = desc->layout == NNPOOL_NCHW ? desc->shape[1] : 1;
-    return desc->flags & NNPOOL_INDICES && desc->dtype != NNPOOL_F64 &&
+    return desc->flags & NNPOOL_INDICES && problem->element_bytes < 8 &&
            problem->input.elements / planes >= 1 << 29;
 }
 

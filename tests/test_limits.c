@@ -48,7 +48,8 @@ static void taps_in_the_padding_cost_nothing(void **state) {
                      {NNPOOL_RMS, 0, 0}, {NNPOOL_LP, 0, 3}};
     for (int i = 0; i < COUNT_OF(operators); i++)
         for (int32_t dtype = NNPOOL_F32; dtype <= LAST_DTYPE; dtype++) {
-            const bool has_dialects = !reference_is_float(dtype) && operators[i].op == NNPOOL_AVG;
+            const bool has_dialects =
+                reference_is_quantised(dtype) && operators[i].op == NNPOOL_AVG;
             for (int32_t dialect = 0; dialect <= (has_dialects ? last_dialect() : 0); dialect++)
                 for (int32_t layout = NNPOOL_NHWC; layout <= NNPOOL_NCHW; layout++) {
                     nnpool_desc desc = image(dtype, layout, 33, 2, 3);

@@ -306,9 +306,10 @@ static void version_and_element_sizes(void **state) {
     (void)snprintf(version, sizeof version, "%d.%d.%d", NNPOOL_VERSION_MAJOR, NNPOOL_VERSION_MINOR,
                    NNPOOL_VERSION_PATCH);
     assert_string_equal(nnpool_version(), version);
-    const int32_t sizes[][2] = {{NNPOOL_F32, 4},  {NNPOOL_S8, 1},  {NNPOOL_U8, 1},  {NNPOOL_F16, 2},
-                                {NNPOOL_BF16, 2}, {NNPOOL_F64, 8}, {NNPOOL_S16, 2}, {NNPOOL_U16, 2},
-                                {0, 0},           {-1, 0},         {1000, 0}};
+    const int32_t sizes[][2] = {
+        {NNPOOL_F32, 4},  {NNPOOL_S8, 1},  {NNPOOL_U8, 1},  {NNPOOL_F16, 2}, {NNPOOL_BF16, 2},
+        {NNPOOL_F64, 8},  {NNPOOL_S16, 2}, {NNPOOL_U16, 2}, {NNPOOL_S32, 4}, {NNPOOL_S64, 8},
+        {NNPOOL_BOOL, 1}, {0, 0},          {-1, 0},         {1000, 0}};
     for (int i = 0; i < COUNT_OF(sizes); i++)
         assert_int_equal(nnpool_dtype_bytes(sizes[i][0]), sizes[i][1]);
 }

@@ -74,7 +74,7 @@ typedef struct nnpool_finding {
 typedef struct nnpool_comparison nnpool_comparison;
 
 /* Succeeds whether or not anything matches, and fails if every dialect refuses the problem.
- * `desc` may not ask for strides. `options` may be NULL. */
+ * `desc` may not ask for strides, nor for s32, s64 or bool. `options` may be NULL. */
 NNPOOL_API nnpool_status nnpool_compare(nnpool_comparison **comparison, const nnpool_desc *desc,
                                         const nnpool_options *options,
                                         const nnpool_compare_args *args, nnpool_error *error);

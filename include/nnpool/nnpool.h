@@ -91,6 +91,10 @@ enum {
     NNPOOL_F64 = 6,
     NNPOOL_S16 = 7,
     NNPOOL_U16 = 8,
+    /* These three are never quantised. All have max, min and unpool. */
+    NNPOOL_S32 = 9, /* Also exact averages, in the default dialect, of up to 2^31 taps. */
+    NNPOOL_S64 = 10,
+    NNPOOL_BOOL = 11, /* A byte that is 0 or 1. It takes no activation or clamp. */
 };
 
 /* nnpool_desc.layout: the order of `shape`, of the tensor strides and of memory */
@@ -187,7 +191,7 @@ enum {
     NNPOOL_HAS_OUTPUT_STRIDES = 1 << 12,
 };
 
-/* real = scale * (stored - zero_point). Integer types only. */
+/* real = scale * (stored - zero_point). For 8-bit and 16-bit integers only. */
 typedef struct nnpool_quant {
     float scale;        /* Finite and above zero. */
     int32_t zero_point; /* Within the type's range. */

@@ -9,6 +9,7 @@ ALWAYS_INLINE int32_t load_code(const char *at, int dtype) {
     case NNPOOL_S8: return *(const int8_t *)at;
     case NNPOOL_U8: return *(const uint8_t *)at;
     case NNPOOL_S16: return *(const int16_t *)at;
+    case NNPOOL_S32: return *(const int32_t *)at;
     default: return *(const uint16_t *)at;
     }
 }
@@ -16,8 +17,14 @@ ALWAYS_INLINE int32_t load_code(const char *at, int dtype) {
 ALWAYS_INLINE void store_code(char *at, int32_t code, int dtype) {
     if (dtype_bytes(dtype) == 1)
         *(uint8_t *)at = (uint8_t)code;
+    else if (dtype == NNPOOL_S32)
+        *(int32_t *)at = code;
     else
         *(uint16_t *)at = (uint16_t)code;
+}
+
+ALWAYS_INLINE int64_t load_integer(const char *at, int dtype) {
+    return dtype == NNPOOL_S64 ? *(const int64_t *)at : load_code(at, dtype);
 }
 
 ALWAYS_INLINE double load_real(const char *at, int dtype) {

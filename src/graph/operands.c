@@ -23,6 +23,10 @@ const char *nnpool_graph_dtype_name(int32_t dtype) {
     case NNPOOL_OPERAND_BOOL: return "bool";
     case NNPOOL_OPERAND_S32: return "s32";
     case NNPOOL_OPERAND_S64: return "s64";
+    /* A message must tell these from the three above. */
+    case NNPOOL_BOOL: return "bool data";
+    case NNPOOL_S32: return "s32 data";
+    case NNPOOL_S64: return "s64 data";
     default: return nnpool_name(NNPOOL_NAME_DTYPE, dtype);
     }
 }
@@ -57,9 +61,8 @@ static nnpool_status check_operand(const nnpool_operand *operand, uint32_t index
     const nnpool_quant quant = operand->quant;
     if (!isfinite(quant.scale) || quant.scale < 0 || (quant.scale == 0 && quant.zero_point))
         return GRAPH_INVALID(NOBODY, index, "quant.scale must be finite and above zero");
-    if (is_dtype(operand->dtype) && is_integer(operand->dtype) &&
-        (quant.zero_point < lowest_code(operand->dtype) ||
-         quant.zero_point > highest_code(operand->dtype)))
+    if (is_quantisable(operand->dtype) && (quant.zero_point < lowest_code(operand->dtype) ||
+                                           quant.zero_point > highest_code(operand->dtype)))
         return GRAPH_INVALID(NOBODY, index, "quant.zero_point is outside the type's range");
     return NNPOOL_OK;
 }

@@ -28,6 +28,9 @@ static const name_row rows[] = {
     {NNPOOL_NAME_DTYPE, NNPOOL_U8, "u8", {"uint8", "ubyte"}},
     {NNPOOL_NAME_DTYPE, NNPOOL_S16, "s16", {"int16", "short"}},
     {NNPOOL_NAME_DTYPE, NNPOOL_U16, "u16", {"uint16", "ushort"}},
+    {NNPOOL_NAME_DTYPE, NNPOOL_S32, "s32", {"int32"}},
+    {NNPOOL_NAME_DTYPE, NNPOOL_S64, "s64", {"int64"}},
+    {NNPOOL_NAME_DTYPE, NNPOOL_BOOL, "bool", {NULL}},
 
     {NNPOOL_NAME_PADDING, NNPOOL_PAD_VALID, "valid", {NULL}},
     {NNPOOL_NAME_PADDING, NNPOOL_PAD_SAME, "same", {NULL}},

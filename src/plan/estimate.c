@@ -237,7 +237,7 @@ static float lane_bytes(const struct counts *c) {
     if (c->element_bytes == 1)
         return c->taps <= MOST_SHORT_TAPS ? 2 : 4;
     if (is_integer(p->dtype))
-        return c->taps <= MOST_WORD_TAPS ? 4 : 8;
+        return c->element_bytes == 2 && c->taps <= MOST_WORD_TAPS ? 4 : 8;
     const float along = c->channels * 4 >= 32 ? c->axis[WIDTH].taps : 0;
     return c->axis[DEPTH].taps + c->axis[HEIGHT].taps + along <= MOST_FLOAT_CHAIN ? 4 : 8;
 }

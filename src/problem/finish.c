@@ -18,8 +18,8 @@ static nnpool_status read_quant(nnpool_quant *quant, const nnpool_desc *desc, bo
     if (!(desc->flags & (output ? NNPOOL_HAS_OUTPUT_QUANT : NNPOOL_HAS_INPUT_QUANT)))
         return given.scale != 0 || given.zero_point ? INVALID(field, "is set without its flag")
                                                     : NNPOOL_OK;
-    if (!is_integer(desc->dtype))
-        return INVALID(field, "applies to integer types only");
+    if (!is_quantisable(desc->dtype))
+        return INVALID(field, "applies to 8-bit and 16-bit integer types only");
     if (!(given.scale > 0 && given.scale <= FLT_MAX))
         return INVALID(field, "the scale must be finite and above zero");
     if (given.zero_point < lowest_code(desc->dtype) || given.zero_point > highest_code(desc->dtype))
@@ -54,7 +54,7 @@ static nnpool_status check_clamp(const nnpool_desc *desc, nnpool_error *error) {
     if (!is_whole_number(low) || !is_whole_number(high))
         return INVALID(is_whole_number(low) ? "clamp_max" : "clamp_min",
                        "must be a whole number for an integer type");
-    if (low > highest_code(desc->dtype) || high < lowest_code(desc->dtype))
+    if (low > highest_value(desc->dtype) || high < lowest_value(desc->dtype))
         return INVALID(low > 0 ? "clamp_min" : "clamp_max", "leaves no value of the type");
     return NNPOOL_OK;
 }
@@ -62,10 +62,10 @@ static nnpool_status check_clamp(const nnpool_desc *desc, nnpool_error *error) {
 /* The stored output for one of an activation's real bounds, after the clamp. */
 static double stored_bound(const struct finish *finish, const nnpool_desc *desc, float real) {
     double bound = real;
+    if (is_quantisable(desc->dtype))
+        bound = (double)(round_real(real / finish->out.scale, TIE_AWAY) + finish->out.zero_point);
     if (is_integer(desc->dtype))
-        bound = limited(
-            (double)(round_real(real / finish->out.scale, TIE_AWAY) + finish->out.zero_point),
-            lowest_code(desc->dtype), highest_code(desc->dtype));
+        bound = limited(bound, lowest_value(desc->dtype), highest_value(desc->dtype));
     if (desc->flags & NNPOOL_HAS_CLAMP)
         bound = limited(bound, desc->clamp_min, desc->clamp_max);
     return is_half(desc->dtype) ? half_to_float(half_of_double(bound, desc->dtype), desc->dtype)
@@ -85,7 +85,7 @@ static nnpool_status set_bounds(struct finish *finish, const nnpool_desc *desc,
     TRY(check_clamp(desc, error));
     finish->low = stored_bound(finish, desc, real_bounds[desc->activation][0]);
     finish->high = stored_bound(finish, desc, real_bounds[desc->activation][1]);
-    if (is_integer(desc->dtype)) {
+    if (is_integer(desc->dtype) && desc->dtype != NNPOOL_S64) {
         finish->low_code = (int32_t)finish->low;
         finish->high_code = (int32_t)finish->high;
     }

@@ -4,16 +4,41 @@
 
 #include <stdbool.h>
 
+#include "base/dtype.h"
 #include "problem/dialect.h"
 
 struct finish {
-    double low, high;            /* Activation and clamp together, as the float type holds them. */
-    int32_t low_code, high_code; /* The same for integers, and within the type. */
+    double low, high;            /* Activation and clamp together, as the type holds them. */
+    int32_t low_code, high_code; /* The same for codes. */
     nnpool_quant in, out;
     struct formula formula;
     bool requantises;
     uint8_t offset_shift;
 };
+
+/* An integer type's range. A double rounds the end of s64's up. */
+static inline double lowest_value(int dtype) {
+    return dtype == NNPOOL_S64 ? -0x1p63 : lowest_code(dtype);
+}
+
+static inline double highest_value(int dtype) {
+    return dtype == NNPOOL_S64 ? 0x1p63 : highest_code(dtype);
+}
+
+/* A finish's `low` or `high` as an s64. */
+static inline int64_t s64_bound(double bound) {
+    if (bound >= 0x1p63)
+        return INT64_MAX;
+    return bound > -0x1p63 ? (int64_t)bound : INT64_MIN;
+}
+
+static inline int64_t clamp_s64(const struct finish *finish, int64_t value) {
+    const int64_t low = s64_bound(finish->low);
+    const int64_t high = s64_bound(finish->high);
+    if (value < low)
+        return low;
+    return value > high ? high : value;
+}
 
 /* Sets all but the formula. */
 nnpool_status nnpool_finish_init(struct finish *finish, const nnpool_desc *desc,

@@ -41,7 +41,7 @@ static nnpool_status check_choices(const nnpool_desc *desc, nnpool_error *error)
 static nnpool_status check_build(const nnpool_desc *desc, nnpool_error *error) {
     if (!has_op(desc->op))
         return UNSUPPORTED("op", "is left out of this build");
-    if (!has_dtype(desc->dtype))
+    if (!has_dtype(pooled_type(desc->dtype)))
         return UNSUPPORTED("dtype", "is left out of this build");
     if (is_integer(desc->dtype) && !has_dialect(desc->dialect))
         return UNSUPPORTED("dialect", "is left out of this build");
@@ -51,7 +51,7 @@ static nnpool_status check_build(const nnpool_desc *desc, nnpool_error *error) {
 static nnpool_status check_operator(const nnpool_desc *desc, nnpool_error *error) {
     const bool is_norm = desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP;
     if (is_norm && is_integer(desc->dtype))
-        return UNSUPPORTED("op", "rms and lp take float types only");
+        return UNSUPPORTED("op", "rms and lp take float types only; convert to f32 or f64");
     if (desc->op == NNPOOL_LP && !(desc->p >= 1))
         return INVALID("p", "must be at least 1");
     if (desc->op != NNPOOL_LP && desc->p != 0)
@@ -63,6 +63,19 @@ static nnpool_status check_operator(const nnpool_desc *desc, nnpool_error *error
         return INVALID("flags", "ordered applies to f32 averages only");
     if (desc->flags & NNPOOL_GLOBAL && desc->flags & NNPOOL_ADAPTIVE)
         return INVALID("flags", "global and adaptive exclude each other");
+    return NNPOOL_OK;
+}
+
+/* What the integers that are never quantised lack. */
+static nnpool_status check_plain_integers(const nnpool_desc *desc, nnpool_error *error) {
+    const bool is_bool = desc->dtype == NNPOOL_BOOL;
+    if (desc->op == NNPOOL_AVG && desc->dtype != NNPOOL_S32)
+        return UNSUPPORTED("op", is_bool ? "to average bool, convert it to f32"
+                                         : "to average s64, convert it to f64 or s32");
+    if (desc->op == NNPOOL_AVG && desc->dialect != NNPOOL_DIALECT_DEFAULT)
+        return UNSUPPORTED("dialect", "only the default one averages s32");
+    if (is_bool && (desc->activation || desc->flags & NNPOOL_HAS_CLAMP))
+        return INVALID(desc->activation ? "activation" : "clamp_min", "does not apply to bool");
     return NNPOOL_OK;
 }
 
@@ -218,13 +231,15 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
     TRY(check_choices(desc, error));
     TRY(check_build(desc, error));
     TRY(check_operator(desc, error));
+    if (is_integer(desc->dtype) && !is_quantisable(desc->dtype))
+        TRY(check_plain_integers(desc, error));
     TRY(check_shape(desc, error));
     TRY(nnpool_finish_init(&problem->finish, desc, error));
     if (is_unpool(desc->op))
         TRY(check_unpool(problem, desc, error));
     TRY(check_unused_axes(desc, error));
     problem->op = (uint8_t)desc->op;
-    problem->dtype = (uint8_t)desc->dtype;
+    problem->dtype = (uint8_t)pooled_type(desc->dtype);
     problem->p = desc->op == NNPOOL_RMS ? 2 : desc->p;
     problem->ordered =
         desc->flags & NNPOOL_ORDERED && desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32;
@@ -232,6 +247,9 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
     problem->is_tile = false;
     TRY(set_geometry(problem, desc, error));
     TRY(set_divisor(problem, desc, error));
+    if (has_dtype(NNPOOL_S32) && desc->dtype == NNPOOL_S32 && desc->op == NNPOOL_AVG &&
+        most_taps(problem) > MOST_S32_TAPS)
+        return UNSUPPORTED("window", "an s32 average takes at most 2^31 taps; convert to f64");
     if (is_integer(desc->dtype))
         set_formula(problem, desc);
     if (!problem->tail_start)

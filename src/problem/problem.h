@@ -36,6 +36,8 @@ struct problem {
 
 /* The most elements in a tensor or taps in a divisor, so that any 16-bit sum fits 64 bits. */
 #define MAX_ELEMENTS ((int64_t)1 << 46)
+/* The same for a window's sum of s32. */
+#define MOST_S32_TAPS ((int64_t)1 << 31)
 
 /* Checks a caller's descriptor of any release, and leaves it in this release's form in `ours`. */
 nnpool_status nnpool_read_problem(struct problem *problem, nnpool_desc *ours,

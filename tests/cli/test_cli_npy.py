@@ -63,9 +63,9 @@ def test_input_from_a_pipe(nnpool, noise):
     ("array", "status", "phrase"),
     [
         (np.zeros((2, 2), "u4"), 2, "uint32"),
-        (np.zeros((2, 2), "i8"), 2, "int64"),
+        (np.zeros((2, 2), "u8"), 2, "uint64"),
         (np.zeros((2, 2), "c8"), 2, "complex64"),
-        (np.zeros((2, 2), bool), 2, "f32, f16"),
+        (np.zeros((2, 2), "m8[s]"), 2, "f32, f16"),
         (np.array([["a"]]), 2, "unsupported type"),
         (np.array([[None]]), 1, "pickled"),
         (np.zeros((2, 2), [("a", "f4")]), 1, "structured"),

@@ -15,6 +15,27 @@ def tiles(x):
     return np.stack([x[:, i::2, j::2] for i in (0, 1) for j in (0, 1)], -1)
 
 
+@pytest.mark.parametrize("op", ["max", "min"])
+@pytest.mark.parametrize("dtype", ["<i4", ">i4", "<i8", ">i8", "bool"])
+def test_extremes_of_plain_integers(nnpool, op, dtype):
+    bits = np.random.default_rng(1).integers(-(2**63), 2**63, (2, 6, 8, 5))
+    x = bits > 0 if dtype == "bool" else bits.astype(dtype)
+    expected = getattr(tiles(x), op)(-1)
+    assert_array_equal(nnpool.pool(x, f"--op {op} --window 2"), expected, strict=True)
+
+
+def test_int32_averages_are_exact(nnpool):
+    x = np.random.default_rng(1).integers(-(2**31), 2**31, (2, 6, 8, 5), "int32")
+    expected = np.rint(tiles(x).mean(-1)).astype("int32")
+    assert_array_equal(nnpool.pool(x, "--op avg --window 2"), expected, strict=True)
+
+
+@pytest.mark.parametrize(("dtype", "advice"), [("int64", "to f64"), ("bool", "to f32")])
+def test_other_averages_name_a_conversion(nnpool, dtype, advice):
+    np.save("in.npy", np.zeros((2, 2), dtype))
+    nnpool.refuses("run in.npy out.npy --op avg --window 2", 2, advice)
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float64", "int16", "uint16"])
 def test_types(nnpool, noise, dtype):
     x = noise((2, 6, 8, 5), dtype)

@@ -50,7 +50,7 @@ int main(void) {
     for (size_t i = 0; i < sizeof input; i++)
         ((unsigned char *)input)[i] = (unsigned char)(i % 61);
     for (int32_t op = NNPOOL_MAX; op <= NNPOOL_LP; op++)
-        for (int32_t dtype = NNPOOL_F32; dtype <= NNPOOL_U16; dtype++)
+        for (int32_t dtype = NNPOOL_F32; dtype <= NNPOOL_BOOL; dtype++)
             for (int32_t dialect = 0; dialect <= last_dialect(); dialect++) {
                 desc = (nnpool_desc){.struct_size = sizeof desc,
                                      .op = op,

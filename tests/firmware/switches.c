@@ -26,7 +26,7 @@ static bool answers_rightly(int32_t op, int32_t dtype, int32_t dialect) {
 
 int main(void) {
     for (int op = NNPOOL_MAX; op <= NNPOOL_UNPOOL; op++)
-        for (int dtype = NNPOOL_F32; dtype <= NNPOOL_U16; dtype++)
+        for (int dtype = NNPOOL_F32; dtype <= NNPOOL_BOOL; dtype++)
             for (int dialect = 0; dialect <= last_dialect(); dialect++)
                 if (!answers_rightly(op, dtype, dialect)) {
                     printf("FAILED op %d, dtype %d, dialect %d\n", op, dtype, dialect);

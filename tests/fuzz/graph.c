@@ -259,7 +259,7 @@ static void compile_and_run(builder *b, int64_t open_size) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     builder b = {.bytes = {data, data + size}};
-    b.dtype = NNPOOL_F32 + take_choice(&b.bytes, NNPOOL_U16);
+    b.dtype = NNPOOL_F32 + take_choice(&b.bytes, NNPOOL_BOOL);
     b.layout = take_choice(&b.bytes, 2);
     const int64_t open_size = usually(&b, 4);
     require(nnpool_model_create(&b.model, NULL) == NNPOOL_OK, "there is memory");

@@ -9,7 +9,8 @@ enum { CANARY = 0xA5 };
 
 bool runs_on_opencl(const nnpool_desc *desc) {
     return desc->dtype != NNPOOL_F64 && desc->dtype != NNPOOL_U16 && desc->dtype != NNPOOL_BF16 &&
-           desc->op != NNPOOL_LP && desc->op != NNPOOL_UNPOOL;
+           desc->dtype != NNPOOL_S32 && desc->dtype != NNPOOL_S64 && desc->op != NNPOOL_LP &&
+           desc->op != NNPOOL_UNPOOL;
 }
 
 static bool is_extreme_scale(float scale) {

@@ -122,12 +122,25 @@ static const char *resolve_quantisation(nnpool_desc *desc) {
     return NULL;
 }
 
+static const char *refuse_plain_integers(const nnpool_desc *desc) {
+    if (desc->flags & (NNPOOL_HAS_INPUT_QUANT | NNPOOL_HAS_OUTPUT_QUANT))
+        return "the type is never quantised";
+    bool averages = desc->dtype == NNPOOL_S32 && desc->dialect == NNPOOL_DIALECT_DEFAULT;
+    if (desc->op == NNPOOL_AVG && !averages)
+        return "it has no such average";
+    bool is_bounded = desc->activation || (desc->flags & NNPOOL_HAS_CLAMP);
+    return desc->dtype == NNPOOL_BOOL && is_bounded ? "a bool has no bounds" : NULL;
+}
+
 static const char *refuse_operator(const nnpool_desc *desc) {
     bool selects = desc->op == NNPOOL_MAX || desc->op == NNPOOL_MIN;
     if ((desc->flags & NNPOOL_INDICES) && !selects && desc->op != NNPOOL_UNPOOL)
         return "only max and min give indices";
-    if (!reference_is_float(desc->dtype))
-        return desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP ? "it needs floats" : NULL;
+    if (!reference_is_float(desc->dtype)) {
+        if (desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP)
+            return "it needs floats";
+        return reference_is_quantised(desc->dtype) ? NULL : refuse_plain_integers(desc);
+    }
     bool f32_average = desc->op == NNPOOL_AVG && desc->dtype == NNPOOL_F32;
     return (desc->flags & NNPOOL_ORDERED) && !selects && !f32_average ? "it has no order" : NULL;
 }

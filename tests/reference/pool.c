@@ -180,6 +180,8 @@ static result float_result(const nnpool_desc *desc, const tally *window) {
 }
 
 static result integer_result(const reference_problem *problem, tally *window) {
+    if (selects(&problem->desc) && !reference_is_quantised(problem->desc.dtype))
+        return exactly(window->extreme);
     if (selects(&problem->desc))
         return exactly(reference_extreme_code(&problem->desc, (int64_t)window->extreme));
     window->codes.divisor = divisor(&problem->desc, window);

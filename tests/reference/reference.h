@@ -92,7 +92,8 @@ bool reference_indexes_planes(int32_t dialect);
 
 /* ---- Stored values ---- */
 
-/* A double holds each exactly. Offsets are in elements. Storing a float rounds it. */
+/* A double holds each exactly, but for s64, whose largest value it holds as 2^63. Offsets are in
+ * elements. Storing a float rounds it. */
 double reference_load(int32_t dtype, const void *data, int64_t offset);
 void reference_store(int32_t dtype, void *data, int64_t offset, double value);
 
@@ -104,6 +105,7 @@ double reference_lowest(int32_t dtype);
 double reference_highest(int32_t dtype);
 
 bool reference_is_float(int32_t dtype);
+bool reference_is_quantised(int32_t dtype);
 size_t reference_bytes(int32_t dtype);
 
 /* Unlike rint(), this ignores the rounding mode. */

@@ -11,10 +11,17 @@ typedef struct type {
 } type;
 
 static const type types[] = {
-    [NNPOOL_F32] = {4, -INFINITY, INFINITY, 0},  [NNPOOL_F64] = {8, -INFINITY, INFINITY, 0},
-    [NNPOOL_F16] = {2, -INFINITY, INFINITY, 10}, [NNPOOL_BF16] = {2, -INFINITY, INFINITY, 7},
-    [NNPOOL_S8] = {1, INT8_MIN, INT8_MAX, 0},    [NNPOOL_U8] = {1, 0, UINT8_MAX, 0},
-    [NNPOOL_S16] = {2, INT16_MIN, INT16_MAX, 0}, [NNPOOL_U16] = {2, 0, UINT16_MAX, 0},
+    [NNPOOL_F32] = {4, -INFINITY, INFINITY, 0},
+    [NNPOOL_F64] = {8, -INFINITY, INFINITY, 0},
+    [NNPOOL_F16] = {2, -INFINITY, INFINITY, 10},
+    [NNPOOL_BF16] = {2, -INFINITY, INFINITY, 7},
+    [NNPOOL_S8] = {1, INT8_MIN, INT8_MAX, 0},
+    [NNPOOL_U8] = {1, 0, UINT8_MAX, 0},
+    [NNPOOL_S16] = {2, INT16_MIN, INT16_MAX, 0},
+    [NNPOOL_U16] = {2, 0, UINT16_MAX, 0},
+    [NNPOOL_S32] = {4, INT32_MIN, INT32_MAX, 0},
+    [NNPOOL_S64] = {8, -0x1p63, 0x1p63, 0},
+    [NNPOOL_BOOL] = {1, 0, 1, 0},
 };
 
 size_t reference_bytes(int32_t dtype) { return types[dtype].bytes; }
@@ -23,7 +30,11 @@ double reference_lowest(int32_t dtype) { return types[dtype].lowest; }
 
 double reference_highest(int32_t dtype) { return types[dtype].highest; }
 
-bool reference_is_float(int32_t dtype) { return types[dtype].highest > UINT16_MAX; }
+bool reference_is_float(int32_t dtype) { return isinf(types[dtype].highest); }
+
+bool reference_is_quantised(int32_t dtype) {
+    return !reference_is_float(dtype) && types[dtype].bytes <= 2 && dtype != NNPOOL_BOOL;
+}
 
 double reference_ties_even(double x) {
     return fabs(x - trunc(x)) == 0.5 ? 2 * round(x / 2) : round(x);
@@ -70,9 +81,12 @@ static uint16_t encode(double value, int fraction_bits) {
 double reference_load(int32_t dtype, const void *data, int64_t offset) {
     switch (dtype) {
     case NNPOOL_S8: return ((const int8_t *)data)[offset];
+    case NNPOOL_BOOL:
     case NNPOOL_U8: return ((const uint8_t *)data)[offset];
     case NNPOOL_S16: return ((const int16_t *)data)[offset];
     case NNPOOL_U16: return ((const uint16_t *)data)[offset];
+    case NNPOOL_S32: return ((const int32_t *)data)[offset];
+    case NNPOOL_S64: return (double)((const int64_t *)data)[offset];
     case NNPOOL_F32: return ((const float *)data)[offset];
     case NNPOOL_F64: return ((const double *)data)[offset];
     default: return decode(((const uint16_t *)data)[offset], types[dtype].fraction_bits);
@@ -82,9 +96,12 @@ double reference_load(int32_t dtype, const void *data, int64_t offset) {
 void reference_store(int32_t dtype, void *data, int64_t offset, double value) {
     switch (dtype) {
     case NNPOOL_S8: ((int8_t *)data)[offset] = (int8_t)value; break;
+    case NNPOOL_BOOL:
     case NNPOOL_U8: ((uint8_t *)data)[offset] = (uint8_t)value; break;
     case NNPOOL_S16: ((int16_t *)data)[offset] = (int16_t)value; break;
     case NNPOOL_U16: ((uint16_t *)data)[offset] = (uint16_t)value; break;
+    case NNPOOL_S32: ((int32_t *)data)[offset] = (int32_t)value; break;
+    case NNPOOL_S64: ((int64_t *)data)[offset] = value < 0x1p63 ? (int64_t)value : INT64_MAX; break;
     case NNPOOL_F32: ((float *)data)[offset] = (float)value; break;
     case NNPOOL_F64: ((double *)data)[offset] = value; break;
     default: ((uint16_t *)data)[offset] = encode(value, types[dtype].fraction_bits); break;

@@ -8,6 +8,9 @@
 /* A well-formed descriptor. The contract may still refuse it, and it may be too big to run. */
 nnpool_desc draw_problem(rng *random);
 
+/* An s32 or s64 of any magnitude that a double holds exactly. */
+double draw_long_integer(rng *random, int32_t dtype);
+
 /* Sets rank, shape and geometry, for the operator, layout and dialect that `desc` has. */
 void draw_geometry(rng *random, nnpool_desc *desc);
 

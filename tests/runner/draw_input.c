@@ -40,6 +40,27 @@ static void choose_codes(rng *random, int32_t dtype, recipe *data) {
     }
 }
 
+double draw_long_integer(rng *random, int32_t dtype) {
+    const double high_half = (int32_t)random_bits(random);
+    const double value =
+        dtype == NNPOOL_S32 ? high_half : (high_half * 0x1p32) + random_bits(random);
+    const int most_shift = (8 * (int)reference_bytes(dtype)) - 1;
+    return floor(ldexp(value, one_in(random, 2) ? 0 : -between(random, 0, most_shift)));
+}
+
+/* Neighbours differ only in their lowest bits, and their sums are full of ties. */
+static double draw_long_value(rng *random, int32_t dtype, const recipe *data) {
+    const double lowest = reference_lowest(dtype);
+    const double highest = reference_highest(dtype);
+    switch (data->pattern) {
+    case EXTREMES: return one_in(random, 2) ? lowest : highest;
+    case SATURATED: return data->constant < 0 ? lowest : highest;
+    case NEAR_CONSTANT: return fmax(data->constant - between(random, 0, 1), lowest);
+    case LOW_HALF: return fmax(-fabs(draw_long_integer(random, dtype)) - 1, lowest);
+    default: return draw_long_integer(random, dtype);
+    }
+}
+
 /* The contract leaves out sums and squares that overflow. */
 static void choose_floats(rng *random, const nnpool_desc *desc, recipe *data) {
     static const struct {
@@ -70,6 +91,8 @@ static recipe draw_recipe(rng *random, const nnpool_desc *desc) {
         data.pattern = one_in(random, 2) ? EXTREMES : NEAR_CONSTANT; /* Both are full of ties. */
     if (reference_is_float(desc->dtype))
         choose_floats(random, desc, &data);
+    else if (reference_bytes(desc->dtype) > 2)
+        data.constant = draw_long_integer(random, desc->dtype);
     else
         choose_codes(random, desc->dtype, &data);
     return data;
@@ -95,6 +118,8 @@ static double draw_float(rng *random, const recipe *data) {
 static double draw_value(rng *random, int32_t dtype, const recipe *data) {
     if (reference_is_float(dtype))
         return draw_float(random, data);
+    if (reference_bytes(dtype) > 2)
+        return draw_long_value(random, dtype, data);
     switch (data->pattern) {
     case EXTREMES: return one_in(random, 2) ? data->low : data->high;
     case SATURATED: return data->constant;

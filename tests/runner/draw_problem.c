@@ -9,7 +9,8 @@
 #ifndef DRAWN_DTYPES
 #define DRAWN_DTYPES                                                                               \
     NNPOOL_F32, NNPOOL_F32, NNPOOL_F32, NNPOOL_S8, NNPOOL_S8, NNPOOL_S8, NNPOOL_U8, NNPOOL_U8,     \
-        NNPOOL_U8, NNPOOL_F16, NNPOOL_BF16, NNPOOL_F64, NNPOOL_S16, NNPOOL_S16, NNPOOL_U16
+        NNPOOL_U8, NNPOOL_F16, NNPOOL_BF16, NNPOOL_F64, NNPOOL_S16, NNPOOL_S16, NNPOOL_U16,        \
+        NNPOOL_S32, NNPOOL_S64, NNPOOL_BOOL
 #endif
 
 static int32_t draw_dialect(rng *random) {
@@ -78,7 +79,9 @@ static void draw_quantisation(rng *random, nnpool_desc *desc) {
 }
 
 static double draw_bound(rng *random, int32_t dtype) {
-    return reference_is_float(dtype) ? 8.0 * random_fraction(random) : draw_code(random, dtype);
+    if (reference_is_float(dtype))
+        return 8.0 * random_fraction(random);
+    return reference_bytes(dtype) > 2 ? draw_long_integer(random, dtype) : draw_code(random, dtype);
 }
 
 static void draw_clamp(rng *random, nnpool_desc *desc) {
@@ -150,8 +153,10 @@ nnpool_desc draw_shaped_problem(rng *random, void (*draw_shape)(rng *, nnpool_de
     desc.dialect = draw_dialect(random);
     desc.layout = between(random, NNPOOL_NHWC, NNPOOL_NCHW);
     draw_operator(random, &desc);
+    if (desc.dtype == NNPOOL_S32 && desc.op == NNPOOL_AVG && !one_in(random, 20))
+        desc.dialect = NNPOOL_DIALECT_DEFAULT;
     draw_shape(random, &desc);
-    if (!reference_is_float(desc.dtype))
+    if (reference_is_quantised(desc.dtype))
         draw_quantisation(random, &desc);
     if (desc.op != NNPOOL_UNPOOL)
         draw_finish(random, &desc);

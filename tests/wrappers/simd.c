@@ -384,7 +384,7 @@ static void check_widening_loads(int type) {
     const vec v = type == NNPOOL_F32 ? draw_floats() : draw_integers(type_bytes(type));
     if (type_bytes(type) == 1)
         EXPECT(2, v_load_widened(&v, type, 2), code(v, i, type));
-    if (is_integer(type))
+    if (is_quantisable(type))
         EXPECT(4, v_load_widened(&v, type, 4), code(v, i, type));
     if (is_half(type))
         EXPECT_VALUE(NNPOOL_F32, v_load_widened(&v, type, 4), element(v, i, type));

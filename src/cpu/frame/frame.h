@@ -17,7 +17,7 @@ static inline bool has_bounds(const struct problem *p) {
     const struct finish *f = &p->finish;
     if (!is_integer(p->dtype))
         return f->low > -INFINITE || f->high < INFINITE;
-    return f->low_code > lowest_code(p->dtype) || f->high_code < highest_code(p->dtype);
+    return f->low > lowest_value(p->dtype) || f->high < highest_value(p->dtype);
 }
 
 /* For a sum of bytes, the cheapest kind for windows with this tally. */

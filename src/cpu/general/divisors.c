@@ -21,8 +21,8 @@ static bool divides_in_f32(const struct problem *p, struct tally largest) {
 }
 
 enum division nnpool_division_for(const struct problem *p, int kind) {
-    /* See exact_quotients(). */
-    enum { MOST_F64_DIVISOR = 1 << 28 };
+    /* See exact_quotients() and s32_means(). */
+    enum { MOST_F64_DIVISOR = 1 << 28, MOST_S32_DIVISOR = 1 << 20 };
     if (!is_sum(kind) || reduction_of(kind) == REDUCE_POWERS)
         return DIVIDE_NOTHING;
     if (!is_integer(p->dtype))
@@ -32,8 +32,9 @@ enum division nnpool_division_for(const struct problem *p, int kind) {
         return DIVIDE_BY_SPANS;
     if (!is_wide(kind) && divides_in_f32(p, largest))
         return DIVIDE_IN_F32;
-    const bool is_exact = p->finish.formula.core == CORE_DIVIDE &&
-                          largest.divisor < MOST_F64_DIVISOR && largest.inside < MOST_F64_DIVISOR;
+    const int64_t most = p->dtype == NNPOOL_S32 ? MOST_S32_DIVISOR : MOST_F64_DIVISOR;
+    const bool is_exact =
+        p->finish.formula.core == CORE_DIVIDE && largest.divisor < most && largest.inside < most;
     return is_exact ? DIVIDE_IN_F64 : DIVIDE_BY_SPANS;
 }
 

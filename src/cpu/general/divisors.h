@@ -18,9 +18,10 @@ static inline char *table_of(const struct tile *t, enum table table) {
     return t->job->workspace + t->layout->tables + (index * t->layout->table_bytes);
 }
 
-/* Only integers in f32 divide by their counted taps. The others have reciprocals in the table. */
+/* Integers that leave their lanes few bits to spare divide by their counted taps. The others have
+ * reciprocals in the table. */
 static inline bool tabulates_reciprocals(enum division division, int dtype) {
-    return division == DIVIDE_IN_F64 || !is_integer(dtype);
+    return !is_integer(dtype) || (division == DIVIDE_IN_F64 && dtype != NNPOOL_S32);
 }
 
 static inline bool has_tables(enum division division) {

@@ -85,7 +85,7 @@ static struct rows reduce_height(struct tile *t, struct rows slice, ptrdiff_t z,
         return slice;
     }
     const bool has_pads = layout->along == ALONG_LADDER;
-    const bool runs_on = slice.pixel_step == length(t->channels) * size_of(slice.source->kind);
+    const bool runs_on = slice.pixel_step == length(t->channels) * slice.source->size;
     const ptrdiff_t run_bytes = (runs_on ? length(t->inputs[WIDTH]) : 1) * t->pixel_bytes;
     const bool is_last_pass = layout->needs_no_finish && layout->along == ALONG_NOTHING &&
                               has_dense_outputs(t) && run_bytes >= VECTOR_BYTES;
@@ -184,7 +184,7 @@ static void pool_plane(struct tile *t) {
     const ptrdiff_t size = dtype_bytes(job->problem->dtype);
     const struct range wanted = {job->region.bytes.begin / size, job->region.bytes.end / size};
     const struct place plane = plane_at(job, t->image, t->plane);
-    const ptrdiff_t fewest = lesser(lanes_per_vector(t->tensor.kind), length(wanted));
+    const ptrdiff_t fewest = lesser(t->tensor.lanes, length(wanted));
     t->tensor.plane = job->in + (plane.in - job->region.bytes.begin);
     for (t->channels.end = wanted.begin; t->channels.end < wanted.end;) {
         /* The last channels overlap those before them, if they would not fill a vector. */
@@ -192,7 +192,7 @@ static void pool_plane(struct tile *t) {
         t->channels.end = lesser(t->channels.begin + t->layout->channels, wanted.end);
         const ptrdiff_t skipped = (t->channels.begin - wanted.begin) * size;
         t->place = (struct place){plane.in + skipped, plane.out + skipped};
-        t->pixel_bytes = length(t->channels) * lane_bytes(t->tensor.kind);
+        t->pixel_bytes = length(t->channels) * t->tensor.lane;
         pool_channels(t);
     }
 }

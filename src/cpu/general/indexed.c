@@ -4,6 +4,10 @@
 
 /* Copies an extreme, clamped. A code that is to be requantised is clamped after that. */
 ALWAYS_INLINE void put_extreme(char *out, const char *in, const struct finish *finish, int dtype) {
+    if (dtype == NNPOOL_S64) {
+        *(int64_t *)out = clamp_s64(finish, load_integer(in, dtype));
+        return;
+    }
     if (is_integer(dtype)) {
         ptrdiff_t code = load_code(in, dtype);
         if (!finish->requantises)

@@ -47,8 +47,8 @@ ALWAYS_INLINE void fetch_strip(uintptr_t address) {
 ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
     const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3],
                                            m->from[4]};
-    const bool has_places = dtype_of(kind) == NNPOOL_S64 || dtype_of(kind) == NNPOOL_PAIR;
-    const int unrolled = has_places || SIMD_ISA == NNPOOL_ISA_PORTABLE ? 1 : MOST_ENTRIES;
+    const bool has_long_integers = is_integer(dtype_of(kind)) && size_of(kind) >= 8;
+    const int unrolled = has_long_integers || SIMD_ISA == NNPOOL_ISA_PORTABLE ? 1 : MOST_ENTRIES;
     /* Only a sum takes entries from the lower rungs too. */
     const bool may_have_more = is_sum(kind) || unrolled < MOST_ENTRIES;
     const struct loop rows = m->rows;
@@ -108,7 +108,7 @@ struct ladder_shape nnpool_ladder_shape(const struct axis *width, ptrdiff_t pixe
 }
 
 void nnpool_start_ladder(struct tile *t) {
-    const ptrdiff_t pixel = t->job->problem->channels * lane_bytes(t->lanes.kind);
+    const ptrdiff_t pixel = t->job->problem->channels * t->lanes.lane;
     t->merge = merge_arrays_for(t->lanes.kind);
     t->ladder = nnpool_ladder_shape(&t->width, pixel, t->lanes.kind);
     if (t->width.stride > 1 && !t->width.uneven)
@@ -182,7 +182,7 @@ static void scan_rung(const struct tile *t, char *to, const char *rung, ptrdiff_
                                       .to_step = step,
                                       .rows = {1, 0, 0},
                                       .pixels = {1, 0, 0},
-                                      .elements = step / lane_bytes(t->lanes.kind)});
+                                      .elements = step / t->lanes.lane});
 }
 
 /* Some padded rows. Windows start `skipped` bytes into each, and for `row_bytes` from there. */
@@ -270,8 +270,7 @@ static void pick_bins(const struct tile *t, struct rows from, char *to, ptrdiff_
  * That pays only for tensors which the cache does not hold. */
 static bool fetches_ahead(const struct tile *t) {
     enum { CACHED_TENSOR_BYTES = 2 << 20 };
-    return t->job->problem->in_bytes > CACHED_TENSOR_BYTES &&
-           size_of(t->tensor.kind) == size_of(t->lanes.kind);
+    return t->job->problem->in_bytes > CACHED_TENSOR_BYTES && t->tensor.size == t->lanes.size;
 }
 
 /* The input that is new to the row a band below `y` or, if there is one row, to the next tile. */

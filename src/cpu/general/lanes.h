@@ -14,7 +14,9 @@ ALWAYS_INLINE bool is_indexed(int kind) {
 ALWAYS_INLINE int lane_type(int kind) {
     const int dtype = dtype_of(kind);
     if (is_indexed(kind))
-        return dtype == NNPOOL_F64 ? NNPOOL_PAIR : NNPOOL_S64;
+        return dtype_bytes(dtype) == 8 ? NNPOOL_PAIR : NNPOOL_S64;
+    if (kind == KIND(REDUCE_WIDE_SUM, NNPOOL_S32) || dtype == NNPOOL_S64)
+        return NNPOOL_S64;
     if (is_wide(kind) || reduction_of(kind) == REDUCE_MAGNITUDE)
         return NNPOOL_F64;
     if (reduction_of(kind) == REDUCE_SHORT_SUM || is_keyed(kind))
@@ -36,11 +38,21 @@ ALWAYS_INLINE int lane_kind(int kind) {
     return KIND(reduction, lane_type(kind));
 }
 
+ALWAYS_INLINE f64_lanes load_doubles(const char *at, int type) {
+    return (f64_lanes)(type == NNPOOL_F64 ? v_load(at) : v_load_widened(at, type, 8));
+}
+
+ALWAYS_INLINE s64_lanes load_s32_as_s64(const char *at) {
+    int32_t values __attribute__((vector_size(VECTOR_BYTES / 2)));
+    __builtin_memcpy(&values, at, sizeof values);
+    return __builtin_convertvector(values, s64_lanes);
+}
+
 /* ---- Extremes with their places ----
  *
  * A lane is a key for the value and then one for its place, so that the largest lane is the first
- * of equal extremes, or the last NaN. As a double, any value but an f64 leaves room for the place
- * in its lowest bits. An f64 takes a pair of words. */
+ * of equal extremes, or the last NaN. A value of up to 32 bits leaves room for the place in the
+ * lowest bits of a word. One of 64 bits takes a pair of words. */
 
 enum { PLACE_BITS = 29, LAST_PLACE = (1 << PLACE_BITS) - 1 };
 #define NAN_KEY (INT64_MAX - LAST_PLACE)
@@ -57,11 +69,20 @@ ALWAYS_INLINE vec are_nan(f64_lanes values) {
     return (vec)(values != values); // NOLINT(misc-redundant-expression)
 }
 
-ALWAYS_INLINE vec placed_keys(f64_lanes values, ptrdiff_t first_place, int kind) {
+/* Inverting the bits reverses the order, and unlike negating it cannot overflow. */
+ALWAYS_INLINE s64_lanes integer_keys(s64_lanes values, int kind) {
+    return reduction_of(kind) == REDUCE_INDEXED_MAX ? values : ~values;
+}
+
+ALWAYS_INLINE vec placed_keys(const char *at, ptrdiff_t first_place, int kind) {
     static const int64_t ascending[] = {0, 1, 2, 3, 4, 5, 6, 7};
     _Static_assert(sizeof ascending >= VECTOR_BYTES, "each lane needs its number");
     const s64_lanes places = ((s64_lanes)v_load(ascending) + first_place) & LAST_PLACE;
-    const vec keys = (vec)(value_keys(values, kind) | (places ^ LAST_PLACE));
+    const s64_lanes earliness = places ^ LAST_PLACE;
+    if (dtype_of(kind) == NNPOOL_S32)
+        return (vec)((integer_keys(load_s32_as_s64(at), kind) * (1 << PLACE_BITS)) | earliness);
+    const f64_lanes values = load_doubles(at, dtype_of(kind));
+    const vec keys = (vec)(value_keys(values, kind) | earliness);
     if (is_integer(dtype_of(kind)))
         return keys;
     return v_select(are_nan(values), (vec)(places | NAN_KEY), keys);
@@ -71,6 +92,11 @@ ALWAYS_INLINE vec paired_keys(const char *at, ptrdiff_t first_place, int kind) {
     s64_lanes pairs = {0};
     UNROLL
     for (ptrdiff_t i = 0; i < lanes_per_vector(kind); i++) {
+        if (dtype_of(kind) == NNPOOL_S64) {
+            pairs[2 * i] = integer_keys((s64_lanes){((const int64_t *)at)[i]}, kind)[0];
+            pairs[(2 * i) + 1] = ~(first_place + i);
+            continue;
+        }
         const double value = ((const double *)at)[i];
         const bool is_nan = __builtin_isnan(value);
         pairs[2 * i] = is_nan ? NAN_KEY : value_keys(v_splat_f64(value), kind)[0];
@@ -98,10 +124,6 @@ ALWAYS_INLINE int64_t place_in(const int64_t *lane, int kind) {
 
 /* ---- Loading and merging ---- */
 
-ALWAYS_INLINE f64_lanes load_doubles(const char *at, int type) {
-    return (f64_lanes)(type == NNPOOL_F64 ? v_load(at) : v_load_widened(at, type, 8));
-}
-
 ALWAYS_INLINE f64_lanes magnitudes(f64_lanes x) { return (f64_lanes)((s64_lanes)x & INT64_MAX); }
 
 /* Only indexed kinds use `place`. Powers are left as magnitudes. */
@@ -110,8 +132,7 @@ ALWAYS_INLINE vec load_lanes(const char *at, ptrdiff_t place, int kind) {
     switch (reduction_of(kind)) {
     case REDUCE_INDEXED_MAX:
     case REDUCE_INDEXED_MIN:
-        return dtype == NNPOOL_F64 ? paired_keys(at, place, kind)
-                                   : placed_keys(load_doubles(at, dtype), place, kind);
+        return size_of(kind) == 8 ? paired_keys(at, place, kind) : placed_keys(at, place, kind);
     case REDUCE_MAGNITUDE:
     case REDUCE_POWERS: return (vec)magnitudes(load_doubles(at, dtype));
     case REDUCE_WIDE_SQUARES: {
@@ -120,6 +141,8 @@ ALWAYS_INLINE vec load_lanes(const char *at, ptrdiff_t place, int kind) {
     }
     default: break;
     }
+    if (kind == KIND(REDUCE_WIDE_SUM, NNPOOL_S32))
+        return (vec)load_s32_as_s64(at);
     const bool widens = lane_bytes(kind) > size_of(kind);
     const vec lanes = widens ? v_load_widened(at, dtype, lane_bytes(kind)) : v_load(at);
     if (reduction_of(kind) == REDUCE_SQUARES)
@@ -133,7 +156,14 @@ ALWAYS_INLINE vec neutral_lanes(int any_kind) {
         return v_zero();
     if (dtype_of(kind) == NNPOOL_F64)
         return (vec)v_splat_f64(is_max(kind) ? -INFINITE : INFINITE);
-    return dtype_of(kind) >= NNPOOL_S64 ? (vec)((s64_lanes){0} + INT64_MIN) : neutral(kind);
+    if (size_of(kind) < 8)
+        return neutral(kind);
+    return (vec)((s64_lanes){0} + (is_max(kind) ? INT64_MIN : INT64_MAX));
+}
+
+ALWAYS_INLINE vec extreme_s64(vec a, vec b, bool largest) {
+    const vec a_is_larger = (vec)((s64_lanes)a > (s64_lanes)b);
+    return largest ? v_select(a_is_larger, a, b) : v_select(a_is_larger, b, a);
 }
 
 ALWAYS_INLINE vec merged(vec a, vec b, int any_kind) {
@@ -141,8 +171,15 @@ ALWAYS_INLINE vec merged(vec a, vec b, int any_kind) {
     const f64_lanes x = (f64_lanes)a;
     const f64_lanes y = (f64_lanes)b;
     switch (dtype_of(kind)) {
-    case NNPOOL_S32: return v_add(a, b, 4);
-    case NNPOOL_S64: return v_select((vec)((s64_lanes)a > (s64_lanes)b), a, b);
+    case NNPOOL_S32:
+        if (is_sum(kind))
+            return v_add(a, b, 4);
+        return is_max(kind) ? v_max_s32(a, b) : v_min_s32(a, b);
+    case NNPOOL_S64:
+        /* Spare lanes hold anything, and must be free to wrap. */
+        if (is_sum(kind))
+            return (vec)((u64_lanes)a + (u64_lanes)b);
+        return extreme_s64(a, b, is_max(kind));
     case NNPOOL_PAIR: return larger_pairs((s64_lanes)a, (s64_lanes)b);
     case NNPOOL_F64:
         if (is_sum(kind))

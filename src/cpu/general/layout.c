@@ -22,6 +22,7 @@ struct tile_draft {
     const struct general_layout *fixed; /* What has been chosen already. */
     struct axis width;
     int kind;
+    int64_t lane, lanes; /* Bytes in a lane, and lanes in a vector. */
     int64_t size[KNOBS];
 };
 
@@ -55,9 +56,7 @@ static int64_t round_of(const struct axis *a) {
     return group == 1 ? 1 : least(group * lattice.period, a->out);
 }
 
-static int64_t pixel_of(const struct tile_draft *d) {
-    return d->size[CHANNELS] * lane_bytes(d->kind);
-}
+static int64_t pixel_of(const struct tile_draft *d) { return d->size[CHANNELS] * d->lane; }
 
 /* ---- Bytes ---- */
 
@@ -183,8 +182,8 @@ static float cost_of(const struct tile_draft *d) {
 /* Whether some channels' outputs fall only on those channels' inputs, and no tile repeats any. */
 static bool channels_stay_apart(const struct tile_draft *d) {
     const struct problem *p = d->p;
-    bool apart = p->channels % lanes_per_vector(d->kind) == 0 &&
-                 p->batch.in_step % p->pixel_bytes == 0 && p->batch.out_step % p->pixel_bytes == 0;
+    bool apart = p->channels % d->lanes == 0 && p->batch.in_step % p->pixel_bytes == 0 &&
+                 p->batch.out_step % p->pixel_bytes == 0;
     for (int i = 0; i < AXES; i++)
         apart &=
             p->axis[i].in_step % p->pixel_bytes == 0 && p->axis[i].out_step % p->pixel_bytes == 0;
@@ -195,7 +194,7 @@ static bool channels_stay_apart(const struct tile_draft *d) {
  * outermost may be cut. */
 static bool may_cut(const struct tile_draft *d, enum knob knob, const struct request *request) {
     const struct axis *a = d->p->axis;
-    if (knob == CHANNELS && d->size[CHANNELS] < 2 * lanes_per_vector(d->kind))
+    if (knob == CHANNELS && d->size[CHANNELS] < 2 * d->lanes)
         return false;
     if (knob == TILE_ROWS && only_picks(&a[DEPTH]))
         return false;
@@ -207,9 +206,8 @@ static bool may_cut(const struct tile_draft *d, enum knob knob, const struct req
 }
 
 static struct tile_draft shrunk(struct tile_draft d, enum knob knob) {
-    const int64_t lanes = lanes_per_vector(d.kind);
     d.size[knob] =
-        knob == CHANNELS ? padded_to(d.size[knob] / 2, lanes) : most(d.size[knob] * 2 / 3, 1);
+        knob == CHANNELS ? padded_to(d.size[knob] / 2, d.lanes) : most(d.size[knob] * 2 / 3, 1);
     d.size[BAND_ROWS] = least(d.size[BAND_ROWS], d.size[TILE_ROWS]);
     return d;
 }
@@ -240,15 +238,14 @@ static void start_draft(struct tile_draft *d, const struct request *request) {
     const struct problem *p = d->p;
     const struct axis *width = &d->width;
     const enum along along = d->fixed->along;
-    const int64_t lane = lane_bytes(d->kind);
     int64_t *size = d->size;
     size[CHANNELS] = p->channels;
     const int64_t round = round_of(&p->axis[HEIGHT]);
     const bool slides = round_of(width) > 1 || round > 1;
     const int64_t scanned_pixel = (int64_t)WIDEST_SCANNED_PIXEL * (round <= FEW_ROWS ? 2 : 1);
-    const int64_t widest = (along == ALONG_SCAN && slides ? scanned_pixel : BAND_BYTES) / lane;
+    const int64_t widest = (along == ALONG_SCAN && slides ? scanned_pixel : BAND_BYTES) / d->lane;
     if (p->channels >= 2 * widest && may_cut(d, CHANNELS, request))
-        size[CHANNELS] = padded_to(evened(p->channels, widest), CACHE_LINE / lane);
+        size[CHANNELS] = padded_to(evened(p->channels, widest), CACHE_LINE / d->lane);
 
     size[COLUMNS] = width->out;
     if (may_cut(d, COLUMNS, request)) {
@@ -273,7 +270,8 @@ static void start_draft(struct tile_draft *d, const struct request *request) {
 
 ptrdiff_t nnpool_lay_out(struct general_layout *layout, const struct problem *p,
                          const struct request *request, int kind) {
-    struct tile_draft d = {p, layout, trimmed(&p->axis[WIDTH]), kind, {0}};
+    struct tile_draft d = {
+        p, layout, trimmed(&p->axis[WIDTH]), kind, lane_bytes(kind), lanes_per_vector(kind), {0}};
     if (p->pixel_bytes > MOST_WORKSPACE && request->in_place)
         return UNABLE;
     start_draft(&d, request);

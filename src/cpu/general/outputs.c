@@ -19,6 +19,7 @@ struct row_terms {
     const char *counted_table, *inside_table;
     double counted, inside; /* The row's factors. */
     double zero_point;
+    int64_t low, high; /* The bounds of s64. */
     float numerator, scale, zero_before;
     bool is_raw, multiplies, may_saturate, is_unsigned;
     enum tie tie;
@@ -32,6 +33,8 @@ ALWAYS_INLINE struct row_terms terms_of(const struct tile *t) {
     return (struct row_terms){.counted_table = table_of(t, COUNTED_TAPS),
                               .inside_table = table_of(t, INSIDE_TAPS),
                               .zero_point = finish->in.zero_point,
+                              .low = s64_bound(finish->low),
+                              .high = s64_bound(finish->high),
                               .numerator = scales ? finish->in.scale : 1,
                               .scale = scales ? finish->out.scale : 1,
                               .zero_before =
@@ -109,6 +112,32 @@ ALWAYS_INLINE vec exact_codes(const struct row_terms *r, const char *lanes, ptrd
                        NNPOOL_S32);
 }
 
+/* ---- Integers that are never quantised ---- */
+
+/* Under 2^20 taps a sum is exact in f64, and a quotient that is no tie lies 2^-21 or more from one.
+ * Dividing errs by under 2^-22, unless the result saturates anyway. */
+ALWAYS_INLINE vec s32_means(const struct finish *finish, const struct row_terms *r,
+                            const char *lanes, ptrdiff_t entry) {
+    const f64_lanes to_whole = v_splat_f64(0x1.8p52);
+    const f64_lanes sums = (f64_lanes)((u64_lanes)v_load(lanes) + (u64_lanes)to_whole) - to_whole;
+    const f64_lanes means = sums / (doubles_at(r->counted_table, entry) * r->counted);
+    const vec rounded = (vec)((means + to_whole) - to_whole);
+    const vec raised = v_extreme_f64(rounded, (vec)v_splat_f64(finish->low), true);
+    return v_extreme_f64(raised, (vec)v_splat_f64(finish->high), false);
+}
+
+ALWAYS_INLINE vec plain_integers(const struct finisher *f, const struct row_terms *r,
+                                 const char *lanes, ptrdiff_t entry, int kind) {
+    if (is_sum(kind))
+        return v_f64_to_32(s32_means(f->finish, r, lanes, entry),
+                           s32_means(f->finish, r, lanes + VECTOR_BYTES, entry + (LANES / 2)),
+                           NNPOOL_S32);
+    if (dtype_of(kind) == NNPOOL_S32)
+        return v_min_s32(v_max_s32(v_load(lanes), f->low), f->high);
+    const vec raised = extreme_s64(v_load(lanes), (vec)((s64_lanes){0} + r->low), true);
+    return extreme_s64(raised, (vec)((s64_lanes){0} + r->high), false);
+}
+
 /* ---- Floats ---- */
 
 ALWAYS_INLINE vec double_means(const struct row_terms *r, const char *lanes, ptrdiff_t entry,
@@ -181,6 +210,8 @@ ALWAYS_INLINE vec outputs_at(const struct finisher *f, const struct row_terms *r
     const int dtype = dtype_of(kind);
     if (dtype == NNPOOL_F64)
         return finish_doubles(f->finish, (f64_lanes)double_means(r, lanes, entry, division), kind);
+    if (is_integer(dtype) && !is_quantisable(dtype))
+        return plain_integers(f, r, lanes, entry, kind);
     if (reduction_of(kind) < REDUCE_MAGNITUDE)
         return finish_total(f, (struct state){{v_load(lanes)}}, kind);
     const int last_kind = finishing_kind(kind);
@@ -240,7 +271,7 @@ ALWAYS_INLINE void put(const struct outputs *w, int kind) {
     const enum division division = w->tile->layout->division;
     if (!is_sum(kind))
         put_rows(w, DIVIDE_NOTHING, kind);
-    else if (lane_type(kind) == NNPOOL_F64) /* A norm has nothing to divide by. */
+    else if (lane_bytes(kind) == 8) /* A norm has nothing to divide by. */
         put_rows(w, is_integer(dtype_of(kind)) || division ? DIVIDE_IN_F64 : DIVIDE_NOTHING, kind);
     else if (lane_type(kind) == NNPOOL_F32 || division == DIVIDE_IN_F32)
         put_rows(w, DIVIDE_IN_F32, kind);
@@ -252,13 +283,15 @@ ALWAYS_INLINE void put(const struct outputs *w, int kind) {
 SPECIALISE(put, PUTS)
 
 /* Norms are finished as sums in f64 are. Unsigned sums differ from signed ones only in the last
- * step, and share their loops. */
+ * step, and share their loops. So do a max and a min that are only clamped. */
 static loop_function *put_loop(int kind) {
     const int dtype = dtype_of(kind);
     if (reduction_of(kind) == REDUCE_MAGNITUDE || reduction_of(kind) == REDUCE_POWERS)
         return put_for(KIND(dtype == NNPOOL_F64 ? REDUCE_SUM : REDUCE_WIDE_SUM, dtype));
     if (is_sum(kind) && (dtype == NNPOOL_U8 || dtype == NNPOOL_U16))
         return put_for(KIND(reduction_of(kind), dtype == NNPOOL_U8 ? NNPOOL_S8 : NNPOOL_S16));
+    if (!is_sum(kind) && (dtype == NNPOOL_S32 || dtype == NNPOOL_S64))
+        return put_for(KIND(REDUCE_MAX, dtype));
     return put_for(kind);
 }
 
@@ -280,17 +313,24 @@ static struct outputs outputs_of(const struct tile *t, struct rows results, ptrd
                             .elements = length(t->channels) * (is_dense ? length(xs) : 1)};
 }
 
-/* Sums beyond 32 bits, under a formula that f64 lanes do not have. */
+static int64_t wide_sum_at(const char *lane, int dtype) {
+    return dtype == NNPOOL_S32 ? *(const int64_t *)lane : (int64_t)*(const double *)lane;
+}
+
+/* Sums beyond 32 bits, under a formula or a divisor that f64 lanes cannot take. */
 static void put_one_by_one(const struct outputs *w, struct tally tally) {
     const struct problem *p = w->tile->job->problem;
     struct scaler scaler;
     nnpool_scaler_init(&scaler, &p->finish, tally);
     for (ptrdiff_t y = 0; y < length(w->ys); y++) {
-        const double *sum = (const double *)(w->results + (y * w->row_step));
+        const char *lane = w->results + (y * w->row_step);
         for (ptrdiff_t run = 0; run < w->runs; run++) {
             char *out = w->out + (y * p->axis[HEIGHT].out_step) + (run * p->axis[WIDTH].out_step);
-            for (ptrdiff_t i = 0; i < w->elements; i++, out += dtype_bytes(p->dtype))
-                store_code(out, nnpool_scale_sum(&scaler, &p->finish, (int64_t)*sum++), p->dtype);
+            for (ptrdiff_t i = 0; i < w->elements; i++, lane += sizeof(int64_t)) {
+                const int64_t sum = wide_sum_at(lane, p->dtype);
+                store_code(out + (i * dtype_bytes(p->dtype)),
+                           nnpool_scale_sum(&scaler, &p->finish, sum), p->dtype);
+            }
         }
     }
 }

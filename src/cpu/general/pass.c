@@ -17,10 +17,10 @@ static struct fours fours_of(struct loop lines) {
 }
 
 /* The adjacent vectors of a run, which has at least one. In a short run they overlap. */
-static struct fours fours_along(ptrdiff_t elements, int kind) {
-    const ptrdiff_t lanes = lanes_per_vector(kind);
-    const ptrdiff_t size = size_of(kind);
-    const ptrdiff_t lane = lane_bytes(kind);
+static struct fours fours_along(ptrdiff_t elements, const struct source *source) {
+    const ptrdiff_t lanes = source->lanes;
+    const ptrdiff_t size = source->size;
+    const ptrdiff_t lane = source->lane;
     const ptrdiff_t covered = lesser(elements, ABREAST * lanes);
     const ptrdiff_t in_pair = lesser(lanes, covered - lanes);
     const ptrdiff_t between_pairs = covered - lanes - in_pair;
@@ -34,8 +34,8 @@ static struct fours fours_along(ptrdiff_t elements, int kind) {
 static ptrdiff_t last_offset(struct loop loop) { return (loop.count - 1) * loop.in_step; }
 
 /* Whether a run's own vectors fill a four better than those of the runs beside it. */
-static bool vectors_go_abreast(ptrdiff_t elements, ptrdiff_t runs, int kind) {
-    const ptrdiff_t lanes = lanes_per_vector(kind);
+static bool vectors_go_abreast(ptrdiff_t elements, ptrdiff_t runs, const struct source *source) {
+    const ptrdiff_t lanes = source->lanes;
     return elements > (runs < ABREAST ? lanes : (ABREAST - 1) * lanes);
 }
 
@@ -43,15 +43,15 @@ static bool vectors_go_abreast(ptrdiff_t elements, ptrdiff_t runs, int kind) {
  * from the pivot on. */
 static void scan_runs(struct scan *s, const struct loop loops[3], bool along_runs,
                       ptrdiff_t elements, ptrdiff_t taps) {
-    const int kind = s->source->kind;
-    const ptrdiff_t lanes = lanes_per_vector(kind);
-    const ptrdiff_t size = size_of(kind);
-    const ptrdiff_t lane = lane_bytes(kind);
+    const struct source *source = s->source;
+    const ptrdiff_t lanes = source->lanes;
+    const ptrdiff_t size = source->size;
+    const ptrdiff_t lane = source->lane;
     const char *const pivot = s->pivot;
     char *const to = s->to;
     s->real_bytes = 0;
     if (along_runs) {
-        s->fours = fours_along(elements, kind);
+        s->fours = fours_along(elements, source);
         s->outer = loops[2];
         for (ptrdiff_t i = 0; i < loops[0].count; i++)
             for (ptrdiff_t j = 0; j < loops[1].count; j++) {
@@ -73,7 +73,7 @@ static void scan_runs(struct scan *s, const struct loop loops[3], bool along_run
             s->pivot = pivot + (i * loops[0].in_step) + (first * size);
             s->to = to + (i * loops[0].out_step) + (first * lane);
             s->real_bytes = 0;
-            if (s->source->end && elements < lanes && s->source->end - s->pivot < bytes_read) {
+            if (source->end && elements < lanes && source->end - s->pivot < bytes_read) {
                 s->real_bytes = elements * size;
                 nnpool_scan_by_call(s);
             } else {
@@ -92,9 +92,9 @@ struct cutter {
     loop_function *short_scan; /* Or NULL. */
 };
 
-static bool runs_on(struct loop loop, ptrdiff_t elements, int kind) {
-    return loop.count == 1 || (loop.in_step == elements * size_of(kind) &&
-                               loop.out_step == elements * lane_bytes(kind));
+static bool runs_on(struct loop loop, ptrdiff_t elements, const struct source *source) {
+    return loop.count == 1 ||
+           (loop.in_step == elements * source->size && loop.out_step == elements * source->lane);
 }
 
 /* Scans a group, and `alike` others that differ from it only by where they lie. */
@@ -109,7 +109,7 @@ static void scan_groups(const struct cutter *c, struct scan *s, struct loop alik
     for (int i = 0; i < 3; i++)
         if (inside_out[i].count > 1)
             loops[slot--] = inside_out[i];
-    const bool along_runs = vectors_go_abreast(c->elements, loops[2].count, s->source->kind);
+    const bool along_runs = vectors_go_abreast(c->elements, loops[2].count, s->source);
     scan_runs(s, loops, along_runs, c->elements, s->forth.lead + s->forth.rest);
 }
 
@@ -157,7 +157,7 @@ static void reduce_bins(const struct cutter *c) {
     const struct loop bins = {length(p->outputs), 0, p->to_step};
     const struct loop inner = c->pixels.count > 1 ? c->pixels : c->rows;
     const struct loop outer = c->pixels.count > 1 ? c->rows : once;
-    const bool along_runs = vectors_go_abreast(c->elements, inner.count, p->source->kind);
+    const bool along_runs = vectors_go_abreast(c->elements, inner.count, p->source);
     const struct loop loops[3] = {outer, along_runs ? inner : bins, along_runs ? bins : inner};
     const struct range inputs = inputs_under(p->axis, p->outputs);
     struct scan s;
@@ -244,24 +244,24 @@ static void reduce_by_groups(const struct cutter *c) {
 }
 
 void nnpool_reduce_axis(const struct pass *pass) {
-    const int kind = pass->source->kind;
+    const struct source *source = pass->source;
     struct cutter c = {pass, pass->rows, pass->pixels, pass->elements, lattice_of(pass->axis),
                        1,    NULL};
     if (c.lattice.advance == 1)
-        c.short_scan = nnpool_short_scan_for(kind);
-    if (runs_on(c.pixels, c.elements, kind)) {
+        c.short_scan = nnpool_short_scan_for(source->kind);
+    if (runs_on(c.pixels, c.elements, source)) {
         c.elements *= c.pixels.count;
         c.pixels = once;
-        if (runs_on(c.rows, c.elements, kind)) {
+        if (runs_on(c.rows, c.elements, source)) {
             c.elements *= c.rows.count;
             c.rows = once;
         }
     }
     c.group = lesser(largest_group(pass->axis, c.lattice),
                      periods_in(pass->band_length, c.lattice.period));
-    const bool can_stream = has_unit_steps(pass->axis) && c.elements >= lanes_per_vector(kind) &&
+    const bool can_stream = has_unit_steps(pass->axis) && c.elements >= source->lanes &&
                             2 * pass->band_length >= pass->axis->window;
-    loop_function *stream = can_stream ? nnpool_stream_for(kind, pass->axis->window) : NULL;
+    loop_function *stream = can_stream ? nnpool_stream_for(source->kind, pass->axis->window) : NULL;
     if (stream)
         reduce_by_stream(&c, stream);
     else if (pass->axis->uneven)

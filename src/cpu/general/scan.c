@@ -43,7 +43,7 @@ SPECIALISE(load, LOADS)
 /* Rare kinds are loaded by a call, and so are short lines near the tensor's end, from a copy. */
 static NEVER_INLINE void load_by_call(struct state *lanes, const struct scan *s, const char *at) {
     const struct source *source = s->source;
-    const int size_bits = __builtin_ctz((unsigned)size_of(source->kind));
+    const int size_bits = __builtin_ctz((unsigned)source->size);
     struct tap tap = {source,
                       at,
                       s->fours.in,
@@ -170,6 +170,9 @@ loop_function *nnpool_scan_for(int kind) {
 
 struct source nnpool_source_of(int kind, loop_function *scan_loop) {
     return (struct source){.kind = kind,
+                           .size = (int16_t)size_of(kind),
+                           .lane = (int16_t)lane_bytes(kind),
+                           .lanes = (int16_t)lanes_per_vector(kind),
                            .scan = scan_loop,
                            .load = load_for(kind),
                            .merge = merge_in_memory_for(lane_kind(kind))};

@@ -10,6 +10,7 @@ enum { ABREAST = 4, STRIP_BYTES = ABREAST * VECTOR_BYTES };
 /* What a pass reads: the tensor, or lanes in the workspace. */
 struct source {
     int kind;
+    int16_t size, lane, lanes; /* Bytes in an element and in a lane, and lanes in a vector. */
     loop_function *scan, *load, *merge;
     const char *plane, *end; /* Where places count from; the end of the tensor, or NULL. */
     struct power power;

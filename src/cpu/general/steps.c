@@ -37,6 +37,7 @@ static int64_t longest_chain(const struct problem *p, int kind) {
 
 /* Places must fit their lanes, and be in the order of the pixels. */
 static bool can_place(const struct problem *p) {
+    const int size = dtype_bytes(p->dtype);
     int64_t reach = p->pixel_bytes;
     for (int i = WIDTH; i >= DEPTH; i--) {
         const struct axis *a = &p->axis[i];
@@ -44,7 +45,7 @@ static bool can_place(const struct problem *p) {
             return false;
         reach += (int64_t)(a->in - 1) * a->in_step;
     }
-    return !p->is_tile && (p->dtype == NNPOOL_F64 || reach / dtype_bytes(p->dtype) <= LAST_PLACE);
+    return !p->is_tile && (size == 8 || reach / size <= LAST_PLACE);
 }
 
 /* The cheapest kind that is exact, or within the bound. */

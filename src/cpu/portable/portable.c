@@ -30,12 +30,12 @@ struct pooling {
     struct numbering numbering;
 };
 
-ALWAYS_INLINE void add_code(struct total *total, int32_t code, int64_t index,
+ALWAYS_INLINE void add_code(struct total *total, int64_t code, int64_t index,
                             const struct finish *finish, enum method method) {
     if (method == BY_SUM) {
         total->code += code;
     } else if (method == BY_FLOAT_SUM) {
-        total->running += finish->in.scale * (float)(code - finish->in.zero_point);
+        total->running += finish->in.scale * (float)((int32_t)code - finish->in.zero_point);
     } else if (method == BY_MAX ? code > total->code : code < total->code) {
         total->code = code;
         total->index = index;
@@ -65,7 +65,7 @@ ALWAYS_INLINE struct total reduce(const struct pooling *w, const char *first, do
     const int64_t *numbers = w->numbering.taps;
     struct total total = {0, 0, 0, scale, 0};
     if (method == BY_MAX || method == BY_MIN) {
-        total.code = method == BY_MAX ? INT32_MIN : INT32_MAX;
+        total.code = is_integer(dtype) ? load_integer(first, dtype) : 0;
         total.real = method == BY_MAX ? -INFINITE : INFINITE;
     }
     for (ptrdiff_t z = 0; z < taps[DEPTH].count; z++)
@@ -74,7 +74,7 @@ ALWAYS_INLINE struct total reduce(const struct pooling *w, const char *first, do
                 const char *tap = first + tap_offset(taps, z, y, x);
                 const int64_t index = tap_number(numbers, z, y, x);
                 if (is_integer(dtype))
-                    add_code(&total, load_code(tap, dtype), index, &w->problem->finish, method);
+                    add_code(&total, load_integer(tap, dtype), index, &w->problem->finish, method);
                 else
                     add_real(&total, load_real(tap, dtype), index, w->problem->p, method);
             }
@@ -129,7 +129,9 @@ ALWAYS_INLINE void pool_by(const struct pooling *w, enum method method, int dtyp
                 const char *in = row.in + (x * b->pixels.in_step) + (c * size);
                 char *out = row.out + (x * b->pixels.out_step) + (c * size);
                 const struct total total = reduce(w, in, 1, method, dtype);
-                if (is_integer(dtype))
+                if (dtype == NNPOOL_S64)
+                    *(int64_t *)out = clamp_s64(&w->problem->finish, total.code);
+                else if (is_integer(dtype))
                     store_code(out, finish_code(w, total, method), dtype);
                 else
                     store_real(out, finish_real(w, in, total, method, dtype), dtype);
@@ -140,7 +142,7 @@ ALWAYS_INLINE void pool_by(const struct pooling *w, enum method method, int dtyp
 }
 
 ALWAYS_INLINE bool may_sum_in_order(int dtype) {
-    return is_integer(dtype) ? has_core(CORE_PER_TAP) : dtype == NNPOOL_F32;
+    return is_quantisable(dtype) ? has_core(CORE_PER_TAP) : dtype == NNPOOL_F32;
 }
 
 ALWAYS_INLINE void pool_as(const struct pooling *w, int dtype) {
@@ -155,7 +157,7 @@ ALWAYS_INLINE void pool_as(const struct pooling *w, int dtype) {
         pool_by(w, BY_MAGNITUDE, dtype);
     else if (has_op(NNPOOL_AVG) && may_sum_in_order(dtype) && sums_in_order(p))
         pool_by(w, BY_FLOAT_SUM, dtype);
-    else if (has_op(NNPOOL_AVG))
+    else if (has_op(NNPOOL_AVG) && dtype != NNPOOL_S64)
         pool_by(w, BY_SUM, dtype);
 }
 
@@ -172,6 +174,8 @@ void nnpool_pool_block(const struct block *block, void *context) {
     case NNPOOL_U8: pool_as(&w, NNPOOL_U8); break;
     case NNPOOL_S16: pool_as(&w, NNPOOL_S16); break;
     case NNPOOL_U16: pool_as(&w, NNPOOL_U16); break;
+    case NNPOOL_S32: pool_as(&w, NNPOOL_S32); break;
+    case NNPOOL_S64: pool_as(&w, NNPOOL_S64); break;
     case NNPOOL_F16: pool_as(&w, NNPOOL_F16); break;
     case NNPOOL_BF16: pool_as(&w, NNPOOL_BF16); break;
     case NNPOOL_F64: pool_as(&w, NNPOOL_F64); break;

@@ -78,12 +78,17 @@
   GENERAL(X, u, SUM, F64,                                                          NO, WID,WID,WID,WID) \
   GENERAL(X, u, SUM, S32,                                                          BIG,NO, ALL,ALL,NO) \
   GENERAL(X, u, SHORT_SUM, S16,                                                    BIG,NO, TOP,TOP,NO) \
-  GENERAL(X, u, MAX, S64,                                                          NO, NO, FUL,FUL,NO) \
+  GENERAL(X, u, MAX, S32,                                                          NO, FUL,BIG,FUL,FUL) \
+  GENERAL(X, u, MIN, S32,                                                          NO, FUL,BIG,FUL,NO) \
+  GENERAL(X, u, MAX, S64,                                                          NO, FUL,FUL,FUL,FUL) \
+  GENERAL(X, u, MIN, S64,                                                          NO, FUL,BIG,FUL,NO) \
+  GENERAL(X, u, SUM, S64,                                                          NO, FUL,BIG,FUL,NO) \
   GENERAL(X, u, MAX, PAIR,                                                         NO, FUL,NO, FUL,NO) \
   GENERAL(X, u, WIDE_SUM, S8,                                                      NO, FUL,BIG,NO, FUL) \
   GENERAL(X, u, WIDE_SUM, U8,                                                      NO, FUL,BIG,NO, NO) \
   GENERAL(X, u, WIDE_SUM, S16,                                                     NO, FUL,BIG,NO, FUL) \
   GENERAL(X, u, WIDE_SUM, U16,                                                     NO, FUL,BIG,NO, NO) \
+  GENERAL(X, u, WIDE_SUM, S32,                                                     NO, FUL,BIG,NO, FUL) \
   GENERAL(X, u, WIDE_SUM, F32,                                                     NO, WID,TOP,NO, WID) \
   GENERAL(X, u, WIDE_SUM, F16,                                                     NO, FUL,NO, NO, FUL) \
   GENERAL(X, u, WIDE_SUM, BF16,                                                    NO, FUL,NO, NO, FUL) \
@@ -100,7 +105,8 @@
 #define EACH_FLOAT(ROW, ...) \
     ROW(__VA_ARGS__, F32) ROW(__VA_ARGS__, F64) ROW(__VA_ARGS__, F16) ROW(__VA_ARGS__, BF16)
 #define EACH_INTEGER(ROW, ...) \
-    ROW(__VA_ARGS__, S8) ROW(__VA_ARGS__, U8) ROW(__VA_ARGS__, S16) ROW(__VA_ARGS__, U16)
+    ROW(__VA_ARGS__, S8) ROW(__VA_ARGS__, U8) ROW(__VA_ARGS__, S16) ROW(__VA_ARGS__, U16) \
+    ROW(__VA_ARGS__, S32) ROW(__VA_ARGS__, S64)
 // clang-format on
 
 #define CELL_ALL(...) __VA_ARGS__

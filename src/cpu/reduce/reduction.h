@@ -20,7 +20,7 @@ enum reduction {
     REDUCE_SUM,
     REDUCE_SQUARES,
     REDUCE_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
-    /* And these, which add in f64. */
+    /* And these, which add in 64 bits: s32 as integers, and the rest in f64. */
     REDUCE_WIDE_SUM,
     REDUCE_WIDE_SQUARES,
     REDUCE_POWERS,

@@ -232,7 +232,7 @@ ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
     const __m128i low = load_low(from, VECTOR_BYTES / lane * type_bytes(type));
     if (lane == 2)
         return type == NNPOOL_S8 ? _mm256_cvtepi8_epi16(low) : _mm256_cvtepu8_epi16(low);
-    if (lane == 8 && is_whole_number(type))
+    if (lane == 8 && is_integer(type))
         return (vec)_mm256_cvtepi32_pd(widen_four(low, type));
     if (lane == 8)
         return (vec)_mm256_cvtps_pd(type == NNPOOL_F16 ? _mm_cvtph_ps(low)

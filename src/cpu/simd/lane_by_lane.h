@@ -2,8 +2,6 @@
 #include "base/element.h"
 
 ALWAYS_INLINE double number_at(const char *from, int type) {
-    if (type == NNPOOL_S32)
-        return *(const int32_t *)from;
     return is_integer(type) ? load_code(from, type) : load_real(from, type);
 }
 

@@ -12,11 +12,7 @@ typedef uint64_t u64_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef float f32_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef double f64_lanes __attribute__((vector_size(VECTOR_BYTES)));
 
-/* Types that lanes have, and tensors do not. */
-enum { NNPOOL_S32 = NNPOOL_U16 + 1, NNPOOL_S64, NNPOOL_PAIR };
+/* A type that lanes have, and tensors do not: two 64-bit words. */
+enum { NNPOOL_PAIR = 15 };
 
-ALWAYS_INLINE int type_bytes(int type) {
-    if (type < NNPOOL_S32)
-        return dtype_bytes(type);
-    return 4 << (type - NNPOOL_S32);
-}
+ALWAYS_INLINE int type_bytes(int type) { return type == NNPOOL_PAIR ? 16 : dtype_bytes(type); }

@@ -227,7 +227,7 @@ ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
     if (lane == 2)
         return widen_low(low, 1, type);
     const vec wide = widen_four(low, type);
-    return lane == 4 ? wide : two_doubles(wide, !is_integer(type) && type != NNPOOL_S32);
+    return lane == 4 ? wide : two_doubles(wide, !is_integer(type));
 }
 
 ALWAYS_INLINE void v_store_from_f32(void *to, vec v, int dtype) {

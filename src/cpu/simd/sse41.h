@@ -167,7 +167,7 @@ ALWAYS_INLINE vec v_load_widened(const void *from, int type, int lane) {
     const vec wide = widen_four(low, type);
     if (lane == 4)
         return wide;
-    return (vec)(is_whole_number(type) ? _mm_cvtepi32_pd(wide) : _mm_cvtps_pd(PS(wide)));
+    return (vec)(is_integer(type) ? _mm_cvtepi32_pd(wide) : _mm_cvtps_pd(PS(wide)));
 }
 
 ALWAYS_INLINE vec v_f64_to_32(vec a, vec b, int type) {

@@ -41,5 +41,3 @@ ALWAYS_INLINE __m128i evens_then_odds(int size) {
     return size == 1 ? _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15)
                      : _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
 }
-
-ALWAYS_INLINE bool is_whole_number(int type) { return is_integer(type) || type == NNPOOL_S32; }
