@@ -14,10 +14,10 @@ $(call build,$(TREES)/$1-gcc,$(call toolchain,$1) $(MCU_TESTS)) --target test_ch
 boards/run.sh $2 $(TREES)/$1-gcc/tests/test_choices.elf $3 -append --print >> $(PRINTED_CHOICES)
 endef
 
-record-choices: $(FOREIGN)/arm64/cmocka mcu-tools ## Renew the table from problem to kernel, tests/choices.txt, on every instruction set
+record-choices: $(FOREIGN)/arm64/cmocka $(GUEST_KERNEL) mcu-tools ## Renew the table from problem to kernel, tests/choices.txt, on every instruction set
 	@scripts/need.sh $(TEST_PACKAGES) $(AARCH64_PACKAGES) $(WASM_PACKAGES) $(RVV_PACKAGES)
 	@rm -f $(PRINTED_CHOICES)
-	$(call print_choices,$(BUILD),-DNNPOOL_TESTS=ON)
+	$(call print_choices,$(BUILD),-DNNPOOL_TESTS=ON,$(ICE_LAKE))
 	$(call print_choices,$(TREES)/aarch64,$(call cross_options,aarch64,arm64),$(CORTEX_A53))
 	$(call print_choices,$(TREES)/wasm,$(WASM_OPTIONS),$(NODE))
 	$(call print_choices,$(RVV_TREE),$(RVV_OPTIONS),$(call rvv_core,128) $(RISCV))

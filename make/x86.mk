@@ -1,10 +1,22 @@
-# The x86-64 instruction sets beside AVX2. Older CPUs run under qemu-user.
+# The x86-64 instruction sets beside AVX2. Older CPUs run under qemu-user, and AVX-512 under Bochs.
 
 CHECKS += check-no-avx2 check-x86-tidy
-.PHONY: check-no-avx2 check-x86-tidy
+FULL_CHECKS += check-avx512
+.PHONY: check-no-avx2 check-x86-tidy check-avx512
 
 WITHOUT_AVX2 := qemu-x86_64 -cpu Penryn
 WITHOUT_SSE41 := qemu-x86_64 -cpu Conroe
+
+GUEST_KERNEL := $(FOREIGN)/amd64/vmlinuz
+ICE_LAKE := scripts/run-ice-lake.sh $(GUEST_KERNEL)
+AVX512_FAMILIES := few_outputs planar_global narrow_pixels planar_window many_planes \
+	sliding_square small_window long_reduction ordered general
+
+$(GUEST_KERNEL):
+	@scripts/need.sh bochs bochs-term bochsbios vgabios busybox syslinux mtools
+	scripts/need-foreign.sh amd64 $(@D) \
+		$$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends/ { print $$2 }')
+	cp $(@D)/boot/vmlinuz-* $@
 
 # These have code that only AVX-512 compiles.
 AVX512_BRANCHES := src/cpu/finish/requantise.c src/cpu/general/stream.c \
@@ -24,12 +36,19 @@ check-no-avx2: check-gcc ## The same binaries on emulated CPUs with only SSE4.1,
 	cmp $(TREES)/this-cpu.npy $(TREES)/penryn.npy
 	cmp $(TREES)/this-cpu.npy $(TREES)/conroe.npy
 
+# The wrappers' own test needs a real CPU, as Bochs 2.7 rounds subnormal halves wrongly.
+check-avx512: check-gcc $(GUEST_KERNEL) ## Not in CI: the AVX-512 kernels on an emulated Ice Lake
+	printf 'avx512-%s\n' $(AVX512_FAMILIES) | xargs -n 1 -P $(JOBS) \
+		$(ICE_LAKE) $(GCC_TREE)/tests/runner/kernel_runner --count 200 --kernel
+	$(ICE_LAKE) $(GCC_TREE)/tests/test_choices | grep 'avx512: checked'
+	$(ICE_LAKE) $(GCC_TREE)/tests/recorded/recorded_runner
+
 check-x86-tidy: ## clang-tidy on the wrappers of AVX-512, SSE4.1 and plain C
 	@scripts/need.sh clang-tidy-19
 	$(call tidy_simd,avx512,-march=icelake-server,$(AVX512_BRANCHES))
 	$(call tidy_simd,sse41,-msse4.1)
 	$(call tidy_simd,portable)
 else
-check-no-avx2 check-x86-tidy:
+check-no-avx2 check-avx512 check-x86-tidy:
 	@echo '$@: skipped, as this is not an x86-64 machine'
 endif

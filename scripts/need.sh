@@ -50,6 +50,9 @@ is_present() {
     wine64) has_command wine64 || [ -x /usr/lib/wine/wine64 ] ;;
     abigail-tools) has_command abidiff ;;
     gcc-mingw-w64-x86-64-win32) has_command x86_64-w64-mingw32-gcc ;;
+    bochsbios) [ -e /usr/share/bochs/BIOS-bochs-latest ] ;;
+    vgabios) [ -e /usr/share/bochs/VGABIOS-lgpl-latest ] ;;
+    bochs-term) ls /usr/lib/*/bochs/plugins/libbx_term_gui.so* >/dev/null ;;
     qemu-user) has_command qemu-x86_64 ;;
     *) has_command "$1" ;;
     esac 2>/dev/null

@@ -84,6 +84,8 @@ static bool read_name(const char *word, nnpool_desc *desc) {
         {"u8", &desc->dtype, NNPOOL_U8, 0},
         {"s16", &desc->dtype, NNPOOL_S16, 0},
         {"u16", &desc->dtype, NNPOOL_U16, 0},
+        {"s32", &desc->dtype, NNPOOL_S32, 0},
+        {"s64", &desc->dtype, NNPOOL_S64, 0},
         {"last", &desc->layout, NNPOOL_CHANNELS_LAST, 0},
         {"first", &desc->layout, NNPOOL_CHANNELS_FIRST, 0},
         {"max", &desc->op, NNPOOL_MAX, 0},

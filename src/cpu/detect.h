@@ -19,6 +19,10 @@
 #endif
 #endif
 
+#ifndef NNPOOL_HAS_AVX512
+#define NNPOOL_HAS_AVX512 0
+#endif
+
 #ifndef NNPOOL_HAS_RVV
 #define NNPOOL_HAS_RVV 0
 #endif
