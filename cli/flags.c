@@ -43,7 +43,7 @@ const flag flags[] = {
     {"--ordered", NULL, GROUP_PROBLEM, NULL, "Sum an f32 average in row-major order.",
      .sets = NNPOOL_ORDERED},
     {"--layout", "AXES", GROUP_PROBLEM, parse_layout,
-     "nhwc, nchw, nwc, ncw, ndhwc, ncdhw, hwc, chw, hw.", .fields = {"layout"}},
+     "nhwc, nchw, nwc, ncw, ndhwc, ncdhw. n and c may be left out.", .fields = {"layout"}},
     {"--dtype", "NAME", GROUP_PROBLEM, parse_name, "Never converts a file.", AT(desc.dtype),
      .names = NNPOOL_NAME_DTYPE, .fields = {"dtype"}},
     {"--input-quant", "SCALE,ZERO", GROUP_PROBLEM, parse_quant, "Default: 1,0.",

@@ -33,9 +33,9 @@ static bool name_axes(tensor *input, const request *asked, failure *why) {
         return true;
     if (rank == 3)
         failure_set(why, STATUS_INVALID,
-                    "3 axes are ambiguous; give --layout hwc, chw, nwc or ncw");
+                    "3 axes are ambiguous; give --layout hwc, chw, nwc, ncw, nhw or dhw");
     else
-        failure_set(why, STATUS_INVALID, "pooling needs at least 2 axes, not %d", rank);
+        failure_set(why, STATUS_INVALID, "pooling needs at least 1 axis, not %d", rank);
     return blame_input(asked, why);
 }
 

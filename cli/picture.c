@@ -138,7 +138,7 @@ bool picture_fits(const tensor *picture, failure *why) {
         return FAIL(why, STATUS_INVALID, "a PNG holds u8 or u16, not %s; write a .npy file",
                     type_name(picture->dtype));
     if (!strchr(picture->axes, 'h') || strchr(picture->axes, 'd'))
-        return misfit("2 spatial axes", picture->rank - 2, why);
+        return misfit("2 spatial axes", strchr(picture->axes, 'd') ? 3 : 1, why);
     if (tensor_extent(picture, 'n') != 1)
         return misfit("a batch of 1", tensor_extent(picture, 'n'), why);
     int64_t channels = tensor_extent(picture, 'c');

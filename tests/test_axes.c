@@ -9,11 +9,24 @@ static const struct {
     int32_t layout, rank;
     int64_t shape[NNPOOL_MAX_RANK];
 } released[] = {
-    {"nhwc", NNPOOL_NHWC, 4, {2, 3, 4, 5}},      {"nchw", NNPOOL_NCHW, 4, {2, 3, 4, 5}},
-    {"nwc", NNPOOL_NWC, 3, {2, 3, 4}},           {"ncw", NNPOOL_NCW, 3, {2, 3, 4}},
-    {"ndhwc", NNPOOL_NDHWC, 5, {2, 3, 4, 5, 6}}, {"ncdhw", NNPOOL_NCDHW, 5, {2, 3, 4, 5, 6}},
-    {"hwc", NNPOOL_NHWC, 4, {1, 2, 3, 4}},       {"chw", NNPOOL_NCHW, 4, {1, 2, 3, 4}},
+    {"nhwc", NNPOOL_NHWC, 4, {2, 3, 4, 5}},
+    {"nchw", NNPOOL_NCHW, 4, {2, 3, 4, 5}},
+    {"nwc", NNPOOL_NWC, 3, {2, 3, 4}},
+    {"ncw", NNPOOL_NCW, 3, {2, 3, 4}},
+    {"ndhwc", NNPOOL_NDHWC, 5, {2, 3, 4, 5, 6}},
+    {"ncdhw", NNPOOL_NCDHW, 5, {2, 3, 4, 5, 6}},
+    {"hwc", NNPOOL_NHWC, 4, {1, 2, 3, 4}},
+    {"chw", NNPOOL_NCHW, 4, {1, 2, 3, 4}},
     {"hw", NNPOOL_NHWC, 4, {1, 2, 3, 1}},
+    {"nhw", NNPOOL_NHWC, 4, {2, 3, 4, 1}},
+    {"w", NNPOOL_NWC, 3, {1, 2, 1}},
+    {"wc", NNPOOL_NWC, 3, {1, 2, 3}},
+    {"cw", NNPOOL_NCW, 3, {1, 2, 3}},
+    {"nw", NNPOOL_NWC, 3, {2, 3, 1}},
+    {"dhw", NNPOOL_NDHWC, 5, {1, 2, 3, 4, 1}},
+    {"dhwc", NNPOOL_NDHWC, 5, {1, 2, 3, 4, 5}},
+    {"cdhw", NNPOOL_NCDHW, 5, {1, 2, 3, 4, 5}},
+    {"ndhw", NNPOOL_NDHWC, 5, {2, 3, 4, 5, 1}},
 };
 static const int64_t sizes[] = {2, 3, 4, 5, 6};
 
@@ -34,13 +47,14 @@ static void each_name_sets_its_shape(void **state) {
 static void names_and_defaults(void **state) {
     (void)state;
     assert_string_equal(nnpool_axes_named("NcHw"), "nchw");
-    const char *const unknown[] = {NULL, "", "nhw", "nhwcc", "whc"};
+    const char *const unknown[] = {NULL, "", "nc", "h", "dw", "nhwcc", "whc"};
     for (int32_t i = 0; i < COUNT_OF(unknown); i++)
         assert_null(nnpool_axes_named(unknown[i]));
+    assert_string_equal(nnpool_default_axes(1), "w");
     assert_string_equal(nnpool_default_axes(2), "hw");
     assert_string_equal(nnpool_default_axes(4), "nhwc");
     assert_string_equal(nnpool_default_axes(5), "ndhwc");
-    const int32_t without[] = {-1, 0, 1, 3, 6};
+    const int32_t without[] = {-1, 0, 3, 6};
     for (int32_t i = 0; i < COUNT_OF(without); i++)
         assert_null(nnpool_default_axes(without[i]));
 }

@@ -1,8 +1,9 @@
 /* Arrays whose axes are named by letters, outermost first, as in "hwc". Hosts only.
  *
  * The letters are n for the batch, c for channels, and d, h and w for depth, height and width.
- * An array may lack the batch or the channels. A descriptor never does, and nnpool_layout_name()
- * gives its letters. All names that are returned are static strings.
+ * An array may lack the batch, the channels or both, as in "cw", "nhw" and "dhw". A descriptor
+ * never does, and nnpool_layout_name() gives its letters. All names that are returned are static
+ * strings.
  */
 #ifndef NNPOOL_AXES_H
 #define NNPOOL_AXES_H
@@ -20,8 +21,8 @@ NNPOOL_API const char *nnpool_axes_at(int32_t index);
 /* The one of those that `text` spells in any letter case, or NULL. */
 NNPOOL_API const char *nnpool_axes_named(const char *text);
 
-/* The axes to assume for an array of `rank` axes: "hw", "nhwc" or "ndhwc". NULL where there are
- * none, and at rank 3, where they would be a guess. */
+/* The axes to assume for an array of `rank` axes: "w", "hw", "nhwc" or "ndhwc". NULL where there
+ * are none, and at rank 3, where they would be a guess. */
 NNPOOL_API const char *nnpool_default_axes(int32_t rank);
 
 /* Sets the layout, rank and shape of `desc` for an array with one of `sizes` for each letter of

@@ -31,8 +31,10 @@ static bool read_axes(problem *self, PyObject *layout, int rank) {
     if (self->axes)
         return true;
     if (rank == 3)
-        return RAISE(ValueError, "layout: 3 axes are ambiguous; give 'hwc', 'chw', 'nwc' or 'ncw'");
-    return RAISE(ValueError, "shape: pooling needs 2 to %d axes, not %d", NNPOOL_MAX_RANK, rank);
+        return RAISE(
+            ValueError,
+            "layout: 3 axes are ambiguous; give 'hwc', 'chw', 'nwc', 'ncw', 'nhw' or 'dhw'");
+    return RAISE(ValueError, "shape: pooling needs 1 to %d axes, not %d", NNPOOL_MAX_RANK, rank);
 }
 
 /* The entry of a per-axis value for `axis`. A number, or a sequence of one, serves every axis. */

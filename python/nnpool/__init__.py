@@ -12,8 +12,8 @@ pad
 ceil, output_size
     Round the output size up, or give it per axis.
 layout
-    nhwc, nchw, nwc, ncw, ndhwc, ncdhw, hwc, chw or hw. The default is channels last; 3 axes
-    have none.
+    nhwc, nchw, nwc, ncw, ndhwc or ncdhw; n and c may be left out, as in hwc, nw or dhw. The
+    default is w for 1 axis, hw for 2, and channels last for 4 or 5. 3 axes have none.
 dtype
     "bf16" reads 2-byte integers or raw data as bfloat16. Nothing is ever converted.
 divisor, include_pad

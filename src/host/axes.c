@@ -8,8 +8,9 @@
 #include "host/spelling.h"
 
 /* All else follows from the letters, so a further layout needs only its name here. */
-static const char *const known_axes[] = {"nhwc",  "nchw", "nwc", "ncw", "ndhwc",
-                                         "ncdhw", "hwc",  "chw", "hw"};
+static const char *const known_axes[] = {"nhwc", "nchw", "nwc", "ncw",  "ndhwc", "ncdhw",
+                                         "hwc",  "chw",  "hw",  "nhw",  "w",     "wc",
+                                         "cw",   "nw",   "dhw", "dhwc", "cdhw",  "ndhw"};
 
 const char *nnpool_axes_at(int32_t index) {
     return (uint32_t)index < COUNT_OF(known_axes) ? known_axes[index] : NULL;
@@ -23,9 +24,9 @@ const char *nnpool_axes_named(const char *text) {
 }
 
 const char *nnpool_default_axes(int32_t rank) {
-    if (rank == 3)
-        return NULL;
-    return rank == 2 ? "hw" : nnpool_layout_name(NNPOOL_CHANNELS_LAST, rank);
+    if (rank == 1 || rank == 2)
+        return rank == 1 ? "w" : "hw";
+    return rank == 3 ? NULL : nnpool_layout_name(NNPOOL_CHANNELS_LAST, rank);
 }
 
 nnpool_status nnpool_map_axes(const char *from, const int64_t *values, const char *to,

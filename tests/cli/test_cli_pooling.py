@@ -108,13 +108,28 @@ def test_output_keeps_the_layout(nnpool, noise, layout):
     assert_array_equal(y, expected, strict=True)
 
 
-@pytest.mark.parametrize("layout", ["nwc", "ncw", "ndhwc", "ncdhw"])
+@pytest.mark.parametrize(
+    "layout", ["nwc", "ncw", "w", "wc", "cw", "nw", "ndhwc", "ncdhw", "dhw", "dhwc", "cdhw", "ndhw"]
+)
 def test_one_and_three_spatial_axes(nnpool, noise, layout):
     x = noise((2, 4, 6, 8, 10)[: len(layout)])
     spatial = tuple(i for i, axis in enumerate(layout) if axis in "dhw")
     y = nnpool.pool(x, f"--global --layout {layout}")
     assert_array_equal(y, x.max(spatial, keepdims=True), strict=True)
-    nnpool.refuses(f"run in.npy out.png --global --layout {layout}", 2, "2 spatial axes")
+    complaint = f"2 spatial axes, not {len(spatial)}"
+    nnpool.refuses(f"run in.npy out.png --global --layout {layout}", 2, complaint)
+
+
+def test_a_series_needs_no_layout(nnpool):
+    assert nnpool.pool(np.float32([3, 1, 4, 1, 5, 9]), "--window 2").tolist() == [3, 4, 9]
+    report = nnpool.json("explain --shape 6 --dtype f32 --window 2 --input-strides 3")
+    assert (report["layout"], report["output_shape"]) == ("w", [3])
+
+
+def test_a_stack_of_images(nnpool, noise):
+    x = noise((3, 6, 8))
+    expected = x.reshape(3, 3, 2, 4, 2).max((2, 4))
+    assert_array_equal(nnpool.pool(x, "--window 2 --layout nhw"), expected, strict=True)
 
 
 def test_empty_batch(nnpool):

@@ -12,6 +12,8 @@ import pytest
 
 SHAPES = {"nhwc": (2, 6, 7, 18), "nchw": (2, 18, 6, 7), "hwc": (6, 7, 3), "chw": (3, 6, 7)}
 SHAPES |= {"hw": (6, 7), "ncw": (2, 3, 7), "ncdhw": (2, 3, 4, 4, 5)}
+SHAPES |= {"w": (7,), "wc": (7, 3), "cw": (3, 7), "nw": (2, 7), "nhw": (2, 6, 7)}
+SHAPES |= {"dhw": (4, 6, 7), "dhwc": (4, 6, 7, 3), "cdhw": (3, 4, 6, 7), "ndhw": (2, 4, 6, 7)}
 
 
 def draw(shape, dtype="float32"):
@@ -108,7 +110,7 @@ def test_every_form_of_input_and_output(layout, dtype):
             assert np.array_equal(out, expected), (name, out_name)
 
 
-@pytest.mark.parametrize("layout", ["nhwc", "nchw", "chw", "ncdhw"])
+@pytest.mark.parametrize("layout", ["nhwc", "nchw", "chw", "ncdhw", "wc", "nw", "cdhw"])
 @pytest.mark.parametrize("dialect", nnpool.DIALECTS)
 def test_bits_and_indices_are_those_of_the_stated_layout(layout, dialect):
     x = draw(SHAPES[layout], "uint8")
@@ -134,6 +136,25 @@ def test_bits_and_indices_are_those_of_the_stated_layout(layout, dialect):
 
 def sizes(x, layout):
     return [size for size, axis in zip(x.shape, layout, strict=True) if axis in "dhw"]
+
+
+@pytest.mark.parametrize("layout", SHAPES)
+def test_only_the_spatial_axes_are_pooled(layout):
+    x = draw(SHAPES[layout])
+    spatial = [i for i, axis in enumerate(layout) if axis in "dhw"]
+    taps = np.lib.stride_tricks.sliding_window_view(x, [3] * len(spatial), spatial)
+    expected = taps.max(tuple(range(x.ndim, taps.ndim)))
+    options = {"stride": 1, "layout": layout}
+    values, indices = nnpool.max_pool(x, 3, return_indices=True, **options)
+    np.testing.assert_array_equal(values, expected, strict=True)
+    assert np.array_equal(x.ravel()[indices], expected)
+    assert nnpool.explain(x.shape, x.dtype, 3, **options).output_shape == expected.shape
+    assert "default" in nnpool.compare(x, 3, expected=expected, indices=indices, **options).matches
+
+
+def test_a_series_needs_no_layout():
+    assert nnpool.max_pool(np.float32([3, 1, 4, 1, 5, 9]), 2).tolist() == [3, 4, 9]
+    assert nnpool.max_pool(b"nnpool", 2).tobytes() == b"npo"
 
 
 def test_no_copy_is_made_where_the_strides_allow():
