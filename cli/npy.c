@@ -121,7 +121,7 @@ bool npy_write(FILE *file, tensor *array, failure *why) {
                 type_code(array->dtype));
     for (int i = 0; i < array->rank; i++)
         length += sprintf(text + length, "%s%lld", i ? ", " : "", (long long)array->shape[i]);
-    length += sprintf(text + length, "), }");
+    length += sprintf(text + length, "%s), }", array->rank == 1 ? "," : ""); /* (3) is no tuple. */
 
     /* Spaces and a newline bring the data to its alignment. */
     int padded = ((PREAMBLE + length) / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT - PREAMBLE;
