@@ -29,6 +29,23 @@ static bool applies(const flag *candidate, const command *to) {
     return (candidate->group & (to ? to->groups : GROUP_GENERAL)) != 0;
 }
 
+/* Other frameworks' names, where the spelling would lead to no flag or to the wrong one. */
+static const char *own_name_for(const char *typed, int length) {
+    static const struct {
+        const char *theirs, *ours;
+    } names[] = {{"--kernel-size", "--window"},
+                 {"--kernel-shape", "--window"},
+                 {"--pool-size", "--window"},
+                 {"--ksize", "--window"},
+                 {"--count-include-pad", "--include-pad"},
+                 {"--data-format", "--layout"},
+                 {"--norm-type", "--p"}};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (edit_distance(typed, length, names[i].theirs) <= NEAR_MISS)
+            return names[i].ours;
+    return NULL;
+}
+
 /* The nearest misspelling, or else a flag that starts the same: --pad for --padding. */
 static const flag *nearest_flag(const char *typed, int length, const command *of) {
     const flag *nearest = NULL;
@@ -50,7 +67,9 @@ static const flag *nearest_flag(const char *typed, int length, const command *of
 }
 
 static bool unknown_flag(const char *typed, int length, const command *of, failure *why) {
-    const flag *nearest = nearest_flag(typed, length, of);
+    const char *own = own_name_for(typed, length);
+    const flag *nearest =
+        own ? nearest_flag(own, (int)strlen(own), of) : nearest_flag(typed, length, of);
     failure_set(why, STATUS_INVALID, "unknown flag %.*s; ", length, typed);
     if (nearest)
         failure_add(why, "did you mean %s?", nearest->name);

@@ -52,8 +52,10 @@ static bool adopt(array *self, PyObject *created) {
     return take_buffer(self, created) && read_type(self);
 }
 
+bool is_plain_array(PyObject *object) { return (PyObject *)Py_TYPE(object) == ndarray; }
+
 bool array_open(array *self, PyObject *object, keyword key) {
-    if ((PyObject *)Py_TYPE(object) == ndarray)
+    if (is_plain_array(object))
         return adopt(self, Py_NewRef(object));
     return adopt(self, PyObject_CallMethod(helpers, "view", "Os", object, keyword_names[key]));
 }

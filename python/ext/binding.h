@@ -91,6 +91,7 @@ bool read_name(PyObject *value, keyword key, int32_t kind, int32_t *named);
 bool wrong_type(PyObject *value, keyword key, const char *expected);
 
 PyObject *tuple_of(const int64_t *values, int count);
+void append_to(PyObject **list, PyObject *item); /* Takes `item`. On failure `*list` is NULL. */
 PyObject *names_of(int32_t kind, bool (*keep)(int32_t value, uint64_t mask), uint64_t mask);
 
 /* ---- arrays.c: NumPy arrays, through the buffer protocol ---- */
@@ -106,6 +107,7 @@ typedef struct {
 
 bool arrays_init(void);
 PyObject *helper_module(void); /* nnpool._arrays, borrowed. */
+bool is_plain_array(PyObject *object);
 bool array_open(array *self, PyObject *object, keyword key);
 /* Of the type of `like`, or of indices if that is NULL. Its axes lie in memory as in `order`, or as
  * they are if that is NULL. Sets only `buffer` and `shape`. */
@@ -130,6 +132,7 @@ typedef struct {
     const char *opencl;      /* The device's name, "" for the default, or NULL on the CPU. */
     PyObject *program_cache; /* A borrowed path, or NULL. */
     int32_t threads;         /* 0 for the default. */
+    bool include_pad;        /* The divisor was asked for by that keyword. */
 } problem;
 
 /* For a call with a shape in place of x. */
@@ -141,6 +144,11 @@ bool problem_resolve(const problem *self, nnpool_geometry *geometry, int64_t *ou
 
 /* ---- errors.c ---- */
 
+bool errors_init(void);
+PyObject *advice_module(void); /* nnpool._advice, borrowed. */
+/* Raises `message` with `advice` at its end, and takes `advice`, which may be NULL. */
+bool raise_advised(PyObject *type, PyObject *advice, const char *message, ...);
+PyObject *advice_for_value(PyObject *value, keyword key);
 bool refused(const nnpool_desc *desc, const nnpool_error *error);
 bool not_one_of(PyObject *value, keyword key, PyObject *choices); /* Takes `choices`. */
 

@@ -25,19 +25,35 @@ static PyObject *new_finding(const nnpool_finding *found) {
                       found->detail, found->add, found->remove, desc_as_dict(found->desc)));
 }
 
-static PyObject *new_comparison(const nnpool_comparison *comparison) {
-    PyObject *findings = PyList_New(0);
-    for (int32_t i = 0; findings && nnpool_comparison_finding(comparison, i); i++) {
-        PyObject *finding = new_finding(nnpool_comparison_finding(comparison, i));
-        if (!finding || PyList_Append(findings, finding) < 0)
-            Py_CLEAR(findings);
-        Py_XDECREF(finding);
-    }
-    if (!findings)
+/* What the report starts with. `answer` has not been opened if nothing is expected. */
+static PyObject *new_heading(const problem *asked, const array *input, const array *answer) {
+    const int rank = input->buffer.ndim;
+    problem plain = *asked; /* That the chosen dialect refuses is a finding, not a failure. */
+    plain.desc.dialect = NNPOOL_DIALECT_DEFAULT;
+    nnpool_geometry geometry;
+    int64_t output_shape[NNPOOL_MAX_RANK] = {0};
+    if (!problem_resolve(&plain, &geometry, output_shape))
         return NULL;
-    return new_result(
-        "Comparison",
-        Py_BuildValue("NN", dialect_names(nnpool_comparison_matches(comparison)), findings));
+    return new_result("Heading",
+                      Py_BuildValue("sss NNN N", nnpool_name(NNPOOL_NAME_OP, asked->desc.op),
+                                    nnpool_name(NNPOOL_NAME_DTYPE, asked->desc.dtype), asked->axes,
+                                    tuple_of(input->shape, rank), tuple_of(output_shape, rank),
+                                    tuple_of(answer->shape, answer->buffer.obj ? rank : 0),
+                                    PyBool_FromLong(asked->include_pad)));
+}
+
+/* Takes `heading`, which may be NULL. */
+static PyObject *new_comparison(const nnpool_comparison *comparison, PyObject *heading) {
+    PyObject *findings = heading ? PyList_New(0) : NULL;
+    for (int32_t i = 0; findings && nnpool_comparison_finding(comparison, i); i++)
+        append_to(&findings, new_finding(nnpool_comparison_finding(comparison, i)));
+    if (!findings) {
+        Py_XDECREF(heading);
+        return NULL;
+    }
+    return new_result("Comparison",
+                      Py_BuildValue("NNN", dialect_names(nnpool_comparison_matches(comparison)),
+                                    findings, heading));
 }
 
 static bool fits_layout(const array *answer, keyword key, const problem *asked) {
@@ -93,7 +109,7 @@ static PyObject *compare(const problem *asked, const array *input, const array *
         refused(&asked->desc, &error);
         return NULL;
     }
-    PyObject *result = new_comparison(comparison);
+    PyObject *result = new_comparison(comparison, new_heading(asked, input, answer));
     nnpool_comparison_destroy(comparison);
     return result;
 }

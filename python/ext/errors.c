@@ -1,6 +1,35 @@
 /* The library's errors as exceptions, in the words of the package's keywords. */
 #include "binding.h"
 
+#include <stdarg.h>
+
+static PyObject *adviser;
+
+bool errors_init(void) {
+    adviser = PyImport_ImportModule("nnpool._advice");
+    return adviser != NULL;
+}
+
+PyObject *advice_module(void) { return adviser; }
+
+bool raise_advised(PyObject *type, PyObject *advice, const char *message, ...) {
+    if (!advice)
+        return false;
+    va_list values;
+    va_start(values, message);
+    PyObject *start = PyUnicode_FromFormatV(message, values);
+    va_end(values);
+    if (start)
+        PyErr_Format(type, "%U%S", start, advice);
+    Py_XDECREF(start);
+    Py_DECREF(advice);
+    return false;
+}
+
+PyObject *advice_for_value(PyObject *value, keyword key) {
+    return PyObject_CallMethod(adviser, "for_value", "sO", keyword_names[key], value);
+}
+
 static const char *keyword_for(const nnpool_desc *desc, const char *field) {
     static const struct {
         const char *start, *name;
@@ -30,8 +59,8 @@ bool refused(const nnpool_desc *desc, const nnpool_error *error) {
 
 bool not_one_of(PyObject *value, keyword key, PyObject *choices) {
     if (choices)
-        PyErr_Format(PyExc_ValueError, "%s: %.80R is not one of %R", keyword_names[key], value,
-                     choices);
+        raise_advised(PyExc_ValueError, advice_for_value(value, key), "%s: %.80R is not one of %R",
+                      keyword_names[key], value, choices);
     Py_XDECREF(choices);
     return false;
 }

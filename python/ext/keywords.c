@@ -62,11 +62,26 @@ static bool sort_positional(const function *called, PyObject *const *values, Py_
     return true;
 }
 
+static bool takes(const function *called, long key) {
+    return key >= KEY_WINDOW || (called->required | called->optional) & BIT(key);
+}
+
+static bool unexpected_keyword(const function *called, PyObject *name) {
+    PyObject *taken = PyList_New(0);
+    for (long key = 0; taken && key < KEYS; key++)
+        if (takes(called, key))
+            append_to(&taken, PyUnicode_FromString(keyword_names[key]));
+    PyObject *advice =
+        taken ? PyObject_CallMethod(advice_module(), "for_keyword", "ON", name, taken) : NULL;
+    return raise_advised(PyExc_TypeError, advice, "%s() got an unexpected keyword argument %R",
+                         called->name, name);
+}
+
 static bool sort_named(const function *called, PyObject *name, PyObject *value, arguments *given) {
     PyObject *number = PyDict_GetItem(keys_by_name, name);
     const long key = number ? PyLong_AsLong(number) : -1;
-    if (key < 0 || (key < KEY_WINDOW && !((called->required | called->optional) & BIT(key))))
-        return RAISE(TypeError, "%s() got an unexpected keyword argument %R", called->name, name);
+    if (key < 0 || !takes(called, key))
+        return unexpected_keyword(called, name);
     if (given->at[key])
         return RAISE(TypeError, "%s() got multiple values for argument %R", called->name, name);
     given->at[key] = value;

@@ -163,7 +163,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "nnpool._core", .m_size = -1,
                                      .m_methods = methods};
     PyObject *module = PyModule_Create(&definition);
-    if (module && keywords_init() && arrays_init() && device_init() &&
+    if (module && keywords_init() && errors_init() && arrays_init() && device_init() &&
         add_tuple(module, "DIALECTS", names_of(NNPOOL_NAME_DIALECT, NULL, 0)) &&
         add_tuple(module, "DIALECTS_INDEXING_PLANES",
                   names_of(NNPOOL_NAME_DIALECT, has_trait, NNPOOL_TRAIT_INDEXES_PLANES)) &&

@@ -8,12 +8,8 @@ static const range TAPS = {1, INT32_MAX}, PADS = {0, INT32_MAX}, SIZES = {1, INT
 
 static bool unknown_layout(PyObject *layout) {
     PyObject *choices = PyList_New(0);
-    for (int i = 0; choices && nnpool_axes_at(i); i++) {
-        PyObject *name = PyUnicode_FromString(nnpool_axes_at(i));
-        if (!name || PyList_Append(choices, name) < 0)
-            Py_CLEAR(choices);
-        Py_XDECREF(name);
-    }
+    for (int i = 0; choices && nnpool_axes_at(i); i++)
+        append_to(&choices, PyUnicode_FromString(nnpool_axes_at(i)));
     return not_one_of(layout, KEY_LAYOUT, choices);
 }
 
@@ -138,11 +134,13 @@ static bool read_count(const arguments *given, keyword key, range allowed, int32
     return done;
 }
 
-static bool read_divisor(const arguments *given, nnpool_desc *desc) {
+static bool read_divisor(const arguments *given, problem *self) {
+    nnpool_desc *desc = &self->desc;
     PyObject *divisor = given->at[KEY_DIVISOR];
     uint32_t include_pad = 0;
     if (!read_switch(given, KEY_INCLUDE_PAD, 1, &include_pad))
         return false;
+    self->include_pad = include_pad;
     if (!divisor) {
         desc->divisor_rule = include_pad ? NNPOOL_DIVIDE_PADDED : NNPOOL_DIVIDE_INSIDE;
         return true;
@@ -201,13 +199,14 @@ static bool read_dtype(PyObject *dtype, int32_t *named) {
     return done;
 }
 
-static bool read_arithmetic(const arguments *given, nnpool_desc *desc) {
+static bool read_arithmetic(const arguments *given, problem *self) {
+    nnpool_desc *desc = &self->desc;
     return read_choice(given, KEY_OP, NNPOOL_NAME_OP, &desc->op) &&
            read_dtype(given->at[KEY_DTYPE], &desc->dtype) &&
            read_choice(given, KEY_DIALECT, NNPOOL_NAME_DIALECT, &desc->dialect) &&
            read_choice(given, KEY_ACTIVATION, NNPOOL_NAME_ACTIVATION, &desc->activation) &&
            (!given->at[KEY_P] || read_real(given->at[KEY_P], KEY_P, &desc->p)) &&
-           read_divisor(given, desc) && read_quant(given, KEY_INPUT_QUANT, desc) &&
+           read_divisor(given, self) && read_quant(given, KEY_INPUT_QUANT, desc) &&
            read_quant(given, KEY_OUTPUT_QUANT, desc) && read_clamp(given->at[KEY_CLAMP], desc);
 }
 
@@ -244,7 +243,7 @@ static bool problem_read(problem *self, const arguments *given, int32_t op, cons
     nnpool_error error;
     if (nnpool_set_shape(&self->desc, self->axes, shape, &error) != NNPOOL_OK)
         return refused(&self->desc, &error);
-    return read_arithmetic(given, &self->desc) && read_switches(given, &self->desc) &&
+    return read_arithmetic(given, self) && read_switches(given, &self->desc) &&
            read_windows(given, &self->desc) && read_options(given, &self->options) &&
            read_count(given, KEY_THREADS, (range){1, MAX_THREADS}, &self->threads) &&
            device_read(self, given);
@@ -282,10 +281,21 @@ static bool settle_type(nnpool_desc *desc, const array *input) {
     return false;
 }
 
+/* Fails only if the caller has made warnings errors. */
+static bool warn_of_default_layout(const problem *self, const arguments *given) {
+    PyObject *x = given->at[KEY_X];
+    if (given->at[KEY_LAYOUT] || is_plain_array(x))
+        return true;
+    PyObject *done =
+        PyObject_CallMethod(advice_module(), "warn_of_default_layout", "Os", x, self->axes);
+    Py_XDECREF(done);
+    return done != NULL;
+}
+
 bool problem_open(problem *self, const arguments *given, int32_t op, array *input, array *indices) {
     if (!array_open(input, given->at[KEY_X], KEY_X) ||
         !problem_read(self, given, op, input->shape, input->buffer.ndim) ||
-        !settle_type(&self->desc, input))
+        !settle_type(&self->desc, input) || !warn_of_default_layout(self, given))
         return false;
     if (self->desc.op != NNPOOL_UNPOOL)
         return true;

@@ -2,7 +2,9 @@
 #include "binding.h"
 
 bool wrong_type(PyObject *value, keyword key, const char *expected) {
-    return RAISE(TypeError, "%s: expected %s, not %.80R", keyword_names[key], expected, value);
+    raise_advised(PyExc_TypeError, advice_for_value(value, key), "%s: expected %s, not %.80R",
+                  keyword_names[key], expected, value);
+    return false;
 }
 
 Py_ssize_t sequence_length(PyObject *value) {
@@ -83,17 +85,18 @@ PyObject *tuple_of(const int64_t *values, int count) {
     return tuple;
 }
 
+void append_to(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) < 0)
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
 /* A list of the canonical names whose values pass `keep`, or of all if that is NULL. */
 PyObject *names_of(int32_t kind, bool (*keep)(int32_t value, uint64_t mask), uint64_t mask) {
     PyObject *list = PyList_New(0);
     int32_t value = 0;
-    for (int i = 0; list && nnpool_name_at(kind, i, &value); i++) {
-        if (keep && !keep(value, mask))
-            continue;
-        PyObject *name = PyUnicode_FromString(nnpool_name(kind, value));
-        if (!name || PyList_Append(list, name) < 0)
-            Py_CLEAR(list);
-        Py_XDECREF(name);
-    }
+    for (int i = 0; list && nnpool_name_at(kind, i, &value); i++)
+        if (!keep || keep(value, mask))
+            append_to(&list, PyUnicode_FromString(nnpool_name(kind, value)));
     return list;
 }

@@ -1,7 +1,9 @@
 """What compare() and explain() return. The extension fills in the fields by position."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from nnpool._comparison_text import report_of
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,34 @@ class Finding:
     detail: str
     add: str  # The change of geometry, as flags of the nnpool command.
     remove: str
-    desc: dict[str, Any]
+    desc: dict[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The problem of a Comparison, as its report needs it."""
+
+    op: str
+    dtype: str
+    layout: str
+    input_shape: tuple[int, ...]
+    output_shape: tuple[int, ...]
+    expected_shape: tuple[int, ...]  # Empty if nothing is expected.
+    include_pad: bool
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The dialects that give `expected` and `indices`, and the findings, the nearest first."""
+    """The dialects that give `expected` and `indices`, and the findings, the nearest first.
+
+    It prints as the report of `nnpool compare`.
+    """
 
     matches: list[str]
     findings: list[Finding]
+    _heading: Heading | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        if self._heading is None or not self.findings:  # compare() did not make this one.
+            return f"Comparison(matches={self.matches!r}, findings={self.findings!r})"
+        return report_of(self._heading, self.matches, self.findings)

@@ -152,6 +152,11 @@ def test_bad_commands(nnpool, line, phrase):
     [
         ("--strdie 2", "did you mean --stride?"),
         ("--padding=same", "did you mean --pad?"),
+        ("--kernel-size 2", "did you mean --window?"),
+        ("--kernel_shape=2", "did you mean --window?"),
+        ("--kernal portable", "did you mean --kernel?"),
+        ("--ceil-mode", "did you mean --ceil?"),
+        ("--count_include_pad", "did you mean --include-pad?"),
         ("--frobnicate", "`nnpool explain --help`"),
         ("--stride", "--stride needs a value"),
         ("--stride --ceil", "--stride needs a value"),

@@ -164,6 +164,8 @@ REFUSALS = [
     (lambda: nnpool.max_pool(X, 2, 2), TypeError, "at most 2 positional"),
     (lambda: nnpool.max_pool(X, None, window=2), TypeError, "multiple values"),
     (lambda: nnpool.max_pool(X, 2, op="avg"), TypeError, "unexpected keyword argument 'op'"),
+    (lambda: nnpool.max_pool(X, kernel_size=2), TypeError, "nnpool calls it 'window'"),
+    (lambda: nnpool.pool(X, 2, op="mean"), ValueError, "give op='avg'"),
     (lambda: nnpool.max_pool(X[0], 2), ValueError, "3 axes are ambiguous"),
     (lambda: nnpool.max_pool(X[None, None], 2), ValueError, "1 to 5 axes, not 6"),
     (lambda: nnpool.max_pool(X[0, 0, 0, 0], 2), ValueError, "1 to 5 axes, not 0"),
