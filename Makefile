@@ -76,6 +76,7 @@ include make/coverage.mk
 include make/runtimes.mk
 include make/docs.mk
 include make/bench.mk
+include make/recipes.mk
 
 check: ## The rest of what CI runs: the check-* parts above
 	@$(MAKE) --jobs=$(JOBS) --output-sync=target SIDE_BY_SIDE=1 $(CHECKS)

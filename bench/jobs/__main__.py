@@ -9,7 +9,7 @@ from .table import run_table
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="jobs", description=__doc__)
-    parser.add_argument("table", choices=["filters", "pairs", "pytorch"])
+    parser.add_argument("table", choices=["filters", "pairs", "pytorch", "recipes"])
     parser.add_argument(
         "--only",
         default="",

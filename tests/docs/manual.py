@@ -60,3 +60,5 @@ PAGES = [
     for pattern in ("*.md", "docs/*.md", "examples/**/*.md", "tests/**/*.md")
     for path in sorted(ROOT.glob(pattern))
 ]
+# Its samples need other libraries, so test_docs_recipes.py runs them.
+(RECIPES,) = (page for page in PAGES if page.name == "docs/recipes.md")

@@ -1,7 +1,7 @@
 """Every fenced block of the manual is checked, as reader.py describes."""
 
 import pytest
-from manual import PAGES, Page
+from manual import PAGES, RECIPES, Page
 from reader import Reader
 
 
@@ -10,7 +10,7 @@ def needs_torch(block):
 
 
 def pages_with(wanted):
-    pages = [page for page in PAGES if any(map(wanted, page.blocks))]
+    pages = [page for page in PAGES if page is not RECIPES and any(map(wanted, page.blocks))]
     assert pages
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
