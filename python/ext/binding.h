@@ -150,6 +150,7 @@ PyObject *advice_module(void); /* nnpool._advice, borrowed. */
 bool raise_advised(PyObject *type, PyObject *advice, const char *message, ...);
 PyObject *advice_for_value(PyObject *value, keyword key);
 bool refused(const nnpool_desc *desc, const nnpool_error *error);
+bool unknown_type(const array *input, int32_t op);
 bool not_one_of(PyObject *value, keyword key, PyObject *choices); /* Takes `choices`. */
 
 /* ---- device.c ---- */
@@ -178,6 +179,11 @@ PyObject *describe_capsule(PyObject *module, PyObject *capsule);
 /* An instance of a class in nnpool._results. Takes `fields`, a tuple, which may be NULL. */
 PyObject *new_result(const char *class_name, PyObject *fields);
 PyObject *desc_as_dict(const nnpool_desc *desc);
+
+static inline bool holds_floats(int32_t dtype) {
+    return dtype == NNPOOL_F32 || dtype == NNPOOL_F16 || dtype == NNPOOL_BF16 ||
+           dtype == NNPOOL_F64;
+}
 
 /* The descriptor's axes, which always include the batch and the channels. */
 static inline const char *full_axes(const nnpool_desc *desc) {

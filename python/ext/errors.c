@@ -44,12 +44,25 @@ static const char *keyword_for(const nnpool_desc *desc, const char *field) {
     return desc->flags & NNPOOL_ADAPTIVE && strcmp(field, "output_size") == 0 ? "adaptive" : field;
 }
 
+/* Whether the op sums, and would take the input if that held floats. */
+static bool needs_floats(const nnpool_desc *desc, const nnpool_error *error) {
+    const bool is_norm = desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP;
+    const bool has_no_sum = desc->dtype == NNPOOL_S64 || desc->dtype == NNPOOL_BOOL;
+    return strcmp(error->field, "op") == 0 &&
+           ((is_norm && !holds_floats(desc->dtype)) || (desc->op == NNPOOL_AVG && has_no_sum));
+}
+
 bool refused(const nnpool_desc *desc, const nnpool_error *error) {
     if (error->status == NNPOOL_DEVICE_FAILED)
         return RAISE(RuntimeError, "device: %s (%s gave %d)", error->reason, error->field,
                      (int)error->index);
     if (strcmp(error->field, "flags") == 0) /* No keyword has that name. */
         return RAISE(ValueError, "%s", error->reason);
+    if (needs_floats(desc, error))
+        return raise_advised(PyExc_ValueError,
+                             PyObject_CallMethod(adviser, "for_sum_of", "s",
+                                                 nnpool_name(NNPOOL_NAME_DTYPE, desc->dtype)),
+                             "%s: %s", error->field, error->reason);
     const char *axis = nnpool_axis_at_fault(desc, error);
     PyErr_Format(error->status == NNPOOL_NO_MEMORY ? PyExc_MemoryError : PyExc_ValueError,
                  axis ? "%s: %s (%s)" : "%s: %s", keyword_for(desc, error->field), error->reason,
@@ -62,5 +75,18 @@ bool not_one_of(PyObject *value, keyword key, PyObject *choices) {
         raise_advised(PyExc_ValueError, advice_for_value(value, key), "%s: %.80R is not one of %R",
                       keyword_names[key], value, choices);
     Py_XDECREF(choices);
+    return false;
+}
+
+bool unknown_type(const array *input, int32_t op) {
+    PyObject *types = names_of(NNPOOL_NAME_DTYPE, NULL, 0);
+    if (!types)
+        return false;
+    PyObject *advice = array_holds(input, NNPOOL_BF16)
+                           ? PyUnicode_FromString("; give dtype='bf16' if it holds that")
+                           : PyObject_CallMethod(adviser, "for_type", "ss", input->type_name,
+                                                 nnpool_name(NNPOOL_NAME_OP, op));
+    raise_advised(PyExc_TypeError, advice, "x: %s is not one of %R", input->type_name, types);
+    Py_DECREF(types);
     return false;
 }

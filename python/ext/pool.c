@@ -27,10 +27,6 @@ static bool check_out(const job *work) {
     return false;
 }
 
-static bool holds_integers(int32_t dtype) {
-    return dtype == NNPOOL_S8 || dtype == NNPOOL_U8 || dtype == NNPOOL_S16 || dtype == NNPOOL_U16;
-}
-
 /* Whether the other layout has the same results. Indices may count in the layout's order, and some
  * dialects round an integer average by it. */
 static bool may_turn(const nnpool_desc *desc) {
@@ -39,7 +35,7 @@ static bool may_turn(const nnpool_desc *desc) {
     const uint32_t traits = nnpool_dialect_traits(desc->dialect);
     if (desc->flags & NNPOOL_INDICES)
         return traits & NNPOOL_TRAIT_INDEXES_PLANES;
-    const bool rounds = desc->op == NNPOOL_AVG && holds_integers(desc->dtype);
+    const bool rounds = desc->op == NNPOOL_AVG && !holds_floats(desc->dtype);
     return !(rounds && (traits & NNPOOL_TRAIT_ROUNDS_BY_LAYOUT));
 }
 

@@ -273,12 +273,7 @@ static bool settle_type(nnpool_desc *desc, const array *input) {
                      nnpool_name(NNPOOL_NAME_DTYPE, desc->dtype));
     if (nnpool_name_lookup(NNPOOL_NAME_DTYPE, input->type_name, &desc->dtype) == NNPOOL_OK)
         return true;
-    PyObject *types = names_of(NNPOOL_NAME_DTYPE, NULL, 0);
-    if (types)
-        PyErr_Format(PyExc_TypeError, "x: %s is not one of %R%s", input->type_name, types,
-                     array_holds(input, NNPOOL_BF16) ? "; give dtype='bf16' if it holds that" : "");
-    Py_XDECREF(types);
-    return false;
+    return unknown_type(input, desc->op);
 }
 
 /* Fails only if the caller has made warnings errors. */

@@ -21,7 +21,7 @@ divisor, include_pad
 ordered
     Sum a float32 average in row-major order: the same bits on every kernel.
 input_quant, output_quant
-    (scale, zero point), for integer types.
+    (scale, zero point), for 8-bit and 16-bit integers.
 activation, clamp
     "relu", "relu1" or "relu6"; and (low, high) in stored values.
 dialect

@@ -44,6 +44,20 @@ OTHER_VALUES = {
     },
 }
 
+COMPARING_OPS = ("max", "min", "unpool")
+# For a type that nnpool lacks, by how its name starts: before those ops, and before a sum.
+CONVERSIONS = {
+    "uint32": (".astype(np.int64)", ".astype(np.float64)"),
+    "uint64": (".astype(np.int64) if the values are below 2**63", ".astype(np.float64)"),
+    "complex": ("np.abs(x) or x.real", "np.abs(x), or pool x.real and x.imag apart"),
+    "datetime": (".view(np.int64)", ".view(np.int64).astype(np.float64)"),
+    "timedelta": (".view(np.int64)", ".view(np.int64).astype(np.float64)"),
+    "a structured": ("x[name] for one field", "x[name] for one field"),
+    "void": (".view() of the type that it holds", ".view() of the type that it holds"),
+}
+# The integer types whose values do not all fit in float32.
+WIDE_TYPES = ("s32", "s64")
+
 # By the number of axes. PyTorch pools no tensor of one axis.
 TORCH_LAYOUTS = {2: "cw", 4: "nchw", 5: "ncdhw"}
 
@@ -64,6 +78,17 @@ def for_value(keyword: str, value: object) -> str:
         return f"; give op={name!r}"
     instead = OTHER_VALUES.get(keyword, {}).get(name.lower())
     return f"; give {instead}" if instead else ""
+
+
+def for_type(type_name: str, op: str) -> str:
+    known = (ways for start, ways in CONVERSIONS.items() if type_name.startswith(start))
+    before_comparing, before_sum = next(known, [".astype(np.float64)"] * 2)
+    return f"; convert it with {before_comparing if op in COMPARING_OPS else before_sum}"
+
+
+def for_sum_of(dtype: str) -> str:
+    """Ends the library's reason, which names the conversion in its own terms."""
+    return f", as with .astype(np.float{64 if dtype in WIDE_TYPES else 32})"
 
 
 def is_torch_tensor(x: object) -> bool:

@@ -12,7 +12,8 @@ INDEX = np.dtype(np.int64)
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 
 DLPACK_HOST_DEVICES = (1, 3, 11)  # The CPU, and its memory pinned by CUDA or ROCm.
-DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat"}
+DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
+DLPACK_BOOL = (6, 8)  # Its kind and bits.
 
 
 def type_name(dtype: object) -> str:
@@ -51,7 +52,8 @@ def view(x: object, name: str) -> NDArray[Any]:
 def export(x: Any, name: str) -> object:  # noqa: ANN401
     if not hasattr(x, "__dlpack__"):
         kind = type(x).__name__
-        raise TypeError(f"{name}: expected an array with a buffer or DLPack, not {kind}")
+        advice = "" if name == "out" else "; convert it with np.asarray()"
+        raise TypeError(f"{name}: expected an array with a buffer or DLPack, not {kind}{advice}")
     if x.__dlpack_device__()[0] not in DLPACK_HOST_DEVICES:
         raise ValueError(f"{name}: is not in the CPU's memory; copy it there first")
     if hasattr(x, "is_neg") and x.is_neg():  # PyTorch would export the values without their sign.
@@ -70,9 +72,12 @@ def from_dlpack(x: object, name: str) -> NDArray[Any]:
     except (BufferError, RuntimeError) as error:
         raise ValueError(f"{name}: {error}") from error
     address, read_only, (kind, bits, lanes), shape, strides = describe_capsule(capsule)
-    element = f"{DLPACK_KINDS.get(kind)}{bits}"
+    element = "bool" if (kind, bits) == DLPACK_BOOL else f"{DLPACK_KINDS.get(kind)}{bits}"
     if lanes != 1 or not (element == "bfloat16" or element in np.sctypeDict):
-        raise TypeError(f"{name}: DLPack's type {kind}, of {lanes} x {bits} bits, is not pooled")
+        raise TypeError(
+            f"{name}: DLPack's type {kind}, of {lanes} x {bits} bits, is not pooled; "
+            "convert it to float32"
+        )
     dtype = BFLOAT16 if element == "bfloat16" else np.dtype(element)
     if 0 in shape:  # Its address may be null.
         return empty(shape, dtype)

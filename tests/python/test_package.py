@@ -183,7 +183,7 @@ REFUSALS = [
     (lambda: nnpool.max_pool(Q, 2, input_quant=0.5), TypeError, "scale, zero point"),
     (lambda: nnpool.max_pool([[1.0]], 1), TypeError, "x: expected an array"),
     (lambda: nnpool.max_pool(np.ma.array(X), 1), TypeError, "x: a mask would be ignored"),
-    (lambda: nnpool.max_pool(X.astype("i4"), 2), TypeError, "x: int32 is not one of"),
+    (lambda: nnpool.max_pool(X.astype("u4"), 2), TypeError, "x: uint32 is not one of"),
     (lambda: nnpool.max_pool(X.astype(object), 2), TypeError, "x: object is not one of"),
     (lambda: nnpool.max_pool(X.view("V2"), 2), TypeError, "give dtype='bf16'"),
     (lambda: nnpool.max_pool(X, 2, dtype=np.float16), TypeError, "never converted"),
