@@ -44,12 +44,10 @@ static const char *keyword_for(const nnpool_desc *desc, const char *field) {
     return desc->flags & NNPOOL_ADAPTIVE && strcmp(field, "output_size") == 0 ? "adaptive" : field;
 }
 
-/* Whether the op sums, and would take the input if that held floats. */
+/* The library names a float type to convert integers to, and NumPy's call is added to that. */
 static bool needs_floats(const nnpool_desc *desc, const nnpool_error *error) {
-    const bool is_norm = desc->op == NNPOOL_RMS || desc->op == NNPOOL_LP;
-    const bool has_no_sum = desc->dtype == NNPOOL_S64 || desc->dtype == NNPOOL_BOOL;
-    return strcmp(error->field, "op") == 0 &&
-           ((is_norm && !holds_floats(desc->dtype)) || (desc->op == NNPOOL_AVG && has_no_sum));
+    return error->status == NNPOOL_UNSUPPORTED && !holds_floats(desc->dtype) &&
+           strstr(error->reason, "convert");
 }
 
 bool refused(const nnpool_desc *desc, const nnpool_error *error) {
@@ -60,8 +58,9 @@ bool refused(const nnpool_desc *desc, const nnpool_error *error) {
         return RAISE(ValueError, "%s", error->reason);
     if (needs_floats(desc, error))
         return raise_advised(PyExc_ValueError,
-                             PyObject_CallMethod(adviser, "for_sum_of", "s",
-                                                 nnpool_name(NNPOOL_NAME_DTYPE, desc->dtype)),
+                             PyObject_CallMethod(adviser, "for_floats", "ss",
+                                                 nnpool_name(NNPOOL_NAME_DTYPE, desc->dtype),
+                                                 error->reason),
                              "%s: %s", error->field, error->reason);
     const char *axis = nnpool_axis_at_fault(desc, error);
     PyErr_Format(error->status == NNPOOL_NO_MEMORY ? PyExc_MemoryError : PyExc_ValueError,

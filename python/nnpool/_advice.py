@@ -86,9 +86,10 @@ def for_type(type_name: str, op: str) -> str:
     return f"; convert it with {before_comparing if op in COMPARING_OPS else before_sum}"
 
 
-def for_sum_of(dtype: str) -> str:
+def for_floats(dtype: str, reason: str) -> str:
     """Ends the library's reason, which names the conversion in its own terms."""
-    return f", as with .astype(np.float{64 if dtype in WIDE_TYPES else 32})"
+    bits = 32 if "f32" in reason and dtype not in WIDE_TYPES else 64
+    return f", as with .astype(np.float{bits})"
 
 
 def is_torch_tensor(x: object) -> bool:

@@ -71,7 +71,12 @@ def test_every_form_and_lender(dtype):
     out = Lender(np.zeros_like(expected))
     nnpool.min_pool(x, 2, layout="hwc", out=out)
     assert_array_equal(out.array, expected)
-    assert "default" in nnpool.compare(x, 2, op="min", layout="hwc", expected=expected).matches
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_compare_asks_for_floats(dtype):
+    with pytest.raises(ValueError, match=re.escape("f64, as with .astype(np.float64)")):
+        nnpool.compare(np.ones(4, dtype), 2)
 
 
 @pytest.mark.parametrize("code", "ilq")
