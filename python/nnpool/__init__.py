@@ -12,8 +12,8 @@ pad
 ceil, output_size
     Round the output size up, or give it per axis.
 layout
-    nhwc, nchw, nwc, ncw, ndhwc, ncdhw, hwc, chw or hw. The default is channels last; 3 axes
-    have none.
+    nhwc, nchw, nwc, ncw, ndhwc or ncdhw; n and c may be left out, as in hwc, nw or dhw. The
+    default is w for 1 axis, hw for 2, and channels last for 4 or 5. 3 axes have none.
 dtype
     "bf16" reads 2-byte integers or raw data as bfloat16. Nothing is ever converted.
 divisor, include_pad
@@ -21,7 +21,7 @@ divisor, include_pad
 ordered
     Sum a float32 average in row-major order: the same bits on every kernel.
 input_quant, output_quant
-    (scale, zero point), for integer types.
+    (scale, zero point), for 8-bit and 16-bit integers.
 activation, clamp
     "relu", "relu1" or "relu6"; and (low, high) in stored values.
 dialect
