@@ -9,8 +9,6 @@ WITHOUT_SSE41 := qemu-x86_64 -cpu Conroe
 
 GUEST_KERNEL := $(FOREIGN)/amd64/vmlinuz
 ICE_LAKE := scripts/run-ice-lake.sh $(GUEST_KERNEL)
-AVX512_FAMILIES := few_outputs planar_global narrow_pixels planar_window many_planes \
-	sliding_square small_window long_reduction ordered general
 
 $(GUEST_KERNEL):
 	@scripts/need.sh bochs bochs-term bochsbios vgabios busybox syslinux mtools
@@ -38,8 +36,9 @@ check-no-avx2: check-gcc ## The same binaries on emulated CPUs with only SSE4.1,
 
 # The wrappers' own test needs a real CPU, as Bochs 2.7 rounds subnormal halves wrongly.
 check-avx512: check-gcc $(GUEST_KERNEL) ## Not in CI: the AVX-512 kernels on an emulated Ice Lake
-	printf 'avx512-%s\n' $(AVX512_FAMILIES) | xargs -n 1 -P $(JOBS) \
-		$(ICE_LAKE) $(GCC_TREE)/tests/runner/kernel_runner --count 200 --kernel
+	$(ICE_LAKE) $(GCC_TREE)/tests/runner/kernel_runner --kernel avx512- --count 200
+	$(ICE_LAKE) $(GCC_TREE)/tests/test_small_planes '*pixels*'
+	$(ICE_LAKE) $(GCC_TREE)/tests/test_stack avx512-
 	$(ICE_LAKE) $(GCC_TREE)/tests/test_choices | grep 'avx512: checked'
 	$(ICE_LAKE) $(GCC_TREE)/tests/recorded/recorded_runner
 

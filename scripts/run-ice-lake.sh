@@ -21,6 +21,7 @@ cd "$work"
 cat >root/init <<END
 #!/bin/sh
 ln -s sh /bin/mount && ln -s sh /bin/poweroff && mount -t devtmpfs none /dev
+set -f
 LD_BIND_NOW=1 /program $* >/dev/ttyS0 2>&1
 echo \$? >/dev/ttyS1
 poweroff -f

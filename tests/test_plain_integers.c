@@ -111,8 +111,10 @@ static void refusals_say_what_to_do(void **state) {
     assert_refused(desc, "activation", "bool");
     desc = small(NNPOOL_S64, NNPOOL_MAX);
     desc.flags = NNPOOL_HAS_CLAMP;
-    desc.clamp_min = 0x1p64;
+    desc.clamp_min = 0x1p53;
     desc.clamp_max = INFINITY;
+    assert_refused(desc, "clamp_min", "2^53");
+    desc.clamp_min = INFINITY;
     assert_refused(desc, "clamp_min", "no value");
 }
 

@@ -130,6 +130,21 @@ static void pixels_joined_into_taps(void **state) {
                          PROBLEMS / 4);
 }
 
+/* Parts cut such pixels at any vector, which moves channels from one loop to another. */
+static void draw_wide_global(rng *random, nnpool_desc *desc) {
+    draw_common_kind(random, desc, false);
+    draw_planes(random, desc, 7, 7, one_in(random, 2) ? 160 : 2048);
+    desc->dtype = NNPOOL_F32;
+    desc->layout = NNPOOL_NHWC;
+    desc->flags = NNPOOL_GLOBAL;
+}
+
+static void wide_pixels_in_parts(void **state) {
+    (void)state;
+    assert_family_passes("-long_reduction", (trial){.seed = 1, .draw_shape = draw_wide_global},
+                         PROBLEMS / 4);
+}
+
 static void tiny_global_planes(void **state) {
     (void)state;
     assert_kernel_passes("-planar_global", draw_tiny_global);
@@ -147,11 +162,15 @@ static void batches_as_blocks(void **state) {
                        PROBLEMS);
 }
 
-int main(void) {
+/* An argument names the tests to run, and may hold a *. */
+int main(int argc, char **argv) {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {cmocka_unit_test(twin_rows),
                                        cmocka_unit_test(joined_planes),
                                        cmocka_unit_test(strips_of_narrow_pixels),
                                        cmocka_unit_test(pixels_joined_into_taps),
+                                       cmocka_unit_test(wide_pixels_in_parts),
                                        cmocka_unit_test(tiny_global_planes),
                                        cmocka_unit_test(short_transposed_runs),
                                        cmocka_unit_test(batches_as_blocks)};

@@ -169,12 +169,14 @@ static void skip_unless_optimised(void) {
 #endif
 }
 
+static const char *wanted_kernels = "";
+
 static void random_problems(void **state) {
     (void)state;
     skip_unless_optimised();
     int32_t isa = 0;
     for (int32_t i = 0; nnpool_kernel_name(i, &isa); i++)
-        if (nnpool_isa_available(isa))
+        if (nnpool_isa_available(isa) && strstr(nnpool_kernel_name(i, NULL), wanted_kernels))
             measure_kernel(nnpool_kernel_name(i, NULL));
     assert_within_limits();
 }
@@ -210,7 +212,12 @@ static void large_problems(void **state) {
     assert_within_limits();
 }
 
-int main(void) {
+/* With an argument it runs only random problems, on the kernels whose name holds that text. */
+int main(int argc, char **argv) {
+    if (argc > 1) {
+        wanted_kernels = argv[1];
+        cmocka_set_test_filter("random_problems");
+    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_problems),
         cmocka_unit_test(large_problems),

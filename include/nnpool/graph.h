@@ -26,7 +26,8 @@ typedef struct nnpool_graph_error {
 
 /* ---- Operands ---- */
 
-/* nnpool_operand.dtype, for parameters and indices. Data has one of nnpool.h's types. */
+/* nnpool_operand.dtype, for parameters and indices. Data has one of nnpool.h's types, and never
+ * these: NNPOOL_S64 is a tensor to pool, and NNPOOL_OPERAND_S64 one of indices. */
 enum {
     NNPOOL_OPERAND_BOOL = 0x101, /* One byte. */
     NNPOOL_OPERAND_S32 = 0x102,

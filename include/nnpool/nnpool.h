@@ -226,7 +226,7 @@ typedef struct nnpool_desc {
     nnpool_quant input_quant;  /* Default: scale 1, zero point 0. */
     nnpool_quant output_quant; /* Default: the input's. */
     /* Bounds on the stored output, applied after the activation. Either may be infinite.
-     * For an integer type they are whole numbers. */
+     * For an integer type they are whole numbers, and for s64 of a magnitude below 2^53. */
     double clamp_min;
     double clamp_max;
 

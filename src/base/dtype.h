@@ -24,8 +24,12 @@ ALWAYS_INLINE bool is_quantisable(int dtype) {
     return dtype == NNPOOL_S8 || dtype == NNPOOL_U8 || dtype == NNPOOL_S16 || dtype == NNPOOL_U16;
 }
 
+ALWAYS_INLINE bool is_plain_integer(int dtype) {
+    return dtype == NNPOOL_S32 || dtype == NNPOOL_S64 || dtype == NNPOOL_BOOL;
+}
+
 ALWAYS_INLINE bool is_integer(int dtype) {
-    return dtype == NNPOOL_S8 || dtype == NNPOOL_U8 || dtype >= NNPOOL_S16;
+    return is_quantisable(dtype) || is_plain_integer(dtype);
 }
 
 ALWAYS_INLINE bool is_half(int dtype) { return dtype == NNPOOL_F16 || dtype == NNPOOL_BF16; }

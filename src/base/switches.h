@@ -43,7 +43,10 @@ enum { LONGEST_SET = 16 };
 #endif
 
 ALWAYS_INLINE bool has_op(int op) { return BUILT_OPS >> op & 1; }
-ALWAYS_INLINE bool has_dtype(int dtype) { return BUILT_DTYPES >> dtype & 1; }
+/* Booleans are pooled as bytes, so either type brings the other. */
+ALWAYS_INLINE bool has_dtype(int dtype) {
+    return (BUILT_DTYPES >> dtype & 1) || (dtype == NNPOOL_U8 && BUILT_DTYPES >> NNPOOL_BOOL & 1);
+}
 ALWAYS_INLINE bool has_dialect(int dialect) { return BUILT_DIALECTS >> dialect & 1; }
 
 #endif

@@ -60,7 +60,7 @@ static nnpool_status check_question(struct question *question, const nnpool_desc
         return INVALID("dialect", "is not a known dialect");
     if (plain.flags & (NNPOOL_HAS_INPUT_STRIDES | NNPOOL_HAS_OUTPUT_STRIDES))
         return UNSUPPORTED("flags", "only dense tensors can be compared");
-    if (is_dtype(plain.dtype) && is_integer(plain.dtype) && !is_quantisable(plain.dtype))
+    if (is_plain_integer(plain.dtype))
         return UNSUPPORTED("dtype", "the dialects have no s32, s64 or bool; convert to f64");
     int64_t shape[NNPOOL_MAX_RANK];
     plain.dialect = NNPOOL_DIALECT_DEFAULT;

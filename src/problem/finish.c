@@ -38,6 +38,10 @@ static bool is_whole_number(double value) {
     return value <= -0x1p52 || value >= 0x1p52 || value == (double)(int64_t)value;
 }
 
+static bool may_be_rounded(double bound) {
+    return __builtin_fabs(bound) >= 0x1p53 && __builtin_fabs(bound) < INFINITE;
+}
+
 static nnpool_status check_clamp(const nnpool_desc *desc, nnpool_error *error) {
     const double low = desc->clamp_min;
     const double high = desc->clamp_max;
@@ -54,6 +58,9 @@ static nnpool_status check_clamp(const nnpool_desc *desc, nnpool_error *error) {
     if (!is_whole_number(low) || !is_whole_number(high))
         return INVALID(is_whole_number(low) ? "clamp_max" : "clamp_min",
                        "must be a whole number for an integer type");
+    if (desc->dtype == NNPOOL_S64 && (may_be_rounded(low) || may_be_rounded(high)))
+        return INVALID(may_be_rounded(low) ? "clamp_min" : "clamp_max",
+                       "must be infinite or within 2^53 of zero, where a double is exact");
     if (low > highest_value(desc->dtype) || high < lowest_value(desc->dtype))
         return INVALID(low > 0 ? "clamp_min" : "clamp_max", "leaves no value of the type");
     return NNPOOL_OK;

@@ -231,7 +231,7 @@ nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *de
     TRY(check_choices(desc, error));
     TRY(check_build(desc, error));
     TRY(check_operator(desc, error));
-    if (is_integer(desc->dtype) && !is_quantisable(desc->dtype))
+    if (is_plain_integer(desc->dtype))
         TRY(check_plain_integers(desc, error));
     TRY(check_shape(desc, error));
     TRY(nnpool_finish_init(&problem->finish, desc, error));

@@ -81,7 +81,9 @@ static void draw_quantisation(rng *random, nnpool_desc *desc) {
 static double draw_bound(rng *random, int32_t dtype) {
     if (reference_is_float(dtype))
         return 8.0 * random_fraction(random);
-    return reference_bytes(dtype) > 2 ? draw_long_integer(random, dtype) : draw_code(random, dtype);
+    if (reference_bytes(dtype) <= 2)
+        return draw_code(random, dtype);
+    return fmod(draw_long_integer(random, dtype), 0x1p53);
 }
 
 static void draw_clamp(rng *random, nnpool_desc *desc) {

@@ -45,6 +45,15 @@ static bool test_kernel(const settings *run, const char *kernel, int32_t isa) {
     return (uint32_t)passed == count;
 }
 
+/* A name that ends with a dash stands for all of an instruction set's kernels. */
+static bool is_chosen(const settings *run, const char *kernel) {
+    if (!run->kernel)
+        return true;
+    const size_t length = strlen(run->kernel);
+    const bool is_a_set = length && run->kernel[length - 1] == '-';
+    return strncmp(run->kernel, kernel, is_a_set ? length : length + 1) == 0;
+}
+
 static bool parse_number(const char *text, uint32_t low, uint32_t high, uint32_t *number) {
     char *end = NULL;
     unsigned long value = strtoul(text, &end, 10);
@@ -65,7 +74,8 @@ int main(int argc, char **argv) {
     settings run = {.program = argv[0], .seed = 1, .count = 800};
     for (int i = 1; i < argc; i += 2) {
         if (i + 1 == argc || !parse_flag(&run, argv[i], argv[i + 1])) {
-            printf("usage: %s [--seed N] [--count PROBLEMS_PER_KERNEL] [--kernel NAME]\n", argv[0]);
+            printf("usage: %s [--seed N] [--count PROBLEMS_PER_KERNEL] [--kernel NAME|SET-]\n",
+                   argv[0]);
             return EXIT_USAGE;
         }
     }
@@ -74,7 +84,7 @@ int main(int argc, char **argv) {
     for (int32_t i = 0; nnpool_kernel_name(i, NULL); i++) {
         int32_t isa = 0;
         const char *kernel = nnpool_kernel_name(i, &isa);
-        if (run.kernel && strcmp(run.kernel, kernel) != 0)
+        if (!is_chosen(&run, kernel))
             continue;
         chosen++;
         failed += !test_kernel(&run, kernel, isa);

@@ -47,7 +47,7 @@ ALWAYS_INLINE void fetch_strip(uintptr_t address) {
 ALWAYS_INLINE void merge_arrays(const struct merging *m, int kind) {
     const char *const few[MOST_ENTRIES] = {m->from[0], m->from[1], m->from[2], m->from[3],
                                            m->from[4]};
-    const bool has_long_integers = is_integer(dtype_of(kind)) && size_of(kind) >= 8;
+    const bool has_long_integers = dtype_of(kind) == NNPOOL_S64 || dtype_of(kind) == NNPOOL_PAIR;
     const int unrolled = has_long_integers || SIMD_ISA == NNPOOL_ISA_PORTABLE ? 1 : MOST_ENTRIES;
     /* Only a sum takes entries from the lower rungs too. */
     const bool may_have_more = is_sum(kind) || unrolled < MOST_ENTRIES;

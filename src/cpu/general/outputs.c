@@ -210,7 +210,7 @@ ALWAYS_INLINE vec outputs_at(const struct finisher *f, const struct row_terms *r
     const int dtype = dtype_of(kind);
     if (dtype == NNPOOL_F64)
         return finish_doubles(f->finish, (f64_lanes)double_means(r, lanes, entry, division), kind);
-    if (is_integer(dtype) && !is_quantisable(dtype))
+    if (is_plain_integer(dtype))
         return plain_integers(f, r, lanes, entry, kind);
     if (reduction_of(kind) < REDUCE_MAGNITUDE)
         return finish_total(f, (struct state){{v_load(lanes)}}, kind);

@@ -2,7 +2,7 @@
  * partial at a time, and partials go into totals in memory. A partial is a few whole pixels, so
  * that the input is read nearly in order.
  *
- * Narrow pixels, and short ones that end within a vector, are taken several at a time, as one wide
+ * Narrow pixels, and under a long window short ones too, are taken several at a time, as one wide
  * tap, and its totals are folded at the end:
  *
  *     row of a window   a b c a b c a b c | a b c a b c a b c | a b c . . . . . .
@@ -101,6 +101,21 @@ ALWAYS_INLINE void add_partial(vec *total, bool fresh, struct state partial, int
     store_state(total, sum, total_parts(kind));
 }
 
+/* Taps are added in pairs, after a first one by itself if their number is odd. Which loop a channel
+ * gets depends on how the work is split, so all loops must pair them alike. */
+struct pairing {
+    ptrdiff_t first, partner, step;
+};
+
+ALWAYS_INLINE struct pairing pairing_of(struct run taps) {
+    const ptrdiff_t first = taps.count & 1 ? taps.step : 0;
+    /* In one pass, a prefetcher loses a load that steps too far. A pair then has one tap from each
+     * half of the run. */
+    if (ONE_PASS_VECTORS > 0 && 2 * taps.step > PREFETCHED_STEP && taps.step <= ONE_PASS_BYTES)
+        return (struct pairing){first, (taps.count >> 1) * taps.step, taps.step};
+    return (struct pairing){first, taps.step, 2 * taps.step};
+}
+
 /* Adds some taps of `count` adjacent vectors to their totals. None starts beyond `last`. */
 ALWAYS_INLINE void add_vectors(vec *totals, bool fresh, int count, ptrdiff_t last, const char *in,
                                struct run taps, int kind) {
@@ -109,10 +124,11 @@ ALWAYS_INLINE void add_vectors(vec *totals, bool fresh, int count, ptrdiff_t las
     for (ptrdiff_t v = 0; v < count; v++)
         partials[v] =
             taps.count & 1 ? one_tap(in + lesser(v * VECTOR_BYTES, last), kind) : empty_state(kind);
-    const char *a = taps.count & 1 ? in + taps.step : in;
-    for (ptrdiff_t pairs = taps.count >> 1; pairs; pairs--, a += 2 * taps.step) {
+    const struct pairing pairing = pairing_of(taps);
+    const char *a = in + pairing.first;
+    for (ptrdiff_t pairs = taps.count >> 1; pairs; pairs--, a += pairing.step) {
         OPAQUE(a);
-        const char *b = a + taps.step;
+        const char *b = a + pairing.partner;
         UNROLL
         for (ptrdiff_t v = 0; v < count; v++) {
             const ptrdiff_t at = lesser(v * VECTOR_BYTES, last);
@@ -141,12 +157,10 @@ ALWAYS_INLINE void add_short_strip(vec *totals, bool fresh, struct strip strip, 
             break;
         partials[v] = one_tap(in + (v * VECTOR_BYTES), kind);
     }
-    const char *a = taps.count & 1 ? in + taps.step : in;
-    /* A prefetcher loses a load that steps too far. A pair then has one tap from each half. */
-    const bool are_adjacent = 2 * taps.step <= PREFETCHED_STEP;
-    const ptrdiff_t step = are_adjacent ? 2 * taps.step : taps.step;
-    const char *b = a + ((are_adjacent ? 1 : taps.count >> 1) * taps.step);
-    for (ptrdiff_t pairs = taps.count >> 1; pairs; pairs--, a += step, b += step) {
+    const struct pairing pairing = pairing_of(taps);
+    const char *a = in + pairing.first;
+    const char *b = a + pairing.partner;
+    for (ptrdiff_t pairs = taps.count >> 1; pairs; pairs--, a += pairing.step, b += pairing.step) {
         UNROLL
         for (ptrdiff_t v = 0; v < MOST; v++) {
             if (v == others)
@@ -165,27 +179,35 @@ ALWAYS_INLINE void add_short_strip(vec *totals, bool fresh, struct strip strip, 
     add_partial(totals + (others * total_parts(kind)), fresh, last, kind);
 }
 
+/* The vectors of a strip from `v` on, where they are not taken in one pass. */
+ALWAYS_INLINE void add_rest(vec *totals, bool fresh, struct strip strip, ptrdiff_t v, int abreast,
+                            const char *in, struct run taps, int kind) {
+    const ptrdiff_t parts = total_parts(kind);
+    /* Repeating the last vector costs less than leaving each to wait for its own adds. */
+    for (; v + (abreast / 2) < strip.vectors; v += abreast)
+        add_vectors(totals + (v * parts), fresh, abreast, strip.last - (v * VECTOR_BYTES),
+                    in + (v * VECTOR_BYTES), taps, kind);
+    for (; v < strip.vectors; v++)
+        add_vectors(totals + (v * parts), fresh, 1, 0, in + vector_start(strip, v), taps, kind);
+}
+
 ALWAYS_INLINE void add_strip(vec *totals, bool fresh, struct strip strip, const char *in,
                              struct run taps, int kind) {
     const ptrdiff_t parts = total_parts(kind);
     const int abreast = partial_parts(kind) == 1 && VECTOR_BYTES < 64 ? 8 : 4;
-    const bool unrolls = !is_rare(kind) && size_of(kind) != 2;
+    const bool unrolls = ONE_PASS_VECTORS > 0 || (!is_rare(kind) && size_of(kind) != 2);
     const ptrdiff_t whole = (strip.last / VECTOR_BYTES) + 1;
-    ptrdiff_t v = 0;
     const ptrdiff_t last_pass = strip.vectors == abreast && whole == abreast ? 0 : ONE_PASS_VECTORS;
+    ptrdiff_t v = 0;
     for (; unrolls && v + abreast <= whole && v + last_pass < strip.vectors; v += abreast)
         add_vectors(totals + (v * parts), fresh, abreast, PTRDIFF_MAX, in + (v * VECTOR_BYTES),
                     taps, kind);
-    if (ONE_PASS_VECTORS > 0 && v < strip.vectors) {
+    if (!ONE_PASS_VECTORS) {
+        add_rest(totals, fresh, strip, v, abreast / 2, in, taps, kind);
+    } else if (v < strip.vectors) {
         const struct strip rest = {strip.vectors - v, strip.last - (v * VECTOR_BYTES)};
         add_short_strip(totals + (v * parts), fresh, rest, in + (v * VECTOR_BYTES), taps, kind);
     }
-    /* Repeating the last vector costs less than leaving each to wait for its own adds. */
-    for (; !ONE_PASS_VECTORS && v + (abreast / 4) < strip.vectors; v += abreast / 2)
-        add_vectors(totals + (v * parts), fresh, abreast / 2, strip.last - (v * VECTOR_BYTES),
-                    in + (v * VECTOR_BYTES), taps, kind);
-    for (; !ONE_PASS_VECTORS && v < strip.vectors; v++)
-        add_vectors(totals + (v * parts), fresh, 1, 0, in + vector_start(strip, v), taps, kind);
 }
 
 /* Adds a tap of which only the first bytes belong to the window. */
@@ -344,8 +366,8 @@ static int32_t taps_per_partial(ptrdiff_t tap_bytes, int kind) {
     return is_byte_sum(kind) ? PARTIAL_TAPS : FLOAT_PARTIAL_TAPS;
 }
 
-/* As many as make a tap of whole vectors, whose loads then cross no cache line. A tap of one strip
- * has an unrolled loop, and any other should be long. */
+/* Each doubling leaves fewer loads that overlap or cross a cache line. A tap of one strip has an
+ * unrolled loop, and any other should be long. */
 static int32_t wide_pixels_per_tap(const struct problem *p) {
     enum { FEWEST_TAPS = 256, STRIP = 4 * VECTOR_BYTES };
     if (!is_global(p) || !has_dense_planes(p) || p->is_tile)

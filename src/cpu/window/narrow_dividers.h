@@ -24,20 +24,23 @@ static void give_divider(struct row_dividers *row, const struct job *job, s8_lan
         constants_for(job, tally_of_thirds(job->problem, y, x), &spare);
     const struct divider given = divider_of(c);
     const bool widens = is_byte_sum(kind) && reduction_of(kind) == REDUCE_SUM;
-    const int parts = is_byte_sum(kind) && job->problem->axis[WIDTH].stride == 1 ? 4 : 2;
-    for (int i = 0; i < parts; i += widens ? 1 : 2) {
-        const s8_lanes own = seats + each_byte(i / 2);
-        const vec partials =
+    const int parts = is_byte_sum(kind) && job->problem->axis[WIDTH].stride == 1 ? 2 : 1;
+    const struct part_divider everywhere = {given, given.bias, given.multiplier};
+    for (int i = 0; i < parts; i++) {
+        const s8_lanes own = seats + each_byte(i);
+        const vec wanted =
             (vec)((own >= each_byte(outputs.begin)) & (own < each_byte(outputs.end)));
-        vec totals = partials;
-        if (widens)
-            totals = i % 2 ? v_zip(partials, partials, 1, 2) : v_zip(partials, partials, 0, 2);
-        const struct divider had = x == MIDDLE ? given : row->parts[i];
-        row->parts[i] = (struct divider){v_select(totals, given.bias, had.bias),
-                                         v_select(totals, given.multiplier, had.multiplier),
-                                         v_select(partials, given.offset, had.offset),
-                                         v_select(partials, given.ties, had.ties),
-                                         v_select(partials, given.negative, had.negative)};
+        const vec lower = widens ? v_zip(wanted, wanted, 0, 2) : wanted;
+        const vec upper = v_zip(wanted, wanted, 1, 2);
+        const struct part_divider *had = x == MIDDLE ? &everywhere : &row->parts[i];
+        row->parts[i] =
+            (struct part_divider){{v_select(lower, given.bias, had->lower.bias),
+                                   v_select(lower, given.multiplier, had->lower.multiplier),
+                                   v_select(wanted, given.offset, had->lower.offset),
+                                   v_select(wanted, given.ties, had->lower.ties),
+                                   v_select(wanted, given.negative, had->lower.negative)},
+                                  v_select(upper, given.bias, had->upper_bias),
+                                  v_select(upper, given.multiplier, had->upper_multiplier)};
     }
     row->has_ties = c->has_ties || (x != MIDDLE && row->has_ties);
 }

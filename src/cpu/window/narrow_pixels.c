@@ -65,17 +65,15 @@ struct banding {
     struct strip strips[THIRDS];
     struct place starts[THIRDS];
     struct loop repeats[THIRDS];
-    struct row_dividers dividers[THIRDS * THIRDS];
     struct loop groups; /* Of planes, in the band. */
     struct walks walks;
 };
 
-static void prepare_strips(struct banding *b, const struct job *job) {
+static void prepare_strips(struct banding *b, const struct job *job, struct row_dividers *room) {
     const struct problem *p = job->problem;
     const struct axis *width = &p->axis[WIDTH];
     const struct narrow_layout *l = layout_in(job->schedule);
     const int kind = job->schedule->kind;
-    struct row_dividers *room = b->dividers;
     const ptrdiff_t middle_bytes = l->middle_outputs * p->pixel_bytes;
     b->repeats[FIRST] = (struct loop){1, 0, 0};
     b->repeats[MIDDLE] =
@@ -140,20 +138,33 @@ static void walk_stack(struct banding *b, struct place first, struct loop planes
     }
 }
 
-static void pool(const struct job *job) {
+static void pool_with(const struct job *job, struct row_dividers *room) {
     const struct problem *p = job->problem;
     const struct region *r = &job->region;
     const struct narrow_layout *l = layout_in(job->schedule);
     struct banding b;
     b.walks.job = job;
     b.walks.clamps = l->clamps;
-    prepare_strips(&b, job);
+    prepare_strips(&b, job, room);
     const bool of_images = p->planes.count == 1;
     struct loop stack = of_images ? p->batch : p->planes;
     stack.count = length(of_images ? r->batch : r->planes);
     const ptrdiff_t last_image = of_images ? r->batch.begin : r->batch.end - 1;
     for (ptrdiff_t image = r->batch.begin; image <= last_image; image++)
         walk_stack(&b, plane_at(job, image, r->planes.begin), stack);
+}
+
+/* The stack cannot hold both these and the rows that a large max keeps. */
+static NEVER_INLINE void pool_sums(const struct job *job) {
+    struct row_dividers dividers[THIRDS * THIRDS];
+    pool_with(job, dividers);
+}
+
+static void pool(const struct job *job) {
+    if (is_sum(job->schedule->kind))
+        pool_sums(job);
+    else
+        pool_with(job, NULL);
 }
 
 /* ---- Planning ---- */
@@ -197,8 +208,9 @@ static bool cut_into_strips(struct narrow_layout *l, const struct problem *p, in
     const ptrdiff_t most = lesser(most_pieces(p->axis[HEIGHT].window, kind), stack);
     l->piece_shift = 0;
     for (ptrdiff_t pieces = 2; pieces <= most; pieces *= 2)
-        l->piece_shift += pieces * read * p->pixel_bytes <= VECTOR_BYTES &&
-                          pieces * a->out * p->pixel_bytes <= room;
+        if (pieces * read * p->pixel_bytes <= VECTOR_BYTES &&
+            pieces * a->out * p->pixel_bytes <= room)
+            l->piece_shift++;
 
     const ptrdiff_t pixels = VECTOR_BYTES / p->pixel_bytes;
     const ptrdiff_t outputs = room / p->pixel_bytes;

@@ -16,9 +16,15 @@ enum { MOST_DOUBLINGS = 3, LONGEST_WINDOW = 2 << MOST_DOUBLINGS };
 /* Only an axis's first and last window may be cut short under a sum. */
 enum third { FIRST, MIDDLE, LAST, THIRDS };
 
-/* Two for each part of the partial sums. Only totals of bytes need the second. */
+/* For one part of the partial sums. Bytes that are divided in 32 bits fill two vectors, and the
+ * upper one has a bias and a multiplier of its own. */
+struct part_divider {
+    struct divider lower;
+    vec upper_bias, upper_multiplier;
+};
+
 struct row_dividers {
-    struct divider parts[4];
+    struct part_divider parts[2];
     bool has_ties;
 };
 

@@ -74,35 +74,38 @@ ALWAYS_INLINE struct state take_row(struct descent *d, bool may_be_padding, stru
     return is_byte_sum(kind) ? add_bytes_along(d, row, shape, kind) : (struct state){{row}};
 }
 
-ALWAYS_INLINE vec scale_words(const struct divider parts[2], vec sums, int dtype) {
-    vec codes[2];
-    UNROLL
-    for (int i = 0; i < 2; i++)
-        codes[i] = multiply_sums(&parts[i], v_add(v_widen(sums, i, 2, dtype), parts[i].bias, 4));
-    return v_add_saturated_s16(v_narrow(codes[0], codes[1], 2, dtype), parts->offset);
+ALWAYS_INLINE vec scale_half(const struct divider *d, vec sums, int half, int dtype) {
+    return multiply_sums(d, v_add(v_widen(sums, half, 2, dtype), d->bias, 4));
 }
 
-ALWAYS_INLINE vec divide_bytes(const struct descent *d, const struct divider *dividers,
+ALWAYS_INLINE vec scale_words(const struct part_divider *d, vec sums, int dtype) {
+    const struct divider upper = {.bias = d->upper_bias, .multiplier = d->upper_multiplier};
+    const vec codes = v_narrow(scale_half(&d->lower, sums, 0, dtype),
+                               scale_half(&upper, sums, 1, dtype), 2, dtype);
+    return v_add_saturated_s16(codes, d->lower.offset);
+}
+
+ALWAYS_INLINE vec divide_bytes(const struct descent *d, const struct part_divider *dividers,
                                struct state sums, int stride, int kind) {
     const int dtype = dtype_of(kind);
     const int parts = stride == 1 ? 2 : 1;
     UNROLL
     for (ptrdiff_t i = 0; i < parts; i++)
         sums.part[i] = reduction_of(kind) == REDUCE_SHORT_SUM
-                           ? divide_short(&d->finisher, &dividers[2 * i], sums.part[i])
-                           : scale_words(&dividers[2 * i], sums.part[i], dtype);
+                           ? divide_short(&d->finisher, &dividers[i].lower, sums.part[i])
+                           : scale_words(&dividers[i], sums.part[i], dtype);
     if (stride == 2)
         return v_sort_segments(v_narrow(sums.part[0], sums.part[0], 1, dtype));
     return v_narrow(v_zip(sums.part[0], sums.part[1], 0, 2),
                     v_zip(sums.part[0], sums.part[1], 1, 2), 1, dtype);
 }
 
-ALWAYS_INLINE void put_row(struct descent *d, const struct divider *dividers, struct state columns,
-                           struct walk_shape shape, int kind) {
+ALWAYS_INLINE void put_row(struct descent *d, const struct part_divider *dividers,
+                           struct state columns, struct walk_shape shape, int kind) {
     vec outputs = is_byte_sum(kind) ? divide_bytes(d, dividers, columns, shape.stride, kind)
                                     : reduce_along(d, columns.part[0], shape, kind);
     if (is_float_sum(kind))
-        outputs = divide_floats(dividers, outputs, kind);
+        outputs = divide_floats(&dividers->lower, outputs, kind);
     if (UNLIKELY(d->clamps))
         outputs = clamp_as(&d->finisher, outputs, kind);
     v_store_pieces(d->out, d->apart.out, outputs, d->out_bytes, shape.pieces,
@@ -115,8 +118,9 @@ struct latest {
     struct state one, two;
 };
 
-ALWAYS_INLINE void step_small(struct descent *d, struct latest *l, const struct divider *dividers,
-                              struct walk_shape shape, int kind) {
+ALWAYS_INLINE void step_small(struct descent *d, struct latest *l,
+                              const struct part_divider *dividers, struct walk_shape shape,
+                              int kind) {
     if (shape.stride == 2) {
         const struct state upper = take_row(d, false, shape, kind);
         l->two = shape.window == 3 ? merge(l->one, upper, kind) : upper;
@@ -172,6 +176,8 @@ ALWAYS_INLINE void walk_large(struct descent *d, const struct walks *w, struct w
                               int kind) {
     const ptrdiff_t window = w->job->problem->axis[HEIGHT].window;
     const int earlier_fours = (shape.window / 4) - 1;
+    /* How far back each ends: the window's first four rows, its second four, and the four before
+     * its last. In a short window they coincide. */
     const ptrdiff_t earlier[3] = {4 - window, lesser(8 - window, 0), greater(4 - window, -4)};
     vec fours[MOST_BAND_ROWS + LONGEST_WINDOW]; /* By the last of their rows. */
     struct doubling r = {neutral(kind), neutral(kind), neutral(kind)};

@@ -17,8 +17,10 @@ static int64_t window_span(const struct problem *p) {
 static nnpool_status check_limits(const struct problem *p, nnpool_error *error) {
     if (p->op == NNPOOL_LP || p->op == NNPOOL_UNPOOL)
         return UNSUPPORTED("op", "OpenCL has max, min, avg and rms");
-    if (p->dtype == NNPOOL_F64 || p->dtype == NNPOOL_BF16 || p->dtype >= NNPOOL_U16)
-        return UNSUPPORTED("dtype", "OpenCL has f32, f16, s8, u8, s16 and bool");
+    if (p->dtype == NNPOOL_F64 || p->dtype == NNPOOL_BF16 || p->dtype == NNPOOL_U16 ||
+        is_plain_integer(p->dtype))
+        return UNSUPPORTED("dtype",
+                           "OpenCL has f32, f16, s8, u8, s16 and bool; use one, or the CPU");
     if (p->batch.count >= REACH || p->planes.count >= REACH || p->channels >= REACH)
         return UNSUPPORTED("shape", "OpenCL takes fewer than 2^30 images, planes or channels");
     for (int i = 0; i < AXES; i++) {
