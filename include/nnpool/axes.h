@@ -18,22 +18,23 @@ extern "C" {
  * append more. */
 NNPOOL_API const char *nnpool_axes_at(int32_t index);
 
-/* The one of those that `text` spells in any letter case, or NULL. */
+/* The name from nnpool_axes_at() that `text` spells in any letter case, or NULL. */
 NNPOOL_API const char *nnpool_axes_named(const char *text);
 
-/* The axes to assume for an array of `rank` axes: "w", "hw", "nhwc" or "ndhwc". NULL where there
- * are none, and at rank 3, where they would be a guess. */
+/* The axes to assume for an array of `rank` axes: "w", "hw", "nhwc" or "ndhwc". NULL for any other
+ * rank, including 3, where the axes would be a guess. */
 NNPOOL_API const char *nnpool_default_axes(int32_t rank);
 
 /* Sets the layout, rank and shape of `desc` for an array with one of `sizes` for each letter of
- * `axes`, which nnpool_axes_named() must know. A batch or channels that it lacks get size 1.
- * The sizes are checked only when the descriptor is used. */
+ * `axes`, which nnpool_axes_named() must know. If `axes` lacks the batch or the channels, they get
+ * size 1. The sizes are checked only when the descriptor is used. */
 NNPOOL_API nnpool_status nnpool_set_shape(nnpool_desc *desc, const char *axes, const int64_t *sizes,
                                           nnpool_error *error);
 
-/* Carries sizes or strides from one order of axes to another. For each letter of `to` it writes the
- * value of that very letter in `from`, or `absent` if it is not there. Any letters will do.
- * `mapped` must not overlap `values`. NNPOOL_INVALID if a pointer is NULL. */
+/* Reorders sizes or strides from one order of axes to another. For each letter of `to`, it writes
+ * to `mapped` the entry of `values` that has exactly that letter in `from`, or `absent` if `from`
+ * lacks the letter. Any letters will do. `mapped` must not overlap `values`. Returns NNPOOL_INVALID
+ * if a pointer is NULL. */
 NNPOOL_API nnpool_status nnpool_map_axes(const char *from, const int64_t *values, const char *to,
                                          int64_t absent, int64_t *mapped);
 

@@ -1,5 +1,6 @@
-/* Whose answer is this? Pools one input in every dialect, groups the dialects by result, and says
- * which give another system's output and why the rest do not. Hosts only; it allocates. */
+/* Finds which dialects reproduce another system's output. It pools one input in every dialect,
+ * groups the dialects by result, and says which groups give that output and why the rest do not.
+ * Hosts only; it allocates. */
 #ifndef NNPOOL_COMPARE_H
 #define NNPOOL_COMPARE_H
 
@@ -15,12 +16,12 @@ typedef struct nnpool_compare_args {
     int32_t threads; /* As for nnpool_run_threads(). */
     const void *input;
     size_t input_bytes;
-    /* For unpool, those that it reads. For a max or min with NNPOOL_INDICES, the indices to compare
-     * with, in `expected_shape`; if `expected` is then NULL, no values are compared. */
+    /* For unpool, the indices that it reads. For a max or min with NNPOOL_INDICES, the indices to
+     * compare with, in `expected_shape`; if `expected` is then NULL, no values are compared. */
     const int64_t *indices;
     size_t indices_bytes;
-    /* The output to compare with. If NULL, it is that of the descriptor's dialect, or of the
-     * default dialect if that one refuses. */
+    /* The output to compare with. If NULL, the output of the descriptor's dialect is used, or the
+     * default dialect's if the descriptor's dialect refuses the problem. */
     const void *expected;
     size_t expected_bytes;
     /* Required with `expected` or indices to compare with: their `desc->rank` sizes. They need not
@@ -35,7 +36,8 @@ enum {
     NNPOOL_FINDING_GROUP = 1,   /* Dialects with one result. The nearest group comes first. */
     NNPOOL_FINDING_REFUSAL = 2, /* Dialects that refuse the problem, with the reason in `detail`. */
     NNPOOL_FINDING_MIX_UP = 3,  /* Dialects that match once the geometry is changed. */
-    /* If no mix-up matches: the nearest of all that was tried, if any gets some outputs right. */
+    /* Only if no mix-up matches: of all that was tried, the result nearest to the expected output,
+     * if any result gets some outputs right. */
     NNPOOL_FINDING_CLOSEST = 4,
 };
 
@@ -44,27 +46,30 @@ enum {
     /* No compared output differs. A float sum differs only beyond the bound in nnpool.h, unless the
      * problem is NNPOOL_ORDERED. */
     NNPOOL_FINDING_MATCHES = 1 << 0,
-    NNPOOL_FINDING_EXACT = 1 << 1,            /* The compared outputs have the same bits. */
-    NNPOOL_FINDING_EXACT_IF_ORDERED = 1 << 2, /* An f32 average does with NNPOOL_ORDERED. */
+    NNPOOL_FINDING_EXACT = 1 << 1, /* The compared outputs have the same bits. */
+    /* With NNPOOL_ORDERED, this f32 average would have the same bits. */
+    NNPOOL_FINDING_EXACT_IF_ORDERED = 1 << 2,
 };
 
-/* The library fills it in and owns it, texts included. They are never NULL, and may be empty. */
+/* The library fills in a finding and owns it, texts included. The texts are never NULL, and may be
+ * empty. */
 typedef struct nnpool_finding {
     uint32_t struct_size;
     int32_t kind;
     uint32_t flags;
     uint32_t reserved;
     uint64_t dialects; /* Bit d stands for dialect d. */
-    /* Counts of the expected outputs. One differs if its value or its index does. None is compared
-     * if the shapes differ. A last window that starts beyond the input has no value in nnpool, so
-     * its outputs are skipped. */
+    /* Counts of the expected outputs. An output differs if its value or its index does. None is
+     * compared if the shapes differ. A last window that starts beyond the input has no value in
+     * nnpool, so its outputs are skipped. */
     int64_t compared, differing, skipped;
     double largest_difference; /* In stored values. Infinite where one side alone is NaN. */
     /* Why outputs differ: a short name from docs/command-line.md, and a line that explains it. */
     const char *cause;
     const char *detail;
-    /* The change of geometry as flags of the nnpool command: those to give in place of their old
-     * values, such as "--pad same --divisor padded", and those to leave out, such as "--ceil". */
+    /* The change of geometry, as flags of the nnpool command. `add` has the flags to give in place
+     * of their old values, such as "--pad same --divisor padded". `remove` has the flags to leave
+     * out, such as "--ceil". */
     const char *add;
     const char *remove;
     const nnpool_desc *desc; /* The problem after that change, in the first of `dialects`. */
@@ -83,8 +88,8 @@ NNPOOL_API nnpool_status nnpool_compare(nnpool_comparison **comparison, const nn
 NNPOOL_API const nnpool_finding *nnpool_comparison_finding(const nnpool_comparison *comparison,
                                                            int32_t index);
 
-/* The dialects that give the expected values and indices for the problem as given, and none if
- * there were neither. Bit d stands for dialect d. */
+/* The dialects that give the expected values and indices for the problem as given. 0 if the caller
+ * gave neither values nor indices to compare with. Bit d stands for dialect d. */
 NNPOOL_API uint64_t nnpool_comparison_matches(const nnpool_comparison *comparison);
 
 /* Ignores NULL. */

@@ -26,8 +26,9 @@ typedef struct nnpool_graph_error {
 
 /* ---- Operands ---- */
 
-/* nnpool_operand.dtype, for parameters and indices. Data has one of nnpool.h's types, and never
- * these: NNPOOL_S64 is a tensor to pool, and NNPOOL_OPERAND_S64 one of indices. */
+/* nnpool_operand.dtype, for parameters and indices. A tensor of data has one of nnpool.h's types,
+ * and never one of these: NNPOOL_S64 is a tensor to pool, whereas NNPOOL_OPERAND_S64 is a tensor of
+ * indices. */
 enum {
     NNPOOL_OPERAND_BOOL = 0x101, /* One byte. */
     NNPOOL_OPERAND_S32 = 0x102,
@@ -43,7 +44,8 @@ typedef struct nnpool_operand {
     int32_t rank;  /* 0 is a scalar or, for the output of an operation, a shape to be inferred. */
     int32_t tag;   /* For an NNRt parameter, its OH_NN_TensorType. */
     int64_t shape[NNPOOL_MAX_RANK]; /* Sizes may be NNPOOL_OPEN, except in a constant. */
-    nnpool_quant quant; /* Zero: none or, for the output of an operation, to be inferred. */
+    /* Zero means no quantisation or, for the output of an operation, that it is to be inferred. */
+    nnpool_quant quant;
 } nnpool_operand;
 
 /* A list of operands by their numbers. `indices` may be NULL if it is empty. */
@@ -96,9 +98,9 @@ NNPOOL_API nnpool_status nnpool_model_add_nnrt(nnpool_model *model, int32_t code
                                                nnpool_operands parameters, nnpool_operands inputs,
                                                nnpool_operands outputs, nnpool_graph_error *error);
 
-/* Any descriptor without tensor strides. Its type, rank, shape and quantisation come from the
- * operands; where it states them too, they must agree. S64 indices are the second output with
- * NNPOOL_INDICES, and the second input of NNPOOL_UNPOOL. */
+/* Takes any descriptor without tensor strides. The type, rank, shape and quantisation come from the
+ * operands; where the descriptor states them too, the two must agree. S64 indices are the second
+ * output with NNPOOL_INDICES, and the second input of NNPOOL_UNPOOL. */
 NNPOOL_API nnpool_status nnpool_model_add_pool(nnpool_model *model, const nnpool_desc *desc,
                                                nnpool_operands inputs, nnpool_operands outputs,
                                                nnpool_graph_error *error);
@@ -130,7 +132,7 @@ NNPOOL_API nnpool_status nnpool_model_finish(nnpool_model *model, nnpool_graph_e
 NNPOOL_API nnpool_status nnpool_model_operand(const nnpool_model *model, uint32_t index,
                                               nnpool_operand *operand, nnpool_graph_error *error);
 
-/* An operation with its parameters resolved. It is lent for the call to the visitor. */
+/* An operation with its parameters resolved. It is valid only during the call to the visitor. */
 typedef struct nnpool_step {
     uint32_t struct_size;
     uint32_t operation;
@@ -158,17 +160,19 @@ struct nnpool_opencl;
 typedef struct nnpool_compile_options {
     uint32_t struct_size;
     int32_t threads; /* On the CPU, the most that a run uses. Default: nnpool_default_threads(). */
-    /* A device from nnpool_opencl_open(), which outlives the compiled model. Default: the CPU. */
+    /* A device from nnpool_opencl_open(), which must outlive the compiled model. Default: the
+     * CPU. */
     struct nnpool_opencl *opencl;
-    /* Sets open sizes: for each of the model's inputs in turn, its whole shape, or NULL if it has
-     * no open size. May be NULL if none has. */
+    /* Sets the sizes that are NNPOOL_OPEN. There is one entry for each of the model's inputs: its
+     * whole shape, or NULL if it has no open size. The list may be NULL if no input has an open
+     * size. */
     const int64_t *const *input_shapes;
 } nnpool_compile_options;
 
 /* A model's plans for one device and one set of sizes. Share it between threads freely. */
 typedef struct nnpool_compiled nnpool_compiled;
 
-/* `model` is finished and outlives the result. `options` may be NULL. */
+/* `model` must be finished, and must outlive the result. `options` may be NULL. */
 NNPOOL_API nnpool_status nnpool_compile(nnpool_compiled **compiled, const nnpool_model *model,
                                         const nnpool_compile_options *options,
                                         nnpool_graph_error *error);
@@ -189,7 +193,7 @@ NNPOOL_API size_t nnpool_compiled_arena_bytes(const nnpool_compiled *compiled);
 /* The arena and workspace of one run at a time. */
 typedef struct nnpool_execution nnpool_execution;
 
-/* `compiled` outlives the result. */
+/* `compiled` must outlive the result. */
 NNPOOL_API nnpool_status nnpool_execution_create(nnpool_execution **execution,
                                                  const nnpool_compiled *compiled,
                                                  nnpool_graph_error *error);

@@ -24,8 +24,8 @@
 extern "C" {
 #endif
 
-/* The shared library exports only the functions that have this mark. On Windows it is empty, as the
- * DLL is linked from a list of them. */
+/* The shared library exports only the functions that have this mark. On Windows the mark is empty,
+ * as the DLL is linked from a list of those functions. */
 #if defined(__GNUC__) && !defined(_WIN32)
 #define NNPOOL_API __attribute__((visibility("default")))
 #else
@@ -120,7 +120,7 @@ enum {
 /* nnpool_desc.divisor_rule: what an average divides by. Counted padding is real zero. */
 enum {
     NNPOOL_DIVIDE_INSIDE = 0, /* The taps inside the input. */
-    NNPOOL_DIVIDE_PADDED = 1, /* Those and the taps on declared pads, but no overhang beyond. */
+    NNPOOL_DIVIDE_PADDED = 1, /* Also the taps on declared pads, but no overhang beyond them. */
     NNPOOL_DIVIDE_WINDOW = 2, /* Every tap of the window. */
     NNPOOL_DIVIDE_GIVEN = 3,  /* nnpool_desc.divisor */
 };
@@ -163,8 +163,9 @@ enum {
 /* The NNPOOL_TRAIT_ bits of an nnpool_desc.dialect, or 0 for any other value. */
 NNPOOL_API uint32_t nnpool_dialect_traits(int32_t dialect);
 
-/* nnpool_desc.flags. A NNPOOL_HAS_ flag makes its fields count, and makes zero in them literal.
- * Without it they must be zero, so that a forgotten flag is an error and not a wrong result. */
+/* nnpool_desc.flags. With a NNPOOL_HAS_ flag, its fields are used, and a zero in them means zero
+ * and not the default. Without the flag those fields must be zero, so that a forgotten flag is an
+ * error and not a wrong result. */
 enum {
     /* One window over all spatial axes. Window, stride, dilation, pads and `output_size` stay
      * zero. */
@@ -240,9 +241,9 @@ typedef struct nnpool_desc {
 } nnpool_desc;
 
 /* Pools `input` into `output` on the calling thread, and allocates nothing. Each size is that of
- * the whole buffer, in bytes. A problem with indices needs a plan.
- * It has only the workspace that it keeps on the stack: 32 KiB on a host, none in firmware. Windows
- * beyond about 31 x 31 need more to be fast, and can take many times as long as with a plan. */
+ * the whole buffer, in bytes. A problem with indices needs a plan. This function's only workspace
+ * is on the stack: 32 KiB on a host, none in firmware. Windows beyond about 31 x 31 need more to be
+ * fast, and can take many times as long as with a plan. */
 NNPOOL_API nnpool_status nnpool_pool(const nnpool_desc *desc, const void *input, size_t input_bytes,
                                      void *output, size_t output_bytes, nnpool_error *error);
 
@@ -289,7 +290,8 @@ typedef struct nnpool_options {
     uint32_t flags;
     /* The most workspace that one part may need, in bytes. Every problem runs with a limit of 0. */
     size_t workspace_limit;
-    /* Use nothing beyond this instruction set. One of another CPU family leaves only portable. */
+    /* Use nothing beyond this instruction set. Naming a set of another CPU family leaves only the
+     * portable kernels. */
     int32_t isa;
     int32_t reserved;
     /* For tests and benchmarks: use the kernel of this name, even where it is slow, or fail with

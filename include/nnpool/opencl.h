@@ -72,13 +72,14 @@ NNPOOL_API void nnpool_opencl_destroy(nnpool_opencl *opencl);
 NNPOOL_API nnpool_status nnpool_opencl_describe(const nnpool_opencl *opencl,
                                                 nnpool_opencl_info *info, nnpool_error *error);
 
-/* These are lent, not retained for the caller. An attached device has no queue: NULL. */
+/* The caller borrows these handles: they are not retained for it. For an attached device the queue
+ * is NULL. */
 NNPOOL_API struct _cl_context *nnpool_opencl_context(const nnpool_opencl *opencl);
 NNPOOL_API struct _cl_device_id *nnpool_opencl_device(const nnpool_opencl *opencl);
 NNPOOL_API struct _cl_command_queue *nnpool_opencl_queue(const nnpool_opencl *opencl);
 
-/* How many programs have been built from source, and not taken from a cache. Sizes are not compiled
- * in, so most new ones build none. */
+/* How many programs have been built from source, and not taken from a cache. Tensor sizes are not
+ * compiled in, so most new sizes need no new program. */
 NNPOOL_API int32_t nnpool_opencl_programs_built(nnpool_opencl *opencl);
 
 /* The compiler's log of the latest build that failed, or "". Writes and returns as snprintf(). */
@@ -94,15 +95,15 @@ NNPOOL_API const char *nnpool_opencl_kernel_name(int32_t index);
  * driver, device or kernel source, is built again, so what is kept may be thrown away at any time.
  * It is code that the driver runs: keep it where only your application can write. */
 
-/* Later programs are looked for in `folder`, and written there once built. NULL ends that. The
- * folder is made when it is first needed, and processes may share it. One that cannot be read or
- * written is no error, but a name that is empty or is a file's is NNPOOL_INVALID. */
+/* From now on, programs are looked for in `folder`, and written there once built. NULL turns this
+ * off. The folder is made when it is first needed, and processes may share it. A folder that cannot
+ * be read or written is no error, but a name that is empty or is a file's is NNPOOL_INVALID. */
 NNPOOL_API nnpool_status nnpool_opencl_set_program_cache(nnpool_opencl *opencl, const char *folder,
                                                          nnpool_error *error);
 
-/* Gives all programs so far, with those imported and not yet used, as bytes for the caller to
- * store. They are lent until the next export or import, or nnpool_opencl_destroy(). With no
- * programs there are 0 bytes. */
+/* Gives all programs so far, including those imported and not yet used, as bytes for the caller to
+ * store. The library owns the bytes, which are valid until the next export or import, or
+ * nnpool_opencl_destroy(). With no programs there are 0 bytes. */
 NNPOOL_API nnpool_status nnpool_opencl_export_programs(nnpool_opencl *opencl, const void **data,
                                                        size_t *bytes, nnpool_error *error);
 
