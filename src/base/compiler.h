@@ -30,8 +30,9 @@ _Static_assert(sizeof(int) >= 4 && sizeof(ptrdiff_t) >= 4, "nnpool needs a 32-bi
 #if !NNPOOL_GNU_C
 #define ALWAYS_INLINE static inline
 #define UNROLL
-/* Instrumented, the specialised loops take many minutes to compile. Shared, they check the same.
- * Unoptimised, each copy would keep all of its branches. */
+/* Inlining is not forced in these builds. With instrumentation, the specialised loops take many
+ * minutes to compile, and one shared loop checks the same code. Without optimisation, each copy
+ * would keep all of its branches. */
 #elif defined(NNPOOL_INSTRUMENTED) || defined(__SANITIZE_ADDRESS__) ||                             \
     defined(__SANITIZE_THREAD__) || !defined(__OPTIMIZE__)
 #define ALWAYS_INLINE static inline __attribute__((unused))
@@ -43,9 +44,9 @@ _Static_assert(sizeof(int) >= 4 && sizeof(ptrdiff_t) >= 4, "nnpool needs a 32-bi
 #endif
 
 #if NNPOOL_GNU_C
-/* Hides where a value came from, so that the compiler does not rearrange the code around it. It
- * then adds each tap's offset to a pointer, for one, and does not advance a pointer for every tap.
- */
+/* Hides where a value came from, so that the compiler does not rearrange the code around it. For
+ * example, the compiler then adds each tap's offset to one pointer, instead of advancing a separate
+ * pointer for every tap. */
 #define OPAQUE(value) __asm__("" : "+r"(value))
 #define NEVER_INLINE __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -1,6 +1,7 @@
 /* Results must not depend on the caller's rounding mode, flushing of subnormals or unmasked
- * exceptions. Entry points switch to the IEEE defaults and back; usually that costs one read.
- * The compiler does not order arithmetic against these, so bracket only calls to other files. */
+ * exceptions. Entry points switch to the IEEE defaults and back, which usually costs one read of
+ * the control register. The compiler may move arithmetic across a switch, so put only calls to
+ * other files between the two switches. */
 #ifndef NNPOOL_FLOAT_MODES_H
 #define NNPOOL_FLOAT_MODES_H
 

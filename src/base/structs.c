@@ -2,7 +2,8 @@
 
 #include "base/error.h"
 
-/* A smaller size is that of a pointer to the struct, and a larger one is uninitialised. */
+/* A `struct_size` below this range is taken for the size of a pointer to the struct, and one above
+ * it for uninitialised memory. */
 enum { MIN_STRUCT_BYTES = 16, MAX_STRUCT_BYTES = 4096 };
 
 nnpool_status nnpool_adopt_struct(void *ours, size_t our_size, const void *theirs,

@@ -9,8 +9,8 @@
 nnpool_status nnpool_adopt_struct(void *ours, size_t our_size, const void *theirs,
                                   nnpool_error *error);
 
-/* The reverse, for a struct that has passed that: writes as much of `ours` as theirs holds, and
- * leaves its size as it is. */
+/* The reverse, for a struct that nnpool_adopt_struct() has accepted. Writes as much of `ours` as
+ * `theirs` holds, and leaves its `struct_size` as it is. */
 static inline void fill_their_struct(void *theirs, const void *ours, size_t our_size) {
     const uint32_t size = *(const uint32_t *)theirs;
     copy_bytes(theirs, ours, size < our_size ? size : our_size);

@@ -43,7 +43,7 @@ enum { LONGEST_SET = 16 };
 #endif
 
 ALWAYS_INLINE bool has_op(int op) { return BUILT_OPS >> op & 1; }
-/* Booleans are pooled as bytes, so either type brings the other. */
+/* Booleans are pooled as bytes, so a build that lists either u8 or bool has both. */
 ALWAYS_INLINE bool has_dtype(int dtype) {
     return (BUILT_DTYPES >> dtype & 1) || (dtype == NNPOOL_U8 && BUILT_DTYPES >> NNPOOL_BOOL & 1);
 }

@@ -150,7 +150,7 @@ static NEVER_INLINE void visit_stacks(const struct job *job, block_visitor *visi
     }
 }
 
-/* Neither is inlined, so that only one block is on a microcontroller's stack. */
+/* Neither callee is inlined, so that a microcontroller's stack holds only one struct block. */
 ALWAYS_INLINE void visit_job(const struct job *job, block_visitor *visit, void *context,
                              bool whole_rows) {
     if (has_no_borders(job->problem) && job->problem->axis[DEPTH].out <= 1)

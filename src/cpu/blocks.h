@@ -31,9 +31,9 @@ typedef void block_visitor(const struct block *block, void *context);
 
 void nnpool_visit_blocks(const struct job *job, block_visitor *visit, void *context);
 
-/* The same for a kernel that deals with the width itself. Each block is then at the start of the
- * row, with the tally of a window one tap wide. Ignore its `pixels` and its taps along the width.
- */
+/* As nnpool_visit_blocks(), for a kernel that deals with the width itself. Each block is then at
+ * the start of the row, with the tally of a window one tap wide. Ignore its `pixels` and its taps
+ * along the width. */
 void nnpool_visit_row_blocks(const struct job *job, block_visitor *visit, void *context);
 
 static inline bool has_no_borders(const struct problem *p) {
@@ -90,8 +90,8 @@ static inline void next_row(const struct block *b, struct row *row) {
     }
 }
 
-/* A store may run past a row of `row_bytes` into outputs that the block writes later. This is the
- * end of those that follow `row` without a gap. */
+/* A store may run past a row of `row_bytes` into outputs that the block writes later. Returns the
+ * end of the block's outputs that follow `row` without a gap. */
 static inline const char *overrun_limit(const struct block *b, struct row row,
                                         ptrdiff_t row_bytes) {
     if (b->rows.count > 1 && b->rows.out_step != row_bytes)
@@ -122,7 +122,8 @@ static inline void full_window(struct run taps[AXES], const struct problem *p) {
         taps[i] = (struct run){p->axis[i].window, tap_step(&p->axis[i])};
 }
 
-/* Joins axes along which the taps simply run on, as they do in a dense global window. */
+/* Joins axes into one run where the step between taps stays the same from one into the next, as in
+ * a dense global window. */
 static inline void join_runs(struct run taps[AXES]) {
     for (int pass = HEIGHT; pass >= DEPTH; pass--) {
         const struct run outer = taps[HEIGHT];

@@ -7,7 +7,8 @@
 
 #include "base/float_modes.h"
 
-/* Real CPUs raise the flag; some emulators, such as Valgrind, do not. */
+/* Whether a max of a NaN raises the invalid flag. It does on real CPUs, but not on some emulators,
+ * such as Valgrind. */
 static bool nan_raises_flag(void) {
     const uint32_t callers = read_float_control();
     write_float_control(DEFAULT_FLOAT_MODES);
@@ -68,8 +69,8 @@ static struct cpu detect(void) {
 #elif defined(__riscv) && defined(__linux__)
 #include <sys/auxv.h>
 
-/* Some vendors' kernels report the draft 0.7 as V too. It has no agnostic tails, and gives a length
- * of 0 when asked for them. */
+/* Some vendors' Linux kernels report the draft 0.7 of the extension as V too. That draft has no
+ * tail-agnostic mode, and vsetvli gives a length of 0 when asked for it. */
 static bool has_ratified_vectors(void) {
     size_t bytes;
     /* vsetvli bytes, zero, e8, m1, ta, ma, in a file that is built without vectors. */
@@ -87,7 +88,8 @@ static struct cpu detect(void) { return (struct cpu){.isa = NNPOOL_ISA_PORTABLE}
 #endif
 
 struct cpu nnpool_cpu(void) {
-    /* Under a hypervisor, asking takes longer than most layers. Threads that race agree. */
+    /* The answer is cached, because under a hypervisor detection takes longer than most layers.
+     * Threads that race store the same value. */
     static _Atomic struct cpu known;
     struct cpu cpu = atomic_load_explicit(&known, memory_order_relaxed);
     if (!cpu.isa) {

@@ -102,10 +102,11 @@ enum {
     MOST_LISTED_TAPS = 128, /* In a window of small_window. */
 };
 
-/* Each band of sliding_square reads its neighbours' rows again, so it is as tall as the caches
- * allow. A prefetcher follows some 32 pages at once. Rows whose step is a large power of two fall
- * into few of the first cache's sets, whose ways the input's rows share with the output's. With
- * narrow vectors, arithmetic costs more than either. */
+/* The rows in a band of sliding_square. Neighbouring bands read some rows twice, so a band is as
+ * tall as the caches allow. Two things limit it. A prefetcher follows only some 32 pages at once.
+ * And rows whose step is a large power of two fall into few sets of the first cache, where input
+ * and output compete for the ways. With narrow vectors neither matters, as arithmetic takes
+ * longer. */
 static inline ptrdiff_t sliding_band_rows(ptrdiff_t row_step, int vector_bytes) {
     enum { PAGE = 4096, PREFETCHED_ROWS = 14 };
     const bool has_12_ways = vector_bytes == 64; /* Older CPUs have 8. */
@@ -136,8 +137,9 @@ struct kernel {
     /* Whether it may be asked to run in place. It must then write each channel's outputs in memory
      * order, each only after it has read that output's window. */
     bool in_place;
-    uint8_t plane_grain; /* It takes as long over fewer planes as over this many bytes of them. */
-    uint8_t children;    /* How many problems it hands on to other kernels. */
+    /* Planes are pooled this many bytes at a time, so fewer take just as long. */
+    uint8_t plane_grain;
+    uint8_t children; /* How many problems it hands on to other kernels. */
 
     /* Fills in the schedule, whose `run` starts as pool(), and returns the bytes of workspace that
      * it needs, or UNABLE. Whether it would be fast is for plan/select.c to say. */

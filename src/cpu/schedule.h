@@ -30,7 +30,8 @@ struct finish_constants {
 struct schedule {
     const struct kernel *kernel;
     job_function *run; /* The kernel's pool(), or a frame around it. */
-    /* The loop for full windows, and the one that repeats a job which it may have got wrong. */
+    /* The loop for full windows, and the loop that repeats a job if the first may have lost a NaN
+     * or a subnormal. */
     loop_function *loop, *careful_loop;
     int16_t kind;
     /* Whether the plan has placed all the work, so that a whole job needs only its problem, its

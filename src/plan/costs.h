@@ -35,7 +35,8 @@ struct costs {
     float ladder_load, running, pick, bin, general_fold;
     /* For each row, slice, group of a scan, window along, column of a table, and call. */
     float general_row, slice, group, general_pixel, table_column, general_setup;
-    float lone_window_factor; /* It goes down a global window's columns, against memory order. */
+    /* The general kernel reads a global window column by column, against memory order. */
+    float lone_window_factor;
     /* many_planes: moving a vector of bytes, words or floats; how much slower pieces of rows are; a
      * tile. */
     float transposing[3], cut_rows_factor, tile, short_transfer;

@@ -73,7 +73,7 @@ static bool lies_across_lines(float bytes, float vector) {
     return whole(bytes / vector) * vector < bytes;
 }
 
-/* Setting up the blocks: see blocks.c. Small planes share theirs, a band of them at a time. */
+/* The cost of setting up the blocks: see blocks.c. A band of small planes shares its blocks. */
 static float blocks_cost(struct setting s, float per_tap) {
     const struct counts *c = s.c;
     const struct axis_counts *a = c->axis;
@@ -189,7 +189,7 @@ static float portable(struct setting s) {
     return (outputs * ((c->taps * tap) + cost.scalar_output)) + blocks_cost(s, 0);
 }
 
-/* Its lanes are 32 bits, across channels or else along the row. */
+/* The ordered kernel has 32-bit lanes, which lie across channels or else along the row. */
 static float ordered(struct setting s) {
     const struct counts *c = s.c;
     const struct axis_counts *width = &c->axis[WIDTH];
@@ -207,8 +207,8 @@ static float ordered(struct setting s) {
     return (c->rows * (per_row + cost.row)) + blocks_cost(s, 2 * cost.listed_tap);
 }
 
-/* Its lanes go along the loop that fills a group of four registers best. This assumes 128-bit
- * registers, so that the plan is the same on every core. */
+/* The scalable kernel lays its lanes along the loop that best fills a group of four registers. The
+ * estimate assumes 128-bit registers, so that the plan is the same on every core. */
 static float scalable(struct setting s) {
     const struct counts *c = s.c;
     const struct axis_counts *a = c->axis;
@@ -273,7 +273,7 @@ static float general(struct setting s) {
     const struct axis_counts *a = c->axis;
     const float pixel = c->channels * lane_bytes(c);
     const float strip = 4 * s.vector;
-    /* The first pass loads the tensor, and the others lanes. */
+    /* The first pass loads from the tensor, and later passes load lanes from the workspace. */
     float load = c->problem->indices_bytes ? cost.indexed_load : s.own->general_load;
     float total = 0;
     float per_slice = cost.slice;
@@ -349,7 +349,8 @@ static float many_planes(struct setting s) {
             pooled = at_most(pooled, small_window(child));
     }
 
-    /* Planes that no tile holds are cut, and the pieces both move and pool what they share. */
+    /* A plane that is too large for a tile is cut into pieces. The input that two pieces share is
+     * transposed and pooled twice. */
     const float tiles = plane_pixels * s.vector / TILE_BYTES;
     float repeated = 1;
     for (int i = 0; tiles > 1 && i < AXES; i++)

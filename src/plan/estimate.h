@@ -1,5 +1,5 @@
-/* How long a kernel would need, for most families. Each is fastest on shapes that no simple
- * rule describes, so the selector compares rough counts of their work. */
+/* Estimates how long a kernel would take, for most families. No simple rule describes the shapes on
+ * which each family is fastest, so the selector compares rough counts of their work. */
 #ifndef NNPOOL_ESTIMATE_H
 #define NNPOOL_ESTIMATE_H
 
@@ -31,7 +31,7 @@ struct counts {
     const struct problem *problem;
     struct axis_counts axis[AXES];
     float planes, channels, element_bytes;
-    float taps, rows; /* Of a window; of output. */
+    float taps, rows; /* The taps in a window, and the rows of output. */
     enum effort effort;
     bool is_tile;
 };

@@ -56,7 +56,7 @@ static int32_t usable_isa(int32_t cpu, int32_t cap) {
     return (*kernel)->isa;
 }
 
-/* A caller's workspace may have any alignment, so a kernel's needs up to this much more. */
+/* A caller's workspace may have any alignment. Aligning it takes up to this many more bytes. */
 enum { ALIGNING_BYTES = CACHE_LINE - 1 };
 
 static ptrdiff_t usable_workspace(size_t limit) {
@@ -65,8 +65,9 @@ static ptrdiff_t usable_workspace(size_t limit) {
     return greater((ptrdiff_t)limit - ALIGNING_BYTES, 0);
 }
 
-/* Stand-ins take the schedules after the kernel's and its children's. Returns the workspace that
- * serves them too. A plan that needs none gets none for their sake. */
+/* Selects the stand-ins: the kernels for a tail and for a call in place. Their schedules follow
+ * those of the plan's kernel and its children. Returns a workspace size that serves them all. If
+ * the plan's own kernel needs no workspace, the stand-ins get none. */
 static ptrdiff_t select_stand_ins(struct plan *plan, struct selection s, ptrdiff_t workspace) {
     const struct problem *p = &plan->problem;
     const struct kernel *kernel = kernel_of(plan);
@@ -118,8 +119,8 @@ static nnpool_status select_kernels(struct plan *plan, const nnpool_options *opt
     workspace = select_stand_ins(plan, selection, workspace);
 
     plan->workspace = workspace ? (size_t)workspace + ALIGNING_BYTES : 0;
-    /* Without a gap, a core's prefetching takes lines from the next part's workspace. A forced
-     * kernel gets none, so that a test can see it stray. */
+    /* Without a gap, a core's prefetcher takes cache lines from the next part's workspace. A kernel
+     * that is forced by name gets no gap, so that a test can catch it overrunning its workspace. */
     if (NNPOOL_HOSTED && workspace && !forced &&
         plan->workspace + WORKSPACE_GAP <= options->workspace_limit)
         plan->workspace += WORKSPACE_GAP;

@@ -4,10 +4,12 @@
 
 #include "cpu/kernel.h"
 
-/* A kernel with two children runs in place itself, and one with a tail has one child at most. */
+/* Three are enough: a kernel with two children needs no other schedule to run in place, and a
+ * kernel with a tail has at most one child. */
 enum { SCHEDULES = 3 };
 
-/* Parts are cut alike for 2, 3 and 4 of them, and for up to 8, up to 16 and more. */
+/* The plan keeps one cut for each of these numbers of parts: 2, 3, 4, up to 8, up to 16, and
+ * more. */
 enum { PART_COUNTS = 6 };
 
 struct plan {
@@ -19,8 +21,8 @@ struct plan {
     uint8_t in_place, tail;
     /* Whether a call is no more than the first schedule's run on an input and an output. */
     bool is_plain;
-    bool is_placed;          /* That, and the schedule's flag of the same name. */
-    uint8_t misaligned_bits; /* Of a tensor's address. */
+    bool is_placed;          /* `is_plain`, and the first schedule is placed. */
+    uint8_t misaligned_bits; /* The bits that must be zero in a tensor's address. */
     size_t workspace;
     struct problem problem;
     struct schedule schedules[SCHEDULES];

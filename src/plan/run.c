@@ -168,7 +168,8 @@ static NEVER_INLINE nnpool_status run_whole_job(const struct plan *plan, const n
     return run_plainly(&job);
 }
 
-/* The smallest layers would spend longer on the general way than on pooling. */
+/* The common case skips nnpool_run_part(), whose set-up would take the smallest layers longer than
+ * the pooling does. */
 nnpool_status nnpool_run(const nnpool_plan *plan, const nnpool_buffers *buffers,
                          nnpool_error *error) {
     const struct plan *opened = open_plan(plan);

@@ -6,7 +6,7 @@
 #include "plan/thresholds.h"
 #include "problem/rounding.h"
 
-/* Only vector kernels have children, and only they leave a choice. */
+/* Only vector kernels have children, and only a build with them has kernels to choose between. */
 enum { HAS_CHOICE = NNPOOL_HAS_VECTORS };
 
 static bool is_allowed(const struct selection *s, const struct kernel *kernel) {
@@ -14,7 +14,8 @@ static bool is_allowed(const struct selection *s, const struct kernel *kernel) {
         return false;
     if (s->problem->op == NNPOOL_UNPOOL)
         return kernel->family == FAMILY_PORTABLE;
-    /* Shares differ in length, and this family's schedule does not depend on that. */
+    /* The shares of few_outputs differ in length but use one schedule. That works with
+     * long_reduction, whose schedule does not depend on the length. */
     if (s->parent && s->parent->family == FAMILY_FEW_OUTPUTS)
         return kernel->family == FAMILY_LONG_REDUCTION;
     if (s->parent && kernel->family == FAMILY_PORTABLE)
@@ -70,7 +71,8 @@ static bool is_for_its_class(const struct selection *s, const struct kernel *ker
 
 #define LAST 0x1p127F
 
-/* Going tap by tap competes only with a general kernel that is in plain C too. */
+/* The tap-by-tap `portable` kernel competes on time only on the instruction sets that leave most
+ * kinds to plain C. Elsewhere it is the last resort. */
 static bool is_last_resort(const struct selection *s, const struct kernel *kernel) {
     return kernel->family == FAMILY_PORTABLE && !thresholds_for(s->isa).has_few_kinds;
 }

@@ -16,8 +16,8 @@ struct selection {
 /* Schedules this kernel and its children. Returns the workspace that they need, or UNABLE. */
 ptrdiff_t nnpool_try_kernel(const struct selection *selection, const struct kernel *kernel);
 
-/* The same for the first kernel whose class of shapes holds the problem, or else the quickest.
- * Only a child's selection can fail. */
+/* As nnpool_try_kernel(), for the first kernel whose class of shapes holds the problem, or else for
+ * the quickest by estimate. Only a child's selection can fail. */
 ptrdiff_t nnpool_select(const struct selection *selection);
 
 #endif

@@ -30,7 +30,8 @@ static bool has_small_planes(const struct view *v) {
     return short_rows && v->p->planes.count >= v->t.planes_worth_tables && planes_touch(v->p);
 }
 
-/* Otherwise many planes fill vectors better when they are transposed. */
+/* Whether rows are long enough for vectors to lie along them. With shorter rows, many planes fill
+ * vectors better when they are transposed. */
 static bool rows_fill_vectors(const struct view *v) {
     const struct problem *p = v->p;
     ptrdiff_t least = v->t.row_eighths;
@@ -42,8 +43,9 @@ static bool rows_fill_vectors(const struct view *v) {
            !(can_transpose || has_narrower_set);
 }
 
-/* Strips load what their windows share twice, and at stride 2 fill only half of a vector. Where
- * rows take many strips, the kernels that go along them in memory order are quicker. */
+/* Whether narrow_pixels is likely to be fastest. Neighbouring strips both load the columns that
+ * their windows share, and at stride 2 a strip's outputs fill only half a vector. So where a row
+ * takes many strips, the kernels that go along it in memory order are quicker. */
 static bool permutes_pay(const struct view *v) {
     const struct problem *p = v->p;
     const struct narrow_thresholds *t = &narrow_thresholds;
@@ -57,7 +59,7 @@ static bool permutes_pay(const struct view *v) {
         const bool takes_two_strips = row + shared <= 2 * v->vector;
         return !transposes_well && (takes_two_strips || shared <= t->shared);
     }
-    /* Its rivals have no quick loop for these. */
+    /* The other kernels have no quick loop for these cases. */
     const bool has_no_rival = sums_bytes || v->width->stride == 1;
     if (p->finish.requantises && p->channels == 1 && has_no_rival)
         return !transposes_well;

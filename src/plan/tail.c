@@ -11,7 +11,8 @@ static void run_planes(struct job job, struct range images, ptrdiff_t begin, ptr
         run_job(&job);
 }
 
-/* In place the input is gone after one pass, so each pixel's tail follows its other channels. */
+/* In place, a first pass would overwrite the input that the tail needs. So each pixel's tail is
+ * pooled right after its other channels. */
 static void pool_pixel_by_pixel(const struct block *b, void *tail_job) {
     const ptrdiff_t start = b->job->problem->tail_start;
     struct block pixel = *b;

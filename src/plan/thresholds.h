@@ -9,22 +9,24 @@
 
 struct thresholds {
     float slowness;             /* How much longer its loops take than estimate.c says. */
-    float transposing_slowness; /* And many_planes on top of that. */
+    float transposing_slowness; /* A further factor for many_planes. */
     /* Whether it leaves most kinds to plain C. Its kernels for classes of shapes are then used only
      * where no wider set can be. */
     bool has_few_kinds;
 
-    /* Below this input, shares would slow one thread. With more outputs, threads divide those. */
+    /* For few_outputs. On a smaller input, cutting it into shares would slow a single thread. With
+     * more planes or wider pixels, threads can divide the outputs instead. */
     int32_t shared_input_bytes;
     int16_t few_planes, few_pixel_bytes;
 
     int16_t global_plane_bytes; /* Shorter planes are quicker in narrower vectors. */
 
-    /* Longer rows fill vectors without masks, and the tables cost as much as a plane or two. */
+    /* For small_planes_3x3. Longer rows fill vectors without its masks, and making its tables costs
+     * as much as pooling a plane or two. */
     int16_t small_plane_width, small_plane_eighths, planes_worth_tables;
 
-    /* How long a row must be for vectors along it; with two rows to a vector, for a max or a sum.
-     */
+    /* The shortest row that is worth laying vectors along. The `twin` values apply where two rows
+     * share a vector, for a max and for a sum. */
     int16_t row_eighths, twin_max_eighths, twin_sum_eighths;
 };
 
@@ -34,7 +36,8 @@ static const struct narrow_thresholds {
     int16_t transposed_row;    /* Many planes with shorter rows are better transposed. */
     int16_t row, byte_sum_row; /* The longest under 3x3. */
     int16_t shared;            /* The most that neighbouring strips of a large max both load. */
-    /* Under 2x2 it gains on very short rows, or by its quicker start on a small input. */
+    /* Under a 2x2 window, narrow_pixels wins only on very short rows, or on a small input because
+     * it starts more quickly. */
     int16_t pair_columns, small_pair_row, small_input;
 } narrow_thresholds = {
     .pixel = 12,
@@ -61,8 +64,8 @@ static inline struct thresholds thresholds_for(int32_t isa) {
         .twin_max_eighths = 2,
         .twin_sum_eighths = 3,
     };
-    /* Many CPUs take two turns over a 64-byte vector. A row of bytes that fills only half of
-     * one is quicker in AVX2's. */
+    /* Many CPUs process a 64-byte vector in two halves. A row of bytes that fills only half a
+     * vector is quicker with AVX2. */
     if (isa == NNPOOL_ISA_AVX512) {
         t.slowness = 1.45F;
         t.transposing_slowness = 1.2F;

@@ -184,7 +184,7 @@ nnpool_status nnpool_axis_init(struct axis *axis, const nnpool_desc *desc, int i
         .out = (ptrdiff_t)d.out,
         .window = (ptrdiff_t)d.window,
         .stride = (ptrdiff_t)d.stride,
-        /* A lone tap has no spacing; saying so lets more kernels take the problem. */
+        /* The dilation of a one-tap window has no effect, and more kernels take a dilation of 1. */
         .dilation = d.window == 1 ? 1 : (ptrdiff_t)d.dilation,
         .pad_before = (ptrdiff_t)d.before,
         .pad_after = (ptrdiff_t)d.after,

@@ -1,5 +1,5 @@
-/* The steps that the dialects of this build use. Like those of switches.h, each function is a
- * constant for a constant argument, so the compiler drops what it guards. */
+/* Which steps of a formula the dialects of this build use. As in switches.h, each function is a
+ * constant for a constant argument, so the compiler drops the code that it guards. */
 #ifndef NNPOOL_BUILT_STEPS_H
 #define NNPOOL_BUILT_STEPS_H
 
@@ -7,7 +7,8 @@
 #include "problem/dialect_table.h"
 #include "problem/formula.h"
 
-/* A dialect needs its own rows and those that it falls back on. The default's requantise a max. */
+/* A dialect needs its own rows and those that it falls back on. If it requantises, it also needs
+ * the default dialect's rows, which requantise a max. */
 #define ROWS_NEEDED(name, requantises, indexes_planes, otherwise)                                  \
     | (BUILT_DIALECTS & 1U << NNPOOL_DIALECT_##name                                                \
            ? 1 << NNPOOL_DIALECT_##name | 1 << NNPOOL_DIALECT_##otherwise |                        \

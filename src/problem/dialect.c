@@ -50,7 +50,8 @@ static bool is_whole_input(const struct problem *p) {
     return true;
 }
 
-/* Runtimes go by strides, and with one channel or one pixel those fit both layouts. */
+/* Runtimes tell the layout from the strides, and the strides of a tensor with one channel or one
+ * pixel fit both layouts. */
 static bool looks_channels_last(const nnpool_desc *desc, const struct problem *p) {
     return desc->layout == NNPOOL_CHANNELS_LAST || desc->shape[1] == 1 ||
            (p->axis[DEPTH].in == 1 && p->axis[HEIGHT].in == 1 && p->axis[WIDTH].in == 1);

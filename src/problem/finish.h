@@ -16,7 +16,7 @@ struct finish {
     uint8_t offset_shift;
 };
 
-/* An integer type's range. A double rounds the end of s64's up. */
+/* An integer type's range. INT64_MAX is no double, so it is rounded up to 2^63. */
 static inline double lowest_value(int dtype) {
     return dtype == NNPOOL_S64 ? -0x1p63 : lowest_code(dtype);
 }

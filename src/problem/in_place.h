@@ -2,8 +2,11 @@
  *
  * Take outputs in the order of their indices. If that is memory order, and no output lies beyond
  * the first tap of its own window, then all that has been written lies below all that is still to
- * be read. A window's lead over its output is a sum over the axes, and on each axis it grows by no
- * less with any step than with the first. So it is enough to look at the second output of each. */
+ * be read.
+ *
+ * The distance from an output to its window's first tap is a sum of one term for each axis. Along
+ * an axis, no step adds less to that term than the first step does. So it is enough to check the
+ * second output of each axis. */
 #ifndef NNPOOL_IN_PLACE_H
 #define NNPOOL_IN_PLACE_H
 

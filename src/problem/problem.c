@@ -66,7 +66,7 @@ static nnpool_status check_operator(const nnpool_desc *desc, nnpool_error *error
     return NNPOOL_OK;
 }
 
-/* What the integers that are never quantised lack. */
+/* Refuses what s32, s64 and bool do not support. */
 static nnpool_status check_plain_integers(const nnpool_desc *desc, nnpool_error *error) {
     const bool is_bool = desc->dtype == NNPOOL_BOOL;
     if (desc->op == NNPOOL_AVG && desc->dtype != NNPOOL_S32)
@@ -142,7 +142,7 @@ static nnpool_status set_divisor(struct problem *p, const nnpool_desc *desc, nnp
     p->divisor_rule = has_rule ? (uint8_t)desc->divisor_rule : NNPOOL_DIVIDE_INSIDE;
     if (p->divisor)
         p->divisor_rule = NNPOOL_DIVIDE_GIVEN;
-    /* Counted taps then never exceed the taps inside, whatever the window. */
+    /* These divisors cannot overflow: each is given, or counts only taps inside the input. */
     if (p->divisor_rule == NNPOOL_DIVIDE_INSIDE || p->divisor)
         return NNPOOL_OK;
     int64_t taps = 1;
@@ -157,7 +157,8 @@ static struct loop loop_over(const nnpool_desc *desc, const struct tensor *in,
     return (struct loop){(ptrdiff_t)desc->shape[i], in->step[i], out->step[i]};
 }
 
-/* Planes that run on evenly from one image into the next make one longer loop. */
+/* If the step between planes stays the same from one image into the next, the batch and the planes
+ * become one loop. */
 static void merge_batch_into_planes(struct problem *p) {
     if (p->planes.count == 1) {
         p->planes = p->batch;

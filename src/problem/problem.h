@@ -36,14 +36,15 @@ struct problem {
 
 /* The most elements in a tensor or taps in a divisor, so that any 16-bit sum fits 64 bits. */
 #define MAX_ELEMENTS ((int64_t)1 << 46)
-/* The same for a window's sum of s32. */
+/* The most taps in a window of s32, so that its sum fits 64 bits. */
 #define MOST_S32_TAPS ((int64_t)1 << 31)
 
 /* Checks a caller's descriptor of any release, and leaves it in this release's form in `ours`. */
 nnpool_status nnpool_read_problem(struct problem *problem, nnpool_desc *ours,
                                   const nnpool_desc *desc, nnpool_error *error);
 
-/* The same for a descriptor in that form, under the default float modes. */
+/* As nnpool_read_problem(), for a descriptor that is in this release's form already. Call it under
+ * the default float modes. */
 nnpool_status nnpool_problem_init(struct problem *problem, const nnpool_desc *desc,
                                   nnpool_error *error);
 
@@ -110,7 +111,8 @@ static inline ptrdiff_t counted_taps(const struct problem *p, int axis, ptrdiff_
     }
 }
 
-/* The taps of one output along one axis, and how many outputs from there on are alike in them. */
+/* The taps of one output along one axis, and how many outputs from there on have the same
+ * counts. */
 struct span {
     ptrdiff_t first; /* The position of the first tap inside the input. */
     ptrdiff_t inside, counted;

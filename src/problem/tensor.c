@@ -20,7 +20,8 @@ static int overlapping_axis(const struct tensor *tensor, const int64_t *shape, i
     return -1;
 }
 
-/* The input has passed by the time the output is laid out, so a given output size is to blame. */
+/* The input's size is checked first. So if the output is too large and the caller gave
+ * `output_size`, the error names that field. */
 static nnpool_status too_large(const nnpool_desc *desc, int i, bool output, const char *reason,
                                nnpool_error *error) {
     if (!output || !desc->output_size[0])

@@ -1,4 +1,5 @@
-/* Works out a finish's constants, with the cheapest arithmetic that has its formula's bits. */
+/* Works out a finish's constants, for the cheapest arithmetic that gives the same bits as the
+ * dialect's formula. */
 #include "cpu/finish/finisher.h"
 
 enum { SHORT_ONE = 1 << SIMD_SHORT_BITS };
@@ -9,14 +10,15 @@ static int32_t bits_of_float(float value) {
     return bits;
 }
 
-/* ceil(SHORT_ONE / n). It divides by n while its excess times the dividend is under SHORT_ONE. */
+/* ceil(SHORT_ONE / divisor). Multiplying by it divides exactly as long as (multiplier * divisor -
+ * SHORT_ONE) * dividend is under SHORT_ONE. */
 static int32_t short_multiplier(int32_t divisor) { return ((SHORT_ONE - 1) / divisor) + 1; }
 
 static bool is_power_of_two(int64_t n) { return !(n & (n - 1)); }
 
 /* Whether, on bytes, the formula gives the exact quotient under its tie rule. An odd divisor has no
- * ties and a power of two no error; 1/6, 1/10 and 1/12 are near enough for products to land on
- * their ties. The tests try every sum. */
+ * ties, and the reciprocal of a power of two is exact. The float32 values of 1/6, 1/10 and 1/12 are
+ * near enough that a product is a tie wherever the exact quotient is. The tests try every sum. */
 static bool divides_exactly(const struct finish *finish, int64_t divisor) {
     const struct formula formula = finish->formula;
     const float scale = finish->in.scale;
@@ -52,7 +54,8 @@ static void prepare_short_sum(struct finish_constants *c, const struct problem *
     const int32_t lift =
         ((centred ? finish->in.zero_point : 0) - lowest_code(problem->dtype) + 1) & ~1;
     const int32_t half = (divisor - (c->tie != TIE_UP)) / 2;
-    /* A multiplier of SHORT_ONE does not fit; one less, on a dividend one more, does the same. */
+    /* A divisor of 1 would need a multiplier of SHORT_ONE, which does not fit. SHORT_ONE - 1 gives
+     * the same quotient if 1 is added to the dividend. */
     const bool by_one = divisor == 1;
     c->has_ties = divisor % 2 == 0 && c->tie != TIE_UP;
     c->ties = repeated(c->has_ties, 2);
@@ -62,8 +65,9 @@ static void prepare_short_sum(struct finish_constants *c, const struct problem *
     c->negative = repeated(-bias, 2);
 }
 
-/* Whether a float32 product, rounded to even, is the exact quotient. Wherever the output does not
- * saturate, its error is under the 1 / 2N that an odd divisor keeps from any tie. */
+/* Whether a float32 product, rounded to even, is the exact quotient. With an odd divisor N, a
+ * quotient is at least 1 / 2N from any tie. The product's error is less than that wherever the
+ * output does not saturate. */
 static bool product_is_exact(int64_t divisor, enum tie tie, int dtype) {
     if (divisor >= (dtype_bytes(dtype) == 1 ? 4096 : 16))
         return false;

@@ -70,7 +70,7 @@ ALWAYS_INLINE bool is_planned_for(const struct schedule *schedule, struct tally 
     return !is_sum(schedule->kind) || tally.inside == schedule->full_taps;
 }
 
-/* Those constants, or else ones that are worked out in `spare`. */
+/* The schedule's constants if they serve this tally, or else new ones, worked out in `spare`. */
 ALWAYS_INLINE const struct finish_constants *
 constants_for(const struct job *job, struct tally tally, struct finish_constants *spare) {
     if (is_planned_for(job->schedule, tally))
@@ -89,8 +89,8 @@ void nnpool_scale_totals(const struct finish *finish, const struct finish_consta
 void nnpool_finish_totals(const struct finish_constants *constants, const struct problem *problem,
                           const void *totals, ptrdiff_t count, char *out, int kind);
 
-/* A max or min is requantised, and only then clamped, by a pass of its own over a job's outputs.
- * The schedule's constants are that pass's, but for the bounds. */
+/* A max or min is requantised, and only then clamped, by a separate pass over a job's outputs. The
+ * schedule's constants, except for the bounds, belong to that pass. */
 void nnpool_requantise(const struct job *job);
 
 ALWAYS_INLINE bool is_requantised_later(const struct finish *finish, int kind) {
@@ -108,14 +108,15 @@ ALWAYS_INLINE vec clamp_as(const struct finisher *f, vec outputs, int kind) {
     return clamp(f, outputs, is_float_sum(kind) ? NNPOOL_F32 : dtype_of(kind));
 }
 
-/* Which NaN a sum keeps depends on how the compiler ordered each add, so all become the same. */
+/* Which NaN a sum keeps depends on how the compiler ordered each add, so every NaN is replaced by
+ * one fixed NaN. */
 ALWAYS_INLINE vec divide_floats(const struct divider *d, vec sums, int kind) {
     const vec means = multiply_floats(sums, d->multiplier, kind);
     return SIMD_HAS_ONE_NAN ? means : v_or(means, v_either_nan(sums, sums));
 }
 
-/* Divides 16-bit sums exactly. The bias makes them positive and sends every tie down; those that
- * should go up are nudged over the edge. */
+/* Divides 16-bit sums exactly. The bias makes the sums positive and rounds every tie down. Where a
+ * tie should round up, 1 is added to the dividend. */
 ALWAYS_INLINE vec divide_short(const struct finisher *f, const struct divider *d, vec sums) {
     vec dividends = v_add(sums, d->bias, 2);
     if (f->has_ties) {
@@ -126,7 +127,7 @@ ALWAYS_INLINE vec divide_short(const struct finisher *f, const struct divider *d
     return v_add(v_mul_short(dividends, d->multiplier), d->offset, 2);
 }
 
-/* NaN keys lie beyond one of the bounds, and must stay there. */
+/* The key of a NaN lies beyond one of the bounds, and must not be clamped. */
 ALWAYS_INLINE vec finish_keys(const struct finisher *f, vec keys, int kind) {
     const int sign = is_max(kind) ? 0 : 0x8000;
     const vec infinity = to_key(v_splat(half_infinity(dtype_of(kind)) | sign, 2), kind);

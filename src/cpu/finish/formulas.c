@@ -97,7 +97,8 @@ ALWAYS_INLINE void first_step(const struct finisher *f, vec *x, int count) {
 
 void nnpool_scale_totals(const struct finish *finish, const struct finish_constants *constants,
                          vec *totals, int count) {
-    /* The tie is the formula's, since planes of a tail share the others' constants. */
+    /* The tie rule comes from the formula and not from the constants, because the planes of a tail
+     * share the other planes' constants but round differently. */
     const struct finisher *f = &(struct finisher){.divider = divider_of(constants),
                                                   .tie = (enum tie)finish->formula.tie,
                                                   .constants = constants,

@@ -32,7 +32,8 @@ static void look_up(const void *work) {
 }
 #endif
 
-/* Gives the loop for `bytes` of codes in all. Many bytes are worth requantising each value once. */
+/* Gives the loop for `bytes` of codes in all. For many 8-bit codes it pays to requantise each of
+ * the 256 values once, into a table. */
 static loop_function *choose_loop(struct codes *codes, vec table[TABLE_VECTORS], ptrdiff_t bytes) {
     const int dtype = codes->problem->dtype;
     loop_function *loop = compute_for(KIND(REDUCE_SUM, dtype));

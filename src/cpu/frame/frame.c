@@ -1,6 +1,6 @@
-/* What would slow every loop for the sake of a few calls is dealt with around them. A problem that
- * vector arithmetic cannot do is turned away, and a job that may have lost a NaN or a subnormal
- * is run again with care. */
+/* Rare cases are handled here, around the loops, because handling them inside would slow every
+ * call. A problem that vector arithmetic cannot compute is refused. A job that may have lost a NaN
+ * or a subnormal is run again with a loop that keeps them. */
 #include "cpu/frame/frame.h"
 
 #include "base/float_modes.h"
@@ -52,7 +52,8 @@ int nnpool_kind_for_all(const struct problem *p) {
 
 /* ---- Frames ---- */
 
-/* The kind with the same bits wherever a hasty one is right, and the right ones elsewhere. */
+/* The kind that keeps NaNs and subnormals. It gives the same bits as the hasty kind wherever the
+ * hasty kind is right. */
 static int careful_kind(int kind) {
     if (is_sum(kind))
         return SIMD_FLUSHES && is_float_sum(kind) && !is_wide(kind) ? kind | KIND(GRADUAL, 0)
@@ -61,7 +62,8 @@ static int careful_kind(int kind) {
 }
 
 static NEVER_INLINE void repeat_with_care(const struct job *job) {
-    /* These have the same bits on every kernel, so the portable one can step in. */
+    /* These problems give the same bits on every kernel, so the portable kernel can repeat the
+     * job. */
     if (depends_on_order(job->problem)) {
         nnpool_portable.pool(job);
         return;
@@ -140,13 +142,13 @@ static struct tally full_tally(const struct problem *p) {
 
 bool nnpool_schedule_loop(struct schedule *schedule, const struct problem *p,
                           const struct request *request, loop_copies *copies, int kind) {
-    /* In place, the input is gone after one pass. */
+    /* A job in place cannot be repeated, because the first run overwrites its input. */
     const bool can_repeat = request->flags_doubt && !request->in_place;
     if (!copies(kind) || flushes_scale(p) ||
         (depends_on_order(p) && raises_doubts(p, kind) && !can_repeat))
         return false;
     schedule->kind = (int16_t)choose_frame(schedule, p, can_repeat, kind);
-    schedule->is_placed &= schedule->run != run_and_requantise; /* That goes by the region. */
+    schedule->is_placed &= schedule->run != run_and_requantise; /* That pass needs the region. */
     schedule->loop = copies(schedule->kind);
     schedule->careful_loop = copies(careful_kind(kind));
     const struct tally full = full_tally(p);

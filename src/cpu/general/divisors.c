@@ -5,8 +5,8 @@ static bool divides_in_f32(const struct problem *p, struct tally largest) {
     enum { MOST_EXACT = 1 << 24 };
     const struct finish *finish = &p->finish;
     const struct formula formula = finish->formula;
-    /* Below this many taps a sum is exact, and no quotient is rounded onto a tie. Other ties than
-     * the even ones take two more bits, for the quarter that moves a quotient off them. */
+    /* Below this many taps a sum is exact, and no quotient is rounded onto a tie. Tie rules other
+     * than TIE_EVEN need two more bits, because they add a quarter to move a quotient off a tie. */
     const int64_t exact_sums = MOST_EXACT >> (8 * dtype_bytes(p->dtype));
     const int64_t most_taps = formula.tie == TIE_EVEN ? exact_sums : exact_sums / 4;
     const bool is_exact = largest.inside < most_taps && largest.divisor < most_taps;
@@ -38,7 +38,7 @@ enum division nnpool_division_for(const struct problem *p, int kind) {
     return is_exact ? DIVIDE_IN_F64 : DIVIDE_BY_SPANS;
 }
 
-/* Each fill runs on to a whole vector. */
+/* Stores whole vectors, so it may write past the last entry. */
 ALWAYS_INLINE void fill_entries(const struct tile *t, enum table table, struct range entries,
                                 double value) {
     const bool doubles = t->layout->division == DIVIDE_IN_F64;

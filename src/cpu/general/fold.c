@@ -1,5 +1,6 @@
-/* The width, where narrow pixels lie under long windows that overlap little. A window is reduced as
- * a few wide taps of many pixels each, and the pixels of that result are then folded into one. */
+/* Reduces the width where narrow pixels lie under long windows that overlap little. A window is
+ * reduced as a few wide taps of many pixels each, and the pixels of that result are then folded
+ * into one. */
 #include "cpu/general/tile.h"
 
 /* Reduces `count` taps that are `step` bytes apart, in each of some rows. */
@@ -19,7 +20,8 @@ struct rows nnpool_fold_windows(const struct tile *t, struct rows from, ptrdiff_
     const ptrdiff_t pixel = t->pixel_bytes;
     const ptrdiff_t together = folded_pixels(pixel);
     const ptrdiff_t tap_step = lesser(t->width.dilation, t->width.in) * from.pixel_step;
-    /* For each row: a wide tap, and then the pixels that made no whole one. */
+    /* Each row's partial results are one wide tap, and then the pixels that were too few to make
+     * one. */
     const ptrdiff_t partial_pitch = (2 * together * pixel) + VECTOR_BYTES;
     const ptrdiff_t result_pitch = (length(xs) * pixel) + VECTOR_BYTES;
     char *results = t->job->workspace + t->layout->results;

@@ -61,8 +61,8 @@ static void pool_rows(const struct tile *t, struct rows rows, ptrdiff_t z, struc
     nnpool_put_outputs(t, rows, z, ys);
 }
 
-/* Whether rows `ys` need no copy for the ladder: they have no pads, are lanes already, and leave
- * room in the tensor for the ladder to read on. */
+/* Whether the ladder can read rows `ys` straight from the tensor. They must have no pads, have the
+ * type of the lanes, and end far enough from the tensor's end for the ladder to read past them. */
 static bool climbs_in_tensor(const struct tile *t, struct rows slice, struct range ys) {
     const struct axis *height = &t->job->problem->axis[HEIGHT];
     if (t->layout->along != ALONG_LADDER || t->layout->step > 1 || !only_picks(height))
@@ -214,7 +214,8 @@ static void pool_planes(const struct job *job) {
 #endif
     if (layout->along == ALONG_LADDER)
         nnpool_start_ladder(&t);
-    /* Narrow pixels have loops run over gaps, where a stray NaN would cost a second run. */
+    /* With narrow pixels the loops also read the gaps in the workspace. A NaN left there would make
+     * the frame repeat the job. */
     if (layout->along != ALONG_SCAN)
         nnpool_fill_neutral(job->workspace + layout->rows, job->workspace + layout->tables, kind);
     for (t.image = job->region.batch.begin; t.image < job->region.batch.end; t.image++)
@@ -259,7 +260,8 @@ static ptrdiff_t plan(struct schedule *schedule, const struct problem *p,
                       const struct request *request) {
     const struct axis *a = p->axis;
     const bool has_one_row = is_lone(&a[DEPTH]) && is_lone(&a[HEIGHT]);
-    /* Places count within a plane, and rows in place could not be cut. */
+    /* Not with indices, whose places count within a plane. Not in place either, where the rows
+     * could then not be cut. */
     const bool planes_are_rows =
         has_one_row && p->planes.count > 1 && !p->indices_bytes && !request->in_place;
     struct problem rows;

@@ -1,4 +1,5 @@
-/* From lanes that hold a place, to the element there and its index. */
+/* Turns lanes that hold an extreme's place into outputs: the element at that place, and its
+ * index. */
 #include "base/element.h"
 #include "cpu/general/tile.h"
 

@@ -15,20 +15,23 @@
 
 enum {
     RADIX = 4,
-    MOST_ENTRIES = RADIX + 1,              /* That a window takes from the top rung, */
-    MOST_UNSCANNED = RADIX * MOST_ENTRIES, /* or that one more rung would bring down to so few. */
+    /* The most entries that a window takes from the top rung. */
+    MOST_ENTRIES = RADIX + 1,
+    /* The most entries that one more rung would bring down to MOST_ENTRIES. */
+    MOST_UNSCANNED = RADIX * MOST_ENTRIES,
     MOST_RUNGS = 5,
 };
 _Static_assert(STRIP_BYTES <= 256, "four rungs take single bytes no further apart");
 
-/* Merges arrays into one, for each of some rows. A row of less than a strip runs on to one. */
+/* Merges arrays into one, for each of some rows. A row shorter than a strip is processed as a whole
+ * strip. */
 struct merging {
     const char *from[((RADIX - 1) * MOST_RUNGS) + MOST_ENTRIES];
     int count;
     char *to;
     ptrdiff_t bytes;
     struct loop rows;
-    uintptr_t needed_soon; /* If not 0, it fetches as many bytes from there on the way. */
+    uintptr_t needed_soon; /* If not 0, an address to prefetch from during the merge. */
 };
 
 ALWAYS_INLINE struct state merge_strip(struct state lanes, const char *from, int kind) {
@@ -124,7 +127,8 @@ void nnpool_fill_neutral(char *from, const char *to, int kind) {
         v_store(from, none);
 }
 
-/* A scan's groups start with the ladder's rows, so those must not depend on the region. */
+/* A scan's groups are counted from the start of the ladder's rows, so that start must not depend on
+ * the region. */
 static ptrdiff_t first_position(const struct tile *t) { return window_start(&t->width, t->grid_x); }
 
 bool nnpool_has_pads(const struct tile *t) {
@@ -147,7 +151,8 @@ char *nnpool_pad_rows(struct tile *t) {
     return rows + round_up(pad_bytes(t), VECTOR_BYTES);
 }
 
-/* A pass over runs of less than a vector writes on into the pad after each row. */
+/* Restores the pad after each row, which a pass overwrites when its runs are shorter than a
+ * vector. */
 void nnpool_mend_pads(const struct tile *t, char *first, ptrdiff_t rows) {
     const ptrdiff_t bytes = length(t->inputs[WIDTH]) * t->pixel_bytes;
     const ptrdiff_t spoilt = lesser(t->layout->pitch - bytes, VECTOR_BYTES);
@@ -266,8 +271,8 @@ static void pick_bins(const struct tile *t, struct rows from, char *to, ptrdiff_
 
 /* ---- The steps together ---- */
 
-/* The ladder works within the cache, so meanwhile it fetches what the passes around it will touch.
- * That pays only for tensors which the cache does not hold. */
+/* The ladder works within the cache, so meanwhile it prefetches what the passes around it will
+ * touch. That pays only for tensors that are too large for the cache. */
 static bool fetches_ahead(const struct tile *t) {
     enum { CACHED_TENSOR_BYTES = 2 << 20 };
     return t->job->problem->in_bytes > CACHED_TENSOR_BYTES && t->tensor.size == t->lanes.size;
@@ -284,7 +289,8 @@ static uintptr_t next_input(const struct tile *t, ptrdiff_t y) {
            (column * a[WIDTH].in_step);
 }
 
-/* Puts the windows at stride 1 in the first result buffer, or else in the output, and says so. */
+/* Puts the windows at stride 1 in the first result buffer, or else straight in the output. The
+ * return value tells which. */
 static bool merge_windows(const struct tile *t, struct padded_rows rows, ptrdiff_t z,
                           struct range ys) {
     const struct problem *p = t->job->problem;

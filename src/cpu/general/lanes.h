@@ -50,9 +50,9 @@ ALWAYS_INLINE s64_lanes load_s32_as_s64(const char *at) {
 
 /* ---- Extremes with their places ----
  *
- * A lane is a key for the value and then one for its place, so that the largest lane is the first
- * of equal extremes, or the last NaN. A value of up to 32 bits leaves room for the place in the
- * lowest bits of a word. One of 64 bits takes a pair of words. */
+ * A lane has a key for the value above a key for its place, so that the largest lane is the first
+ * of equal extremes, or the last NaN. A value of up to 32 bits shares one 64-bit word with its
+ * place, which takes the lowest bits. A value of 64 bits takes a pair of words. */
 
 enum { PLACE_BITS = 29, LAST_PLACE = (1 << PLACE_BITS) - 1 };
 #define NAN_KEY (INT64_MAX - LAST_PLACE)

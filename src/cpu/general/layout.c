@@ -3,14 +3,16 @@
 #include "cpu/general/divisors.h"
 
 enum {
-    /* What the buffers aim for: the rows that go along at once, a band of rows, and all of them. */
+    /* Target sizes: for the rows whose width is reduced together, for a band of rows, and for all
+     * the buffers. */
     STEP_BYTES = 8 * 1024,
     BAND_BYTES = 16 * 1024,
     CACHED_BYTES = 384 * 1024,
     /* A band of few rows leaves the cache room for twice this. */
     WIDEST_SCANNED_PIXEL = 512,
     FEW_ROWS = 5,
-    /* A tile's windows should span this many of one window, or much of its input is shared. */
+    /* A tile should be this many windows long, or it shares much of its input with its
+     * neighbours. */
     WINDOWS_PER_TILE = 6,
 };
 
@@ -31,7 +33,7 @@ static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
 static int64_t pieces_of(int64_t total, int64_t piece) { return ((total - 1) / piece) + 1; }
 static int64_t padded_to(int64_t n, int64_t unit) { return (n + unit - 1) & -unit; }
 
-/* As many pieces as those of `piece` would be, but of even length. */
+/* The length of a piece, evened out without making more pieces than `piece` would. */
 static int64_t evened(int64_t total, int64_t piece) {
     enum { FEW_PIECES = 8 };
     const int64_t pieces = pieces_of(total, most(piece, 1));
@@ -90,7 +92,7 @@ struct buffers {
 static void size_results(struct buffers *b, const struct tile_draft *d) {
     const int64_t pixel = pixel_of(d);
     const int64_t output_row = d->size[COLUMNS] * pixel;
-    /* The finish reads whole vectors of outputs, and loops run on to whole strips. */
+    /* The finish reads whole vectors of outputs, and loops round their work up to whole strips. */
     const int64_t slack = (int64_t)2 * 8 * VECTOR_BYTES;
     b->rows += slack;
     b->step = least(most(STEP_BYTES / b->pitch, 1), d->size[BAND_ROWS]);
@@ -155,7 +157,7 @@ static float pass_cost(const struct axis *a, int64_t band) {
     return group == 1 ? taps + 1 : (taps / (float)group) + (float)lattice.advance + 3;
 }
 
-/* The same for all passes together. */
+/* The same cost for all passes together. */
 static float cost_of(const struct tile_draft *d) {
     enum { LADDER_COST = 12, FINISH_COST = 3, CALL_COST = 300 };
     const struct axis *a = d->p->axis;
@@ -171,7 +173,7 @@ static float cost_of(const struct tile_draft *d) {
     else
         cost += pass_cost(&d->width, d->size[COLUMNS]);
     const float vectors = (float)pixel_of(d) / VECTOR_BYTES;
-    /* Memory is slower to give a part of each pixel. */
+    /* Reading only a part of each pixel makes poorer use of memory. */
     if (d->size[CHANNELS] < d->p->channels)
         cost *= 1 + (0.5F / vectors);
     return cost + (CALL_COST / (vectors * columns * (float)d->size[BAND_ROWS]));
@@ -212,8 +214,8 @@ static struct tile_draft shrunk(struct tile_draft d, enum knob knob) {
     return d;
 }
 
-/* Takes the step that costs least for what it saves, unless it raises the cost by over `tolerance`.
- */
+/* Shrinks the size that costs least time for the bytes that it saves, unless even that one costs
+ * more than `tolerance`. */
 static bool shrink(struct tile_draft *d, const struct request *request, float tolerance) {
     const int64_t bytes = bytes_of(d);
     const float cost = cost_of(d);
@@ -277,7 +279,7 @@ ptrdiff_t nnpool_lay_out(struct general_layout *layout, const struct problem *p,
     start_draft(&d, request);
     int64_t bytes = bytes_of(&d);
     for (; bytes > lesser(CACHED_BYTES, request->workspace_limit); bytes = bytes_of(&d)) {
-        /* The share of more time that it is worth to save all of the bytes. */
+        /* The extra time that is acceptable, as a fraction, for saving all of the bytes. */
         float tolerance = bytes > USUAL_MOST_WORKSPACE ? 1.5F : 0.25F;
         if (bytes > request->workspace_limit)
             tolerance = INFINITE;

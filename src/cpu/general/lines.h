@@ -4,8 +4,8 @@
 
 #include "cpu/general/scan.h"
 
-/* A leg takes `lead` taps for its first output, and `advance` for each other until `rest` run out.
- */
+/* A leg takes `lead` taps for its first output. It takes `advance` more for each further output,
+ * until it has taken `rest` more in all. */
 struct leg {
     ptrdiff_t lead, rest;
 };
@@ -35,11 +35,13 @@ struct scan {
     struct leg back, forth;
     struct loop outer;
     struct fours fours;
-    /* If `out` is set, each turn of the outer loop is the next of these, and its taps lead forth.
-     */
+    /* For adaptive bins, if `bins.out` is set. Each turn of the outer loop takes the next bin,
+     * whose taps are the forward leg's `lead`. */
     struct bins bins;
     ptrdiff_t window, pads; /* For a stream: how many of its first window's taps are padding. */
-    ptrdiff_t real_bytes;   /* Of each load, if the rest may lie beyond the tensor. Otherwise 0. */
+    /* How many bytes of each load are safe to read, if the rest may lie beyond the tensor.
+     * Otherwise 0. */
+    ptrdiff_t real_bytes;
 };
 
 static inline struct place four_at(const struct fours *fours, ptrdiff_t index) {

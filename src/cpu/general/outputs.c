@@ -1,4 +1,4 @@
-/* From a tile's results to outputs, a vector of those at a time. */
+/* Finishes a tile's results and stores them, one vector of outputs at a time. */
 #include "base/element.h"
 #include "cpu/general/divisors.h"
 
@@ -82,8 +82,9 @@ ALWAYS_INLINE vec float_codes(const struct row_terms *r, vec sums, ptrdiff_t ent
     return v_round_to_s32(v_div_f32(x, divisors));
 }
 
-/* A product with reciprocals is off by under 2^-32, and a quotient that is no tie lies 2^-29 or
- * more from one. Rounding to a multiple of 2^-30 therefore lands on ties, and only on those. */
+/* A product with reciprocals is off by under 2^-32, and a quotient that is not a tie lies 2^-29 or
+ * more from any tie. So rounding to a multiple of 2^-30 makes every tie exact, and makes no new
+ * ones. */
 ALWAYS_INLINE vec exact_quotients(const struct row_terms *r, f64_lanes sums, ptrdiff_t entry) {
     const double to_grid = 0x1.8p22;
     const double to_whole = 0x1.8p52;

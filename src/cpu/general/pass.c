@@ -3,7 +3,7 @@
 
 static const struct loop once = {1, 0, 0};
 
-/* Fewer than four lines go one at a time, each abreast of itself. */
+/* With fewer than four lines, each is taken alone and fills all four places of a four. */
 static struct fours fours_of(struct loop lines) {
     const ptrdiff_t together = lines.count < ABREAST ? 1 : ABREAST;
     const ptrdiff_t last = lines.count - together;
@@ -82,7 +82,7 @@ static void scan_runs(struct scan *s, const struct loop loops[3], bool along_run
         }
 }
 
-/* A pass, with its loops joined where they run on. */
+/* A pass, with its loops joined where one continues another in memory. */
 struct cutter {
     const struct pass *pass;
     struct loop rows, pixels;
@@ -113,8 +113,8 @@ static void scan_groups(const struct cutter *c, struct scan *s, struct loop alik
     scan_runs(s, loops, along_runs, c->elements, s->forth.lead + s->forth.rest);
 }
 
-/* Sets it up for one output and no taps. Clearing the whole struct would take as long as a short
- * scan. */
+/* Sets up a scan for one output and no taps. Fields are set one by one, because clearing the whole
+ * struct would take as long as a short scan. */
 static void start_scan(struct scan *s, const struct cutter *c, ptrdiff_t pivot,
                        ptrdiff_t first_output) {
     const struct pass *p = c->pass;
@@ -151,7 +151,7 @@ static void reduce_tap_by_tap(const struct cutter *c) {
     }
 }
 
-/* Bins must be the loop's own outer one. */
+/* Reduces adaptive bins. The scan steps through them itself, so they must be its outer loop. */
 static void reduce_bins(const struct cutter *c) {
     const struct pass *p = c->pass;
     const struct loop bins = {length(p->outputs), 0, p->to_step};

@@ -3,7 +3,7 @@
 #include "base/power.h"
 
 #define LN_2 0.6931471805599453
-/* Adding it rounds a number to a whole one, which is then the sum's lowest bits. */
+/* Adding this rounds a double to a whole number, which then lies in the lowest bits of the sum. */
 #define ROUNDER 0x1.8p52
 
 void nnpool_power_init(struct power *power, const struct problem *problem) {

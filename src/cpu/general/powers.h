@@ -1,8 +1,8 @@
 /* The powers and roots of the Lp norm, in f64 lanes.
  *
- * Sums go one axis at a time, so taps cannot be scaled by their window's largest. A power that
- * would leave the range of f64 is cut to its edge instead. A sum near an edge is then in doubt, and
- * its window is pooled again by the portable kernel. */
+ * Sums go one axis at a time, so taps cannot be scaled by their window's largest tap. A power that
+ * would leave the range of f64 is clamped to the edge of that range instead. A sum near an edge may
+ * then be wrong, so the portable kernel pools its window again. */
 #ifndef NNPOOL_POWERS_H
 #define NNPOOL_POWERS_H
 
@@ -19,7 +19,8 @@ struct power {
     bool is_precise;    /* Whether results are to be as good as an f64, and not an f32. */
 };
 
-/* Even 2^46 powers that were cut add up to a finite sum, and spoil none that lies between these. */
+/* A sum between these bounds is accurate even if some of its powers were clamped. Even 2^46 clamped
+ * powers add up to a finite sum. */
 #define LEAST_SURE_SUM 0x1p-925
 #define MOST_SURE_SUM 0x1p969
 

@@ -35,7 +35,8 @@ void nnpool_take_roots(const struct tile *t, struct rows results, ptrdiff_t z, s
     const ptrdiff_t entries = length(t->outputs[WIDTH]) * length(t->channels);
     for (ptrdiff_t y = ys.begin; y < ys.end; y++, results.first += results.row_step)
         for (ptrdiff_t first = 0; first < entries; first += STRIP_LANES) {
-            double *sums = (double *)results.first + first; /* It is the workspace. */
+            /* Results lie in the workspace, so they may be written. */
+            double *sums = (double *)results.first + first;
             const ptrdiff_t count = lesser(entries - first, STRIP_LANES);
             struct state strip = load_state(sums, ABREAST);
             double *norms = (double *)strip.part;

@@ -1,8 +1,9 @@
-/* The width of an integer sum, where a vector holds a power of two of pixels. Integers subtract
- * exactly, even after they wrap, so a window is the difference of two running totals.
+/* Reduces the width of an integer sum, where the pixels in a vector number a power of two. Integers
+ * subtract exactly, even after they wrap, so a window is the difference of two running totals.
  *
- * A total is the one a vector earlier, plus the vector of pixels that ends with it. That sum comes
- * from doubling: each step adds what lies twice as far back as the last one did. */
+ * A running total is the total one vector earlier, plus the sum of the vector's worth of pixels
+ * that ends at it. That sum is built by doubling: each step adds what lies twice as far back as in
+ * the step before. */
 #include "cpu/general/tile.h"
 
 enum { MOST_DOUBLINGS = 5 };

@@ -40,7 +40,8 @@ ALWAYS_INLINE struct state lanes_of(struct tap tap, int kind) {
 ALWAYS_INLINE void load(const struct tap *tap, int kind) { *tap->lanes = lanes_of(*tap, kind); }
 SPECIALISE(load, LOADS)
 
-/* Rare kinds are loaded by a call, and so are short lines near the tensor's end, from a copy. */
+/* Rare kinds are loaded by a call. So are short lines near the tensor's end, which are copied
+ * first. */
 static NEVER_INLINE void load_by_call(struct state *lanes, const struct scan *s, const char *at) {
     const struct source *source = s->source;
     const int size_bits = __builtin_ctz((unsigned)source->size);

@@ -20,7 +20,8 @@ struct pass {
     const struct source *source;
     const struct axis *axis;
     struct range outputs;
-    /* The band that holds them. Groups start with it, so that no sum depends on `outputs`. */
+    /* The band that holds `outputs`. Groups are counted from the band's start, so that the order of
+     * a sum does not depend on `outputs`. */
     ptrdiff_t band_start, band_length;
     const char *from; /* At input `origin` of the axis. */
     char *to;         /* At the first of `outputs`. */
@@ -31,8 +32,8 @@ struct pass {
     ptrdiff_t elements;
 };
 
-/* Windows whose taps are `dilation` apart share them only with every `period`th window, which has
- * moved on by `advance` taps. */
+/* With dilation, a window shares taps only with every `period`th window. Each of those starts
+ * `advance` taps further on. */
 struct lattice {
     ptrdiff_t period, advance;
 };

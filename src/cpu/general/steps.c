@@ -3,7 +3,7 @@
 #include "problem/float_chain.h"
 
 static enum along along_for(const struct problem *p, int kind) {
-    /* A fold costs this many vectors for each window, and a ladder that many for each input. */
+    /* Costs in vectors: of a fold for each window, and of a ladder for each vector of input. */
     enum { FOLD_COST = 400, LADDER_COST = 12 };
     const struct axis *width = &p->axis[WIDTH];
     const int64_t pixel = (int64_t)p->channels * lane_bytes(kind);
@@ -91,7 +91,7 @@ ptrdiff_t nnpool_choose_steps(struct schedule *schedule, const struct problem *p
         .along = (uint8_t)along,
         .division = (uint8_t)nnpool_division_for(p, kind),
         .has_rows = !only_picks(&p->axis[HEIGHT]) || !reads_slices,
-        /* A scan writes its outputs backwards. */
+        /* Not in place, because a scan writes its outputs backwards. */
         .needs_no_finish = !is_sum(kind) && lane_type(kind) == p->dtype && p->op != NNPOOL_LP &&
                            (p->finish.requantises || !has_bounds(p)) && !request->in_place};
     return nnpool_lay_out(layout, p, request, kind);

@@ -1,8 +1,8 @@
 /* The scan of a short max at stride 1, as a stream. A whole group stays in registers, so each input
  * is loaded once and each output stored once.
  *
- * A slot first holds an input of the group under way. When that is full, each slot takes in all
- * after it, and so becomes the backward half of a window that ends in the next group. */
+ * Each slot first holds one input of the current group. Once the group is full, each slot is merged
+ * with all later slots. It then holds the backward half of a window that ends in the next group. */
 #include "cpu/general/lines.h"
 
 /* A loop serves windows of up to `slots` taps, and of up to three fewer. */
@@ -12,7 +12,8 @@ struct twin {
     vec first, second;
 };
 
-/* Of equal zeros a max keeps the same one wherever groups start, as long as the order is kept. */
+/* Which of +0 and -0 a max keeps depends on the order of its operands. With the earlier one always
+ * first, the result does not depend on where groups start. */
 ALWAYS_INLINE struct twin merge_twins(struct twin earlier, struct twin later, int kind) {
     return (struct twin){merged(earlier.first, later.first, kind),
                          merged(earlier.second, later.second, kind)};
@@ -104,7 +105,8 @@ SPECIALISE(stream_13, STREAMS)
 #endif
 
 loop_function *nnpool_stream_for(int kind, ptrdiff_t window) {
-    /* It saves loads and stores but takes more instructions, which narrow vectors cannot afford. */
+    /* A stream saves loads and stores but takes more instructions than a scan, which does not pay
+     * with 16-byte vectors. */
     if (VECTOR_BYTES == 16)
         return NULL;
 #if SIMD_REGISTERS >= 32

@@ -48,11 +48,12 @@ struct ladder_shape {
     ptrdiff_t span;    /* The taps in an entry of the top rung. */
     ptrdiff_t entries; /* How many of those a window holds. */
     bool scans;        /* Whether they are so many that a scan reduces them. */
-    bool subtracts;    /* Whether running totals take the place of all that. */
+    bool subtracts;    /* Whether running totals replace the ladder. */
 };
 
 struct tile {
-    vec packing; /* The ladder picks this many outputs from a vector with this shuffle. */
+    /* The shuffle with which the ladder picks `picked_pixels` outputs from a vector. */
+    vec packing;
     ptrdiff_t picked_pixels;
     struct ladder_shape ladder;
     loop_function *merge; /* Its loop. */

@@ -1,6 +1,6 @@
 /* Global pooling of a large image with few channels, whose outputs are too few to divide between
- * threads. One child pools each share of the input, and another then pools the shares' results.
- * One thread does the same, so that the bits do not depend on how many there are. */
+ * threads. One child pools each share of the input, and another then pools the shares' results. A
+ * single thread takes the same steps, so that the bits do not depend on the number of threads. */
 #include "cpu/frame/frame.h"
 
 enum { POOLS_SHARES, GATHERS, CHILDREN };
@@ -52,7 +52,7 @@ static ptrdiff_t share_problem(struct problem *p, const struct problem *whole, p
     const ptrdiff_t longer_shares = a->in % SHARES;
     const ptrdiff_t first = (a->in / SHARES * share) + lesser(share, longer_shares);
     resize_whole_axis(&p->axis[axis], (a->in / SHARES) + (share < longer_shares), a->in_step);
-    /* It may read on, but its end is that of the tensor. */
+    /* A share may read past its own end, up to the end of the tensor. */
     p->in_bytes -= first * a->in_step;
     return first * a->in_step;
 }

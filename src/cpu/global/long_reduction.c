@@ -14,8 +14,9 @@
 /* The stack that holds totals, and the doubles behind them. */
 enum { TOTALS_BYTES = 8192 };
 
-/* A float total stays within the error bound for this many partials of this many taps, and folding
- * after that. It is then moved into doubles, and starts again. */
+/* A float total stays within the error bound for FLOAT_PARTIALS partials of FLOAT_PARTIAL_TAPS
+ * taps, with room for the additions of folding. After that many, the total is added to a reserve of
+ * doubles and starts again. */
 enum {
     FLOAT_PARTIAL_TAPS = 64,
     FOLDING_CHAIN = 8,
@@ -29,7 +30,8 @@ enum {
     PREFETCHED_STEP = 512,
 };
 
-/* Only the type and the pixel matter to it, so few_outputs may use it for shorter windows. */
+/* These depend only on the type and the pixel, so few_outputs can use one schedule for shares of
+ * any length. */
 struct partials {
     int32_t partial_taps;
     int32_t pixels_per_tap;
@@ -109,8 +111,8 @@ struct pairing {
 
 ALWAYS_INLINE struct pairing pairing_of(struct run taps) {
     const ptrdiff_t first = taps.count & 1 ? taps.step : 0;
-    /* In one pass, a prefetcher loses a load that steps too far. A pair then has one tap from each
-     * half of the run. */
+    /* A prefetcher stops following a load whose step is too large. To halve the step, a pair then
+     * takes one tap from each half of the run. */
     if (ONE_PASS_VECTORS > 0 && 2 * taps.step > PREFETCHED_STEP && taps.step <= ONE_PASS_BYTES)
         return (struct pairing){first, (taps.count >> 1) * taps.step, taps.step};
     return (struct pairing){first, taps.step, 2 * taps.step};
@@ -140,8 +142,8 @@ ALWAYS_INLINE void add_vectors(vec *totals, bool fresh, int count, ptrdiff_t las
         add_partial(totals + (v * total_parts(kind)), fresh, partials[v], kind);
 }
 
-/* The same for all the vectors of a short strip. Their number is no constant, so that one loop
- * serves, and its last vector has a partial of its own. */
+/* As add_vectors(), for all the vectors of a short strip. Their number is not a constant, so that
+ * one loop serves every length. The last vector has a partial of its own. */
 ALWAYS_INLINE void add_short_strip(vec *totals, bool fresh, struct strip strip, const char *in,
                                    struct run taps, int kind) {
     enum { MOST = ONE_PASS_VECTORS > 1 ? ONE_PASS_VECTORS - 1 : 1 };
@@ -183,7 +185,8 @@ ALWAYS_INLINE void add_short_strip(vec *totals, bool fresh, struct strip strip, 
 ALWAYS_INLINE void add_rest(vec *totals, bool fresh, struct strip strip, ptrdiff_t v, int abreast,
                             const char *in, struct run taps, int kind) {
     const ptrdiff_t parts = total_parts(kind);
-    /* Repeating the last vector costs less than leaving each to wait for its own adds. */
+    /* If over half a group of vectors is left, it is filled up by repeating the last vector. That
+     * is quicker than taking them singly, where each add waits for the one before. */
     for (; v + (abreast / 2) < strip.vectors; v += abreast)
         add_vectors(totals + (v * parts), fresh, abreast, strip.last - (v * VECTOR_BYTES),
                     in + (v * VECTOR_BYTES), taps, kind);
@@ -331,7 +334,8 @@ static void pool_block(const struct block *block, void *context) {
                              {block->taps[DEPTH], block->taps[HEIGHT], block->taps[WIDTH]},
                              0};
     join_runs(w.taps);
-    /* Pixels that a part has cut do not run on. That happens only to integers. */
+    /* Where a part has only some channels, its pixels are not adjacent and cannot form a wide tap.
+     * Parts cut such pixels only for integers. */
     if (block->bytes >= VECTOR_BYTES && block->bytes < block->job->problem->pixel_bytes)
         w.layout.pixels_per_tap = 1;
     if (block->bytes < VECTOR_BYTES || w.layout.pixels_per_tap > 1)
@@ -357,8 +361,8 @@ static void pool(const struct job *job) {
 
 /* ---- Planning ---- */
 
-/* Each few vectors of a strip pass over the partial's taps anew, so those should not lie far apart.
- * Whole pages apart they share a cache set, which has eight ways. */
+/* The taps of a partial are walked again for every few vectors of a strip, so they should stay in
+ * the cache. Taps that are whole pages apart share one cache set, which has eight ways. */
 static int32_t taps_per_partial(ptrdiff_t tap_bytes, int kind) {
     enum { NEAR_BYTES = 256, PAGE_BYTES = 4096, FAR_TAPS = 16, CACHE_WAYS = 8 };
     if (tap_bytes > greater(NEAR_BYTES, ONE_PASS_BYTES))
@@ -397,7 +401,8 @@ static bool needs_reserve(const struct problem *p, int32_t partial_taps) {
     return rows * (divide_up(most_inside(&p->axis[WIDTH]), partial_taps) + 1) > FLOAT_PARTIALS;
 }
 
-/* The smallest layers would spend longer on a visit than on pooling. */
+/* Lays out the run in the plan, because on the smallest layers nnpool_visit_blocks() would take
+ * longer than the pooling. */
 static void lay_out_run(struct reduction_layout *layout, const struct problem *p) {
     struct run taps[AXES];
     layout->run_taps = 0;

@@ -11,9 +11,11 @@ struct stack {
     vec mask; /* The bytes of a plane's last vector that no other vector holds. */
     const char *in, *end;
     ptrdiff_t planes, step, bytes;
-    ptrdiff_t body; /* The bytes in those others. */
-    ptrdiff_t last; /* Where the last vector starts. It ends with the plane if that is as long. */
-    vec *totals;    /* One 32-bit lane for each plane. */
+    ptrdiff_t body; /* The bytes in the plane's other vectors. */
+    /* Where the last vector starts. It ends with the plane, unless the plane is shorter than a
+     * vector. */
+    ptrdiff_t last;
+    vec *totals; /* One 32-bit lane for each plane. */
 };
 
 /* Lanes need no order here, so elements widen the cheapest way. */

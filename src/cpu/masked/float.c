@@ -11,7 +11,8 @@
 
 /* Helium's float max drops NaNs and flushes subnormals, so floats are compared by their bits. */
 struct extremes {
-    int32x4_t highest;           /* The max if any tap is positive, and any positive NaN. */
+    /* The max if any tap is positive. It also catches a positive NaN. */
+    int32x4_t highest;
     int32x4_t lowest;            /* The max if all are negative. */
     uint32x4_t highest_unsigned; /* Any negative NaN. */
 };
@@ -79,7 +80,8 @@ __attribute__((cold)) static vector gradual_average(struct strip s, vector flush
     return (vector)average;
 }
 
-/* The flags are read before each store, as in place the taps are gone after it. */
+/* The flags are read before each store, because in place the store may overwrite the taps that a
+ * second try needs. */
 ALWAYS_INLINE vector average_of(const struct strip *s, float reciprocal, ptrdiff_t at, int part) {
     vector average = (vector)vmulq_n_f32((float32x4_t)sum_of(s, s->in + at, part), reciprocal);
     __asm__ volatile("" : "+w"(average)); /* Orders the arithmetic before the read. */

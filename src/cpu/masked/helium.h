@@ -27,7 +27,8 @@ ALWAYS_INLINE int largest_part(bool of_sums, int dtype) {
     return of_sums ? HALF_VECTOR : vector_bytes(dtype);
 }
 
-/* GCC 12 takes a masked store to write every lane, and deletes earlier stores to the others. */
+/* GCC 12 assumes that a masked store writes every lane, and so deletes earlier stores to the lanes
+ * that are masked off. */
 ALWAYS_INLINE void keep_earlier_stores(void) { __asm__ volatile("" ::: "memory"); }
 
 ALWAYS_INLINE vector splat(int32_t code, int dtype) {
@@ -65,7 +66,8 @@ ALWAYS_INLINE mve_pred16_t half_mask(int part) { return vctp16q((uint32_t)part);
 
 ALWAYS_INLINE int16x8_t add_wide(int16x8_t a, int16x8_t b, int dtype) {
     int16x8_t sum = dtype == NNPOOL_S8 ? a + b : (int16x8_t)((int32x4_t)a + (int32x4_t)b);
-    /* Keeps each load beside its addition. Bunched, they take registers that must be saved. */
+    /* Keeps each load beside its addition. If the compiler groups the loads, they need more
+     * registers, which must then be saved. */
     __asm__ volatile("" : "+w"(sum));
     return sum;
 }

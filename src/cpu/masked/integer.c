@@ -2,9 +2,10 @@
  * store, so nothing needs a workspace. */
 #include "cpu/masked/sweep.h"
 
-/* An average of n taps that is not a tie lies at least 1/2n from one. A reciprocal that is off by
- * at most 2^-bits moves it by less while n * n * 2^(bits of the type) <= 2^bits. Ties it does move:
- * away from zero if it is too large, and towards zero if it is too small. */
+/* An average of n taps that is not a tie lies at least 1/2n from any tie. A reciprocal that is off
+ * by at most 2^-bits moves the average by less than that, as long as n * n * 2^(bits of the type)
+ * <= 2^bits. Only ties are affected: they move away from zero if the reciprocal is too large, and
+ * towards zero if it is too small. */
 struct divider {
     int bits;
     int32_t above, below;
@@ -21,8 +22,8 @@ ALWAYS_INLINE void set_divider(struct divider *d, const struct strip *s, int kin
     d->bits = reciprocal_bits((ptrdiff_t)taps, dtype_of_kind(kind));
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no strip is empty
     const uint32_t below = (UINT32_MAX >> (32 - d->bits)) / taps;
-    /* `below` is the largest reciprocal under the true one, and `above` the least over it. That of
-     * one tap would not fit, and has no ties to move. */
+    /* `below` is the largest reciprocal under the true one, and `above` the least over it. For one
+     * tap `above` would not fit, so `below` serves: dividing by 1 has no ties. */
     const bool divides_evenly = !(taps & (taps - 1));
     d->above = (int32_t)(taps == 1 ? below : below + 1 + divides_evenly);
     if (kind & KIND_TO_EVEN) {
@@ -39,7 +40,7 @@ ALWAYS_INLINE void take_window(struct taken *t, const struct sweep *s, const cha
     if (columns != ANY_TAPS) {
         UNROLL
         for (int y = 0; y < rows; y++, row += s->row_step) {
-            if (y || !IS_QUAD) /* There the first would only be copied. */
+            if (y || !IS_QUAD) /* With IS_QUAD, opaque() would only copy the first row's pointer. */
                 row = opaque(row);
             UNROLL
             for (int x = 0; x < columns; x++)
@@ -76,7 +77,7 @@ ALWAYS_INLINE void store_average(char *out, const struct taken *t, const struct 
 
 ALWAYS_INLINE void pool_line(const struct sweep *sweep, const char *in, char *out, int rows,
                              int columns, int kind) {
-    /* Copies, which no store can change. */
+    /* Local copies, so that the compiler knows that no store to the output changes them. */
     const struct sweep s = *sweep;
     struct divider divider = {0};
     if (kind & KIND_SUMS)
@@ -88,7 +89,7 @@ ALWAYS_INLINE void pool_line(const struct sweep *sweep, const char *in, char *ou
     struct taken t;
     set_lanes(&t, sweep, kind);
 #if IS_QUAD
-    /* RISC-V compares as it branches, so an end costs it less than a count. */
+    /* A RISC-V branch compares two registers, so an end pointer is cheaper than a counter. */
     const uintptr_t end = (uintptr_t)out + ((uintptr_t)s.vectors * (uintptr_t)s.out_step);
 #else
     ptrdiff_t left = s.vectors;

@@ -50,7 +50,8 @@ ALWAYS_INLINE ptrdiff_t vectors_in(ptrdiff_t bytes, int dtype) {
                                           : (size_t)bytes / (size_t)vector_bytes(NNPOOL_S16));
 }
 
-/* Thumb-1 loads signed values only at an offset in a register, and would zero one for each. */
+/* A zero that the compiler cannot see. Thumb-1 loads signed values only at an offset in a register,
+ * and the compiler would otherwise zero a register for each load. */
 ALWAYS_INLINE ptrdiff_t no_offset(void) {
     ptrdiff_t zero = 0;
 #if defined(__thumb__) && !defined(__thumb2__)

@@ -13,15 +13,16 @@ ALWAYS_INLINE struct alike alike_from(const struct slide *s, ptrdiff_t o) {
         const ptrdiff_t first = greater(start, 0);
         return (struct alike){first, lesser(room, s->window) - (first - start), 1};
     }
-    /* Some cores have no division, and most layers need none. */
+    /* A loop instead of a division: some cores cannot divide, and on most layers the loop takes no
+     * turn. */
     ptrdiff_t outputs = s->out - o;
     while ((outputs - 1) * s->stride > room - s->window)
         outputs--;
     return (struct alike){start, s->window, outputs};
 }
 
-/* Whether the order of the outputs cannot be seen: none is written over input, and no average
- * stops in the middle of a row. */
+/* Whether outputs may be written in any order: none overwrites input, and no average stops at an
+ * empty window in the middle of a row. */
 ALWAYS_INLINE bool allows_any_order(const struct layer *layer, const char *in, const char *out) {
     const struct slide *w = &layer->width;
     const ptrdiff_t last =
@@ -73,7 +74,8 @@ bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out) {
     strip.bytes = layer->bytes;
     strip.row_step = height->in_step;
     strip.column_step = width->in_step;
-    /* A small global layer would spend longer on the general way than on its taps. */
+    /* A shortcut, because on a small global layer the set-up below would take longer than the
+     * taps. */
     if (!NNPOOL_SIZE_FIRST && has_one_whole_window(height) && has_one_whole_window(width)) {
         strip.in = in;
         strip.out = out;

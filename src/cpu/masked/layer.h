@@ -49,9 +49,9 @@ struct layer {
     enum reduction reduction;
 };
 
-/* Pools one image. A max passes over a window with no input, and an average stops there and returns
- * false. In place, channels may be taken one after another, so the output's must lie on the same
- * channels of the input. */
+/* Pools one image. At a window with no input, a max skips the output, and an average stops and
+ * returns false. Channels may be pooled one after another, so in place each channel's outputs must
+ * lie only over that channel's inputs. */
 bool nnpool_mcu_pool(const struct layer *layer, const char *in, char *out);
 
 strip_function nnpool_mcu_max_s8, nnpool_mcu_away_s8, nnpool_mcu_even_s8, nnpool_mcu_clamp_s8;

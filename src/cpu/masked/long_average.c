@@ -8,7 +8,7 @@ struct summing_sweep {
     const struct sum_finish *finish;
 };
 
-/* What lanes twice as wide as a tap hold, and what 32 bits hold. */
+/* How many taps can be summed in lanes twice as wide as a tap, and how many in 32 bits. */
 ALWAYS_INLINE ptrdiff_t taps_per_spill(int dtype) { return dtype == NNPOOL_S8 ? 256 : 65536; }
 ALWAYS_INLINE ptrdiff_t taps_per_total(int dtype) { return dtype == NNPOOL_S8 ? 1 << 24 : 65536; }
 

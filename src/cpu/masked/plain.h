@@ -37,7 +37,9 @@ ALWAYS_INLINE void store(char *to, vector v, int part, int dtype) {
 ALWAYS_INLINE vector larger(vector a, vector b, int dtype) {
     (void)dtype;
     vector max = a >= b ? a : b;
-    OPAQUE(max); /* Regrouped, a window would need more registers than Thumb-1 has. */
+    /* If the compiler regrouped the comparisons, they would need more registers than Thumb-1
+     * has. */
+    OPAQUE(max);
     return max;
 }
 

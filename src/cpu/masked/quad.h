@@ -84,7 +84,8 @@ ALWAYS_INLINE struct sums no_sums(void) { return (struct sums){{0, 0, 0, 0}}; }
 
 ALWAYS_INLINE int32_t add_lane(int32_t sum, int32_t code) {
     sum += code;
-    OPAQUE(sum); /* Regrouped, a window would hold all its taps at once. */
+    /* If the compiler regrouped the additions, it would hold all of a window's taps at once. */
+    OPAQUE(sum);
     return sum;
 }
 

@@ -16,7 +16,8 @@ static int32_t by_any_formula(const struct sum_finish *head, int64_t sum) {
     return nnpool_scale_sum(&r->scaler, r->finish, sum);
 }
 
-/* The next two give the same bits without its 64-bit divisions and doubles. */
+/* The next two give the same bits as the general finish, without its 64-bit divisions and
+ * doubles. */
 static int32_t by_fixed_point(const struct sum_finish *head, int64_t sum) {
     const struct requantiser *r = (const struct requantiser *)head;
     const struct scaler *s = &r->scaler;
@@ -28,8 +29,9 @@ static int32_t by_fixed_point(const struct sum_finish *head, int64_t sum) {
 static int32_t by_float_to_even(const struct sum_finish *head, int64_t sum) {
     const struct requantiser *r = (const struct requantiser *)head;
     const struct scaler *s = &r->scaler;
-    /* The sum's last bit is worth 1, and its bits count up with it. Any value that is too large for
-     * that is beyond every type, on the same side. */
+    /* Adding `rounder` rounds to a whole number, which is then the difference of the two floats'
+     * bits. A value too large for this trick still comes out beyond every type's range, with the
+     * right sign. */
     const union bound rounder = {.real = 0x1.8p23F};
     const union bound rounded = {.real = ((float)(int32_t)(sum + s->bias) * s->multiplier) +
                                          rounder.real};

@@ -18,7 +18,8 @@ ALWAYS_INLINE void set_line(struct sweep *sweep, ptrdiff_t vectors, ptrdiff_t in
     sweep->out_step = out_step;
 }
 
-/* A gather is slower than a load, so it must stand for several. Its offsets are bytes. */
+/* A gather is slower than a load, so it must replace several loads. Its offsets have 8 bits, which
+ * limits its reach. */
 enum { FEWEST_GATHERED = 4, GATHER_REACH = 256 };
 
 ALWAYS_INLINE bool is_worth_gathering(const struct strip *s, int size) {

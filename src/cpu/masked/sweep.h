@@ -53,7 +53,7 @@ ALWAYS_INLINE void set_lanes(struct taken *t, const struct sweep *sweep, int kin
     const int dtype = dtype_of_kind(kind);
     t->origin = no_offset();
     t->part = WHOLE;
-    /* Either way the compiler sees that it is not WHOLE. */
+    /* Both forms let the compiler see that `part` is not WHOLE. */
     if (kind & (KIND_PARTS | KIND_GATHERS | KIND_OVERLAPS))
         t->part = HAS_MASKS ? (int)greater(sweep->part, 1) : dtype_bytes(dtype);
 #if HAS_MASKS

@@ -1,6 +1,7 @@
-/* What depends on the order of the taps: indices, `ordered` averages, and ONNX Runtime's sum of
- * dequantised taps. Each lane follows one output through its window in row-major order, in float32,
- * which holds every other type exactly. Lanes are channels or, in planes, outputs along a row. */
+/* The kernel for results that depend on the order of the taps: indices, `ordered` averages, and
+ * ONNX Runtime's sum of dequantised taps. Each lane follows one output through its window in
+ * row-major order, in float32, which holds each of this kernel's types exactly. Lanes are channels
+ * or, in planes, outputs along a row. */
 #include "cpu/frame/frame.h"
 #include "cpu/indices.h"
 #include "cpu/portable/portable.h"

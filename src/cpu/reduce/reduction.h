@@ -20,7 +20,8 @@ enum reduction {
     REDUCE_SUM,
     REDUCE_SQUARES,
     REDUCE_SHORT_SUM, /* Of bytes, and so few that dividing fits 16 bits too. */
-    /* And these, which add in 64 bits: s32 as integers, and the rest in f64. */
+    /* The general kernel alone has these too. They add in 64 bits: s32 as integers, the rest in
+     * f64. */
     REDUCE_WIDE_SUM,
     REDUCE_WIDE_SQUARES,
     REDUCE_POWERS,
@@ -96,8 +97,8 @@ ALWAYS_INLINE int total_lane(int kind) { return is_sum(kind) ? 4 : size_of(kind)
 ALWAYS_INLINE int partial_parts(int kind) { return partial_lane(kind) / size_of(kind); }
 ALWAYS_INLINE int total_parts(int kind) { return total_lane(kind) / size_of(kind); }
 
-/* f16 and bf16 are compared as 16-bit integer keys: in the order of their values, and turned so
- * that every NaN wins. */
+/* f16 and bf16 are compared as 16-bit integer keys. Keys are in the order of their values, plus an
+ * offset that wraps every NaN round to the winning end. */
 ALWAYS_INLINE bool is_keyed(int kind) {
     return reduction_of(kind) <= REDUCE_MIN && is_half(dtype_of(kind));
 }
@@ -241,7 +242,8 @@ ALWAYS_INLINE struct state in_memory_order(struct state state, int kind) {
     return state;
 }
 
-/* Puts outputs right that were finished from a total in memory order. */
+/* Puts outputs into memory order, if they were finished from a total that was in memory order and
+ * not in segment order. */
 ALWAYS_INLINE vec sorted_outputs(vec outputs, int kind) {
     if (!has_segment_order(kind))
         return outputs;

@@ -18,7 +18,7 @@ struct form {
     int side; /* 2 or 3 for such a square window, or else one of the three above. */
 };
 
-/* Registers have no size, so a struct can only point to them. */
+/* RVV register types have no size, so a struct can only point to them. */
 struct reducing {
     group *partial;
     vbool8_t *numbers; /* Of a float max or min: the lanes that have met no NaN. */
@@ -185,7 +185,7 @@ ALWAYS_INLINE group pool_group(const struct line *line, const struct line *l, co
 }
 
 ALWAYS_INLINE void pool_line(const struct line *line, struct form form) {
-    /* Copies, which no store can change. */
+    /* Local copies, so that the compiler knows that no store to the output changes them. */
     const struct finish_constants constants = *line->constants;
     struct line l = *line;
     l.constants = &constants;

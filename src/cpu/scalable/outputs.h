@@ -85,7 +85,8 @@ ALWAYS_INLINE group byte_means(const struct line *line, const struct finish_cons
                   dtype);
 }
 
-/* Of sums in order: the very steps of the portable kernel, whose bounds leave a zero's sign. */
+/* Finishes sums in row-major order with exactly the portable kernel's steps, including a clamp that
+ * keeps the sign of a zero. */
 ALWAYS_INLINE group ordered_means(const struct line *line, vfloat32m4_t sums, size_t n, int dtype) {
     const struct finish *f = &line->problem->finish;
     vfloat32m4_t v = __riscv_vfdiv(sums, (float)line->tally.divisor, n);

@@ -6,8 +6,8 @@
 /* From the inside out. */
 enum { CHANNELS, PIXELS, ROWS, PLANES_OF_BLOCK, LOOPS };
 
-/* Lists the loops that repeat, and joins those that run on from each other. The rest get a count of
- * 1. Returns how many of them may be the lanes. */
+/* Lists the loops of more than one turn, and joins those that continue each other in memory. The
+ * rest get a count of 1. Returns how many of the loops the lanes may lie along. */
 static int list_loops(struct loop loops[LOOPS], const struct block *b, ptrdiff_t size) {
     const struct loop all[LOOPS] = {{b->bytes / size, size, size}, b->pixels, b->rows, b->planes};
     int last = 0;
@@ -26,7 +26,7 @@ static int list_loops(struct loop loops[LOOPS], const struct block *b, ptrdiff_t
         else
             loops[++last] = all[i];
     }
-    /* Only the innermost keeps the outputs in memory order. */
+    /* In place, only lanes along the innermost loop keep the outputs in memory order. */
     return runs_in_place(b->job) ? 1 : last + 1;
 }
 

@@ -121,7 +121,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
 
 #include "cpu/simd/picking_max.h"
 
-/* GCC would rather load a vector again for each use. */
+/* Keeps a vector in a register. GCC would otherwise load it again for each use. */
 ALWAYS_INLINE vec in_register(vec v) {
     __asm__("" : "+x"(v));
     return v;

@@ -145,7 +145,7 @@ ALWAYS_INLINE vec v_min(vec a, vec b, int dtype) {
 
 #include "cpu/simd/picking_max.h"
 
-/* GCC would rather load a vector again for each use. */
+/* Keeps a vector in a register. GCC would otherwise load it again for each use. */
 ALWAYS_INLINE vec in_register(vec v) {
     __asm__("" : "+v"(v));
     return v;
@@ -359,8 +359,8 @@ ALWAYS_INLINE vec v_pick(vec v, struct picker picker) {
     return _mm512_maskz_permutexvar_epi8(picker.wanted, picker.indices, v);
 }
 
-/* A masked access that crosses a cache line costs double, even where the mask spares that line. So
- * each is no wider than its piece. */
+/* A masked access that crosses a cache line costs double, even if all its bytes in the second line
+ * are masked off. So each access is no wider than its piece. */
 ALWAYS_INLINE vec v_load_pieces(const char *from, ptrdiff_t apart, ptrdiff_t bytes, int pieces) {
     const __mmask64 mask = first_bits(bytes);
     if (pieces == 1)

@@ -22,10 +22,11 @@
 
 typedef u8_lanes vec;
 
-/* The calling convention makes a `vec` a 128-bit integer. If it is made as one type of lanes and
- * used as another, clang leaves it so, in scalar registers. So each wrapper's operands and result
- * pass through one type, by adding a zero that clang finds only after it has inlined: the size of
- * the object at a null pointer. Only speed depends on this. */
+/* The calling convention makes a `vec` a 128-bit integer. If one is made with one type of lanes and
+ * used with another, clang keeps it as that integer, in scalar registers. To prevent this, each
+ * wrapper's operands and result pass through one type of lanes, where a zero is added. The zero is
+ * the size of the object at a null pointer, which clang works out only after inlining. Only speed
+ * depends on this. */
 ALWAYS_INLINE vec kept(vec v) {
     return (vec)((u32_lanes)v + (uint32_t)__builtin_object_size((const void *)0, 2));
 }
@@ -72,7 +73,8 @@ ALWAYS_INLINE vec v_splat_f32(float value) {
     return kept((vec)(f32_lanes){value, value, value, value});
 }
 
-/* In 32-bit lanes, as most of their neighbours are: a change of width costs an instruction. */
+/* These use 32-bit lanes, as most operations around them do: changing the width costs an
+ * instruction. */
 ALWAYS_INLINE vec v_and(vec a, vec b) { return kept((vec)(U32(a) & U32(b))); }
 ALWAYS_INLINE vec v_or(vec a, vec b) { return kept((vec)(U32(a) | U32(b))); }
 ALWAYS_INLINE vec v_xor(vec a, vec b) { return kept((vec)(U32(a) ^ U32(b))); }

@@ -36,7 +36,7 @@ ALWAYS_INLINE __m256i widen_eight(__m128i low, int type) {
 }
 #endif
 
-/* The shuffle that sorts a segment's bytes or words so. */
+/* The shuffle that puts a segment's even bytes or words first, and then its odd ones. */
 ALWAYS_INLINE __m128i evens_then_odds(int size) {
     return size == 1 ? _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15)
                      : _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);

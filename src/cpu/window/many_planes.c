@@ -40,7 +40,7 @@ static void move_side(const struct side *s, const struct tiler *tiler, bool to_t
     const int size = dtype_bytes(tiler->tile.dtype);
     const struct loop *a = s->axis;
     struct transfer t = {.pixel_bytes = tiler->tile.pixel_bytes, .elements = a[WIDTH].count};
-    /* Rows and slices that run on in both places move as one. */
+    /* Rows and slices that are contiguous in both the tensor and the tile are moved as one run. */
     ptrdiff_t counts[2] = {a[DEPTH].count, a[HEIGHT].count};
     for (int i = HEIGHT; i >= DEPTH; i--) {
         if (counts[i] > 1 &&

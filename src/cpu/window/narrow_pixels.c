@@ -9,7 +9,7 @@ ALWAYS_INLINE int most_pieces(ptrdiff_t window, int kind) {
     return window <= 3 && !is_sum(kind) && size_of(kind) == 1 ? 4 : 2;
 }
 
-/* Neighbouring bytes add up without a permute, which planar_window makes use of. */
+/* 2x2 sums of bytes are left to planar_window, which adds neighbouring bytes without a permute. */
 ALWAYS_INLINE bool is_worth_a_loop(ptrdiff_t window, int kind) {
     return window > 2 || reduction_of(kind) != REDUCE_SHORT_SUM;
 }
@@ -154,7 +154,8 @@ static void pool_with(const struct job *job, struct row_dividers *room) {
         walk_stack(&b, plane_at(job, image, r->planes.begin), stack);
 }
 
-/* The stack cannot hold both these and the rows that a large max keeps. */
+/* Not inlined, because the stack cannot hold both the dividers and the rows that a large max
+ * keeps. */
 static NEVER_INLINE void pool_sums(const struct job *job) {
     struct row_dividers dividers[THIRDS * THIRDS];
     pool_with(job, dividers);
@@ -245,7 +246,7 @@ static void cut_into_bands(struct narrow_layout *l, const struct problem *p) {
     l->band_groups = (int32_t)greater(fitting / height->out, 1);
 }
 
-/* Each lane has a divider of its own, and no more than that. */
+/* Whether a divider in each lane is enough for the finish. This kernel can do no other. */
 static bool divides_by_lanes(const struct problem *p, int kind) {
     if (!is_byte_sum(kind) || reduction_of(kind) == REDUCE_SHORT_SUM)
         return true;

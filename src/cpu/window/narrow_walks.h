@@ -63,8 +63,9 @@ ALWAYS_INLINE vec reduce_along(const struct descent *d, vec v, struct walk_shape
     return is_sum(kind) && shape.window == 3 ? merge_part(two, v_pick(v, d->picks[2]), kind) : two;
 }
 
-/* Bytes are summed along first, as that widens them. All else is reduced down first, which at
- * stride 2 leaves half as many rows to permute. */
+/* Sums of bytes are reduced along the row first, because that step also widens them. All other
+ * kinds are reduced down the columns first, which at stride 2 leaves half as many rows to
+ * permute. */
 ALWAYS_INLINE struct state take_row(struct descent *d, bool may_be_padding, struct walk_shape shape,
                                     int kind) {
     vec row = neutral(kind);
@@ -147,7 +148,7 @@ ALWAYS_INLINE void walk_small(struct descent *d, const struct walks *w, struct w
         return;
     }
     for (ptrdiff_t third = FIRST; third < THIRDS; third++) {
-        OPAQUE(third); /* The steps are compiled once. */
+        OPAQUE(third); /* Keeps the compiler from copying the loop body for each third. */
         if (!w->rows[third])
             continue;
         const struct row_dividers row = *w->strip->dividers[third];
@@ -210,7 +211,7 @@ ALWAYS_INLINE void walk_strips(const struct walks *w, struct walk_shape shape, i
                         .clamps = w->clamps};
     ptrdiff_t i = 0;
     do {
-        OPAQUE(w); /* The registers are for the walk. */
+        OPAQUE(w); /* Keeps the fields of `w` out of the registers that the walk needs. */
         d.in = w->in + (i * w->repeat.in_step);
         d.out = w->out + (i * w->repeat.out_step);
         d.bottom = d.in + w->to_bottom;

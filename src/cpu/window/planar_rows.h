@@ -25,8 +25,9 @@ struct planar_rows {
     ptrdiff_t offsets[MOST_ROWS];
 };
 
-/* A loop's constants. A `square` loop has as many rows as the window is wide, and stops short of
- * the tensor's end; the other kind takes any rows, and checks its loads at the edge. */
+/* A loop's constants. A `square` loop takes windows with as many rows as columns, and stops short
+ * of the tensor's end. The other loops take any number of rows, and check their loads at the
+ * edge. */
 struct row_shape {
     int width, stride;
     bool square;
@@ -182,7 +183,8 @@ ALWAYS_INLINE struct state pool_row(const struct row_shape *s, const struct fini
     return spread(&carry, last, empty_state(kind), kind);
 }
 
-/* An even width nearly always has ties, and saying so spares its loops a branch. */
+/* A window of even width nearly always has ties, so assuming that it does saves its loops a
+ * branch. */
 ALWAYS_INLINE struct finisher row_finisher(const struct planar_rows *work, int width) {
     struct finisher f = finisher_of(work->constants, work->problem);
     f.has_ties = width == 2 || work->has_ties;

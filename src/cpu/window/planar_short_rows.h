@@ -45,7 +45,7 @@ ALWAYS_INLINE void pool_twins(const struct planar_rows *work, int width, int kin
         const ptrdiff_t count = safe_rows(&s, rows, first, reach);
         struct loop twin = rows;
         for (ptrdiff_t left = count; left > 0; left -= 2) {
-            if (left == 1) /* An odd row is its own twin. */
+            if (left == 1) /* A row that is left over is paired with itself. */
                 twin.in_step = twin.out_step = 0;
             OPAQUE(in);
             const struct state upper = reduce_down(&s, in, 0, true, kind);

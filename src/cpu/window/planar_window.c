@@ -102,7 +102,8 @@ static void prepare_finish(struct planar_rows *s, struct finish_constants *spare
     s->has_ties = false;
     if (!is_sum(s->kind))
         return;
-    /* A row narrower than the window has no whole one, and must not pretend to. */
+    /* A row narrower than the window has no full window, so count only the taps that can be
+     * inside. */
     const struct axis *width = &s->problem->axis[WIDTH];
     const ptrdiff_t inside = most_inside(width);
     const bool counts_inside = s->problem->divisor_rule == NNPOOL_DIVIDE_INSIDE;
@@ -117,7 +118,8 @@ static void prepare_finish(struct planar_rows *s, struct finish_constants *spare
 
 static void pool_block(const struct block *block, void *context) {
     struct planar_rows *s = context;
-    /* One loop can take all the planes if each has one row, as in a border, or if they run on. */
+    /* One loop can take all the planes if each has one row, as in a border, or if each plane's rows
+     * follow the previous plane's. */
     const struct loop rows = block->rows;
     const struct loop planes = block->planes;
     struct block all;
@@ -136,7 +138,7 @@ static void pool_block(const struct block *block, void *context) {
     prepare_finish(s, &spare);
     const struct axis *width = &s->problem->axis[WIDTH];
     *s->next = first_row(block);
-    /* A max does not mind seeing a row twice. */
+    /* Repeats the last row to make three, which does not change a max. */
     for (int row = s->rows; row < 3; row++)
         s->offsets[row] = s->offsets[row - 1];
     const struct schedule *schedule = block->job->schedule;
@@ -177,7 +179,8 @@ static enum row_window row_window_of(const struct axis *width) {
 static bool takes_twins(const struct axis *width) {
     if (width->stride != 2 || width->in > VECTOR_BYTES)
         return false;
-    /* The lane that a shift brings in from the other twin must be neutral, or no output. */
+    /* A shift brings in one lane from the other row. That lane must be neutral, or belong to no
+     * output. */
     const bool apart = width->pad_before ? width->in < VECTOR_BYTES : width->out < VECTOR_BYTES / 2;
     return width->window == 2 || (apart && width->out <= VECTOR_BYTES / 2);
 }

@@ -160,7 +160,7 @@ ALWAYS_INLINE void walk_strip(const struct walk *w, const char *padding, ptrdiff
         return;
     }
     for (ptrdiff_t overhang = w->first_overhang; overhang <= w->last_overhang; overhang++) {
-        OPAQUE(overhang); /* The steps are compiled once. */
+        OPAQUE(overhang); /* Keeps the compiler from copying the loop body for each overhang. */
         const ptrdiff_t lost_rows = is_sum(kind) ? greater(overhang, -overhang) : 0;
         const struct finisher f = finisher_of(w->constants[lost_rows], w->problem);
         if (overhang > 0)

@@ -43,7 +43,8 @@ struct sweep {
     vec packing;     /* Where in that vector each output byte is. */
 };
 
-/* A sweep's constants, copied to where stores to the output cannot seem to change them. */
+/* A local copy of a sweep's constants, so that the compiler knows that no store to the output
+ * changes them. */
 struct window {
     struct finisher f;
     const ptrdiff_t *offsets;
@@ -214,7 +215,8 @@ ALWAYS_INLINE void pool_narrow_row(const struct sweep *s, const struct window *w
                                    ptrdiff_t room, int fixed_taps, int kind) {
     const ptrdiff_t last = (g->loop.count - 1) * g->loop.out_step;
     ptrdiff_t to = 0;
-    /* Few taps cost less than the checks, so the groups that need none go first. */
+    /* With few taps, the bounds checks cost more than the pooling. So the groups that need no
+     * checks go first, in a loop without them. */
     if (fixed_taps && in <= g->last_safe) {
         ptrdiff_t end = lesser(last, room - VECTOR_BYTES);
         if (g->last_safe - in < (g->loop.count - 1) * g->loop.in_step)
@@ -302,7 +304,7 @@ static loop_copies *fixed_loop(int64_t taps, int64_t divisor, bool fills_vector,
 struct sweeper {
     struct sweep sweep;
     ptrdiff_t offsets[MOST_LISTED_TAPS];
-    /* Those of the latest border block, which the next is often like. */
+    /* The finish of the latest border block, which the next block can often use again. */
     struct tally border_tally;
     struct finish_constants border_constants;
     int border_kind;
@@ -428,8 +430,8 @@ static void pool(const struct job *job) {
     schedule->loop(&sweep);
 }
 
-/* The smallest layers would spend longer on a visit than on pooling, so the plan places their
- * block. */
+/* The plan works out the block of a one-block problem, because on the smallest layers
+ * nnpool_visit_blocks() would take longer than the pooling. */
 static void lay_out_fixed(struct window_layout *layout, const struct problem *p) {
     struct run taps[AXES];
     ptrdiff_t offsets[9];

@@ -52,7 +52,8 @@ static void size_tile(ptrdiff_t outputs[AXES], const struct problem *p, ptrdiff_
         if (bytes_per_input * tile_inputs(a, a->out) <= (a->uneven ? 2 * TILE_BYTES : TILE_BYTES))
             return;
         outputs[i] = piece_length(a, (ptrdiff_t)(TILE_BYTES / bytes_per_input));
-        /* Whole rows move as one run, which is worth a tile that only the next cache holds. */
+        /* Whole rows move as one run, so keeping them whole is worth a tile too large for the first
+         * cache. */
         if (i == HEIGHT && bytes_per_input * tile_inputs(a, outputs[i]) <= 8 * TILE_BYTES)
             return;
     }
