@@ -80,7 +80,7 @@ static void shuffle(entry **order, int count) {
 }
 
 void time_field(entry *field, int passes, turn kind) {
-    /* First calls were not cold, and their times must not stand. */
+    /* The first calls did not run on cold caches, so their times are discarded. */
     for (entry *way = field; way && kind == TURN_COLD; way = way->next)
         way->seconds = way->seconds_here = INFINITY;
 

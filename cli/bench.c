@@ -11,8 +11,9 @@ enum {
     MAX_SAMPLES = TOTAL_US / SAMPLE_US,
 };
 
-/* Any bytes are integers. In wider types, bytes of 0x38 to 0x3f with either sign make ordinary
- * floats: a NaN or a subnormal would time another path. */
+/* Any bytes make valid integers. For types wider than a byte, bytes of 0x38 to 0x3f with either
+ * sign make ordinary floats. A NaN or a subnormal would send the kernel down another path, and
+ * change its time. */
 static void fill_with_noise(const tensor *input) {
     bool one_byte = nnpool_dtype_bytes(input->dtype) == 1;
     unsigned char *bytes = input->data;

@@ -27,7 +27,8 @@ static void report_dialects(report *out, const char *key, uint64_t dialects) {
     report_close_list(out);
 }
 
-/* The library cannot know that the divisor which it replaces was given as --include-pad. */
+/* The library names the divisor rule that it replaces, but cannot know that the user set the rule
+ * with --include-pad. */
 static const char *flags_to_remove(const nnpool_finding *finding, const request *asked,
                                    char text[static REMOVAL_BYTES]) {
     if (!asked->include_pad || finding->desc->divisor_rule == NNPOOL_DIVIDE_PADDED)
@@ -142,7 +143,7 @@ static void print_findings(const nnpool_comparison *found, const request *asked)
         printf("\n\nNo usual mix-up gives that output. Check --layout, --window and --stride.");
 }
 
-/* A bare "none" would hide that every value which nnpool has is right. */
+/* Printing just "none" would hide that all the outputs which nnpool does compute match. */
 static void report_matches(report *out, const nnpool_comparison *found) {
     if (!out->json && strcmp(nnpool_comparison_finding(found, 0)->cause, "kept last window") == 0)
         report_text(out, "matches", "none, because of a kept last window");
@@ -192,7 +193,8 @@ static bool compare(const job *work, const tensor *expected, const request *aske
 }
 
 bool command_compare(const request *asked, failure *why) {
-    request plain = *asked; /* That the chosen dialect refuses is a finding, not a failure. */
+    /* If the chosen dialect refuses, that is a finding and not a failure. */
+    request plain = *asked;
     plain.desc.dialect = NNPOOL_DIALECT_DEFAULT;
     job work = {0};
     tensor expected = {0};

@@ -4,7 +4,8 @@
 #define AT(member) .target = offsetof(request, member)
 #define RANGE(from, to) .least = (from), .most = (to)
 
-/* The library takes 0 for "default", so a flag that must not mean that starts at 1. */
+/* The library reads 0 as "default". Where a typed 0 must not mean that, the flag's range starts at
+ * 1. */
 const flag flags[] = {
     {"--shape", "1x56x56x64", GROUP_SHAPE, parse_list,
      "In --layout order. With --dtype, lets files be raw bytes.", AT(shape), RANGE(0, INT64_MAX),

@@ -29,7 +29,7 @@ tensor described_input(const request *asked);
 /* Fills in a job that is zero but for `input`. Allocates no tensor. */
 bool job_plan(job *work, const request *asked, failure *why);
 
-/* Words a refusal by the library in terms of the flags. Returns false. */
+/* Rephrases a refusal by the library in terms of the command's flags. Returns false. */
 bool job_refused(const job *work, const request *asked, const nnpool_error *error, failure *why);
 
 /* Allocates the workspace and each tensor that has no data. */

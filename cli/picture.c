@@ -85,7 +85,8 @@ static bool encode(png_structp png, png_infop info, const tensor *picture) {
     return true;
 }
 
-/* libpng's errors land in these two, which hold nothing that a jump could spoil. */
+/* libpng reports an error by a longjmp() to these two functions. They have no local state that the
+ * jump could leave undefined. */
 
 static bool try_decode(png_structp png, png_infop info, uint64_t size, tensor *picture) {
     if (setjmp(png_jmpbuf(png)))

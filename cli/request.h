@@ -20,7 +20,8 @@ typedef struct {
 
 typedef struct command command;
 
-/* How many axes there are is known only once the input is open, so lists wait beside `desc`. */
+/* The number of axes is known only once the input is open, so lists of values are kept outside
+ * `desc` until then. */
 typedef struct {
     const command *command; /* NULL only with `help` or `version`. */
     bool help, version, json;

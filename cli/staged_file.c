@@ -16,7 +16,8 @@ static void remove_temporaries(void) {
 }
 
 static void end_by_signal(int signal_number) {
-    if (committing) /* The command is about to succeed, and stopping could split a pair. */
+    /* The command is about to succeed, and stopping now could commit only one file of a pair. */
+    if (committing)
         return;
     remove_temporaries();
     signal(signal_number, SIG_DFL);
@@ -33,7 +34,8 @@ static void catch_endings(void) {
         sigaction(endings[i], NULL, &action);
         if (action.sa_handler == SIG_IGN) /* as under nohup */
             continue;
-        /* No inherited flags: with an OpenCL compiler's, a second signal would cut this short. */
+        /* The old handler's flags are dropped. With the flags that an OpenCL compiler sets, a
+         * second signal would interrupt the clean-up. */
         action = (struct sigaction){.sa_handler = end_by_signal};
         sigemptyset(&action.sa_mask);
         sigaction(endings[i], &action, NULL);

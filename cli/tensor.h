@@ -21,7 +21,8 @@ typedef struct {
     size_t bytes;
 } tensor;
 
-/* Whether the machine has that much. The system may lend more, and kill whoever touches it. */
+/* Whether the machine has that much memory. An allocation of more may succeed, but the system then
+ * kills the process when it touches the pages. */
 bool fits_in_memory(uint64_t bytes, failure *why);
 
 /* Aligned to a cache line. Refuses what does not fit in memory. */

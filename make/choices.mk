@@ -1,4 +1,4 @@
-# Renews tests/choices.txt. The test that holds it runs on the host and in each CPU's check.
+# Renews tests/choices.txt. The test that checks it runs on the host and in each CPU's check.
 
 .PHONY: record-choices
 

@@ -10,14 +10,14 @@ COVERAGE_REPORT := $(BUILD)/coverage
 # only what is reported on has them.
 COUNT_LINES := -Og -DNNPOOL_INSTRUMENTED --coverage -fprofile-update=atomic \
 	-fprofile-exclude-files="$(CURDIR)/(tests|src/cpu/simd)/"
-# These try more values on the same lines.
+# These tests reach no further lines: they only try more values.
 ADD_NO_LINES := every_sum|huge|planted_bugs|kernels
 
 # $(call require_lines,FOLDER)
 require_lines = $(VENV)/bin/gcovr --add-tracefile $(COVERAGE_REPORT)/lines.json --filter $1/ \
 	--txt $(COVERAGE_REPORT)/$(notdir $1).txt --print-summary --fail-under-line $(COVERAGE_FLOOR)
 
-# A limit on the size of files would cut short the counters' own.
+# The no_room tests are left out: their limit on file size would cut the counters' files short.
 coverage: $(VENV)/installed ## The tests run 95% of the lines in each folder of the core: build/coverage/index.html
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(COVERED),$(GCC) -DNNPOOL_TESTS=ON -DNNPOOL_OPENCL=OFF -DNNPOOL_SHARED=OFF \

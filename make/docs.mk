@@ -1,4 +1,4 @@
-# `make test` checks the manual's samples, but only the names in those that cross-compile.
+# `make test` runs the manual's samples. In those that cross-compile, it checks only the names.
 
 FULL_CHECKS += check-docs
 .PHONY: check-docs

@@ -4,8 +4,8 @@ CHECKS += check-32-bit
 FULL_CHECKS += check-billions
 .PHONY: check-32-bit check-billions
 
-# A size that wraps around seldom changes a result, so here it stops the program. With its loops
-# shared and hardly optimised, the library builds quickly.
+# A size that wraps around seldom changes a result, so here an overflow stops the program. The
+# library builds quickly, because its loops are neither specialised nor much optimised.
 STOP_AT_OVERFLOW := -Og -DNNPOOL_INSTRUMENTED -fno-sanitize-recover=all \
 	-fsanitize=signed-integer-overflow
 BLIND_RUNS ?= 2000

@@ -11,7 +11,7 @@ NEON_TEST_PROGRAMS = kernel_runner recorded_runner test_choices test_threads tes
 	test_opencl_loader $(SIMD_TEST_PROGRAMS)
 WITHOUT_NEON := qemu-arm -cpu cortex-a9,neon=off -L /usr/arm-linux-gnueabihf
 
-# $(call test_neon,TOOLCHAIN,EMULATOR). A kernel that is asked for by name cannot be skipped.
+# $(call test_neon,TOOLCHAIN,EMULATOR). Naming a kernel makes the test fail if NEON is not in use.
 define test_neon
 $2 $(TREES)/$1/tests/runner/kernel_runner --kernel neon-small_window --count 1
 $2 $(TREES)/$1/tests/runner/kernel_runner --count $(NEON_PROBLEMS)

@@ -17,10 +17,10 @@ CROSS_ONLY += $(RVV_ONLY)
 # Clang declares each intrinsic where it is first used, and clang-tidy takes those names for ours.
 RVV_TIDY_OPTIONS := --checks=-bugprone-reserved-identifier
 
-# $(call rvv_core,BITS). Lanes that an instruction may leave as it likes become ones.
+# $(call rvv_core,BITS). QEMU sets agnostic lanes to all ones, to expose code that reads them.
 rvv_core = QEMU_CPU=rv64,v=true,vext_spec=v1.0,vlen=$1,rvv_ta_all_1s=true,rvv_ma_all_1s=true
 
-# $(call test_rvv,BITS). A kernel that is asked for by name cannot be skipped.
+# $(call test_rvv,BITS). Naming a kernel makes the test fail if RVV is not in use.
 define test_rvv
 $(rvv_core) $(RISCV) $(RVV_TREE)/tests/runner/kernel_runner --kernel rvv-scalable --count 1
 $(rvv_core) $(RISCV) $(RVV_TREE)/tests/runner/kernel_runner --count $(RVV_PROBLEMS)

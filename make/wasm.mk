@@ -10,7 +10,7 @@ NODE := node --no-warnings scripts/run-wasi.mjs
 WASM_RUNNER := $(NODE) $(TREES)/wasm/tests/runner/kernel_runner
 CROSS_ONLY += tests/runner/platform_wasm.c
 
-# A kernel that is asked for by name cannot be skipped.
+# Naming a kernel makes the test fail if the WebAssembly kernels are not in use.
 check-wasm: ## The wrapper, kernel, choice and golden tests as WebAssembly under Node, and clang-tidy on its wrappers
 	@scripts/need.sh $(WASM_PACKAGES) clang-tidy-19
 	$(call build,$(TREES)/wasm,$(WASM_OPTIONS)) --target kernel_runner recorded_runner test_choices \

@@ -31,7 +31,7 @@ bool library_prepare(const library *copy, const problem *task, const nnpool_opti
         .indices_bytes = task->geometry.indices_bytes,
     };
     *call = (step){.run = run, .state = state, .method = copy->plan_kernel(&state->plan)};
-    /* The timed calls drop the status, and would make a refusal look very fast. */
+    /* The timed calls ignore the status, so check it here: a refusal would look very fast. */
     return copy->run(&state->plan, &state->buffers, NULL) == NNPOOL_OK;
 }
 

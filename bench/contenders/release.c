@@ -36,8 +36,8 @@ static bool prepare(const problem *task, int variant, step *call) {
     (void)variant;
     if (!release.run)
         return false;
-    /* It picks its own kernel, as names change. Under a cap that is newer than it, it does its
-     * best. */
+    /* Release 1.0 picks its own kernel, as kernel names change. If it lacks the instruction set
+     * that is the cap, it uses its best. */
     const int32_t cap = task->options->isa;
     const nnpool_options options = {.struct_size = sizeof options,
                                     .isa = release_has_isa(cap) ? cap : NNPOOL_ISA_BEST};

@@ -77,7 +77,8 @@ static bool argmax_pooling(const problem *task, sizes s, xnn_operator_t *op) {
                                                 memory_take(task->geometry.output_bytes), NULL);
 }
 
-/* The divisor is fixed: f32 leaves the padding out, and u8 counts it. The judge sees to that. */
+/* XNNPACK's divisor is fixed: f32 leaves the padding out, and u8 counts it. The judge rejects the
+ * output where the problem asks for the other rule. */
 static bool average_pooling(const problem *task, sizes s, xnn_operator_t *op) {
     if (s.dh != 1 || s.dw != 1)
         return false;

@@ -27,7 +27,8 @@ SPECIALISED int32_t pool_box(const struct call *c, const void *in, struct box bo
     return least(most(value, c->params.activation.min), c->params.activation.max);
 }
 
-/* The call is a copy, which no store can change. */
+/* The call is passed by value, so that the compiler knows that no store to the output changes
+ * it. */
 SPECIALISED void pool_image(struct call c, const void *in, void *out, bool average, int size) {
     for (int32_t y = 0; y < c.out.h; y++)
         for (int32_t x = 0; x < c.out.w; x++) {

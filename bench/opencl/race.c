@@ -22,7 +22,8 @@ static uint64_t traffic(const problem *task) {
     return task->geometry.input_bytes + task->geometry.output_bytes + task->geometry.indices_bytes;
 }
 
-/* A copy reads and writes each byte, so this many make the layer's own traffic. */
+/* A copy reads and writes each byte, so copying this many causes as much memory traffic as the
+ * layer does. */
 static uint64_t copied_bytes(const problem *task) {
     uint64_t half = traffic(task) / 2;
     return half < task->geometry.input_bytes ? half : task->geometry.input_bytes;
@@ -122,7 +123,8 @@ static bool agrees_with_cpu(const problem *task, const void *output) {
     return true;
 }
 
-/* The output starts wrong in every bit, so that nobody passes on the work of the one before. */
+/* The output starts wrong in every bit, so that a runner cannot pass on the previous runner's
+ * output. */
 static void check(const track *on, int runner) {
     const problem *task = on->task;
     size_t bytes = task->geometry.output_bytes;

@@ -83,7 +83,7 @@ void race(runner *field, int count, int passes) {
     const nnpool_buffers buffers = shared_buffers(field, count);
     for (int pass = 0; pass < passes; pass++) {
         for (runner *entry = field; entry < field + count; entry++) {
-            /* The first call takes the caches over from the last runner. */
+            /* The first call replaces the previous runner's data in the caches. */
             double first = time_calls(entry, &buffers, 1);
             entry->seconds = fmin(entry->seconds, first);
             int calls = 1 + (int)(shortest_turn / entry->seconds);

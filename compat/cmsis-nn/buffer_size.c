@@ -1,4 +1,5 @@
-/* CMSIS-NN's answers, so that a memory plan stays as it was. The buffer is never touched. */
+/* Returns the same scratch sizes as CMSIS-NN, so that a firmware's memory plan does not change. The
+ * buffer is never touched. */
 #include "nnpool/cmsis_nn.h"
 
 int32_t arm_avgpool_s8_get_buffer_size_dsp(int out_width, int channels) {

@@ -1,4 +1,4 @@
-/* CMSIS-NN's arguments, checked and put as a layer for the microcontroller loops. */
+/* Checks CMSIS-NN's arguments, and turns them into a layer for the microcontroller loops. */
 #include "nnpool/cmsis_nn.h"
 
 #include "base/dtype.h"

@@ -1,4 +1,5 @@
-/* Where windows meet the input. Other libraries accept those that lie wholly in the padding. */
+/* Where windows meet the input. Unlike nnpool, other libraries accept windows that lie wholly in
+ * the padding. */
 #ifndef NNPOOL_SPATIAL_AXIS_H
 #define NNPOOL_SPATIAL_AXIS_H
 

@@ -26,7 +26,7 @@ void esp_nn_max_pool_s8_ansi(const int8_t *input, uint16_t input_width, uint16_t
     const struct spatial_axis x = {input_width, output_width, window_width, stride_x, pad_x};
     const struct arguments a =
         for_cmsis_nn(&y, &x, channels, (cmsis_nn_activation){lowest, highest});
-    /* The call below only clamps these. */
+    /* arm_max_pool_s8() only clamps the outputs of empty windows, so they are filled first. */
     fill_empty_windows(&y, &x, channels, INT8_MIN, output);
     arm_max_pool_s8(NULL, &a.params, &a.in, input, &a.window, &a.out, output);
 }

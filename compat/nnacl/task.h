@@ -38,7 +38,7 @@ static nnpool_desc describe_arithmetic(const struct pooling *p, struct task task
                          .output_quant = p->output_quant};
 }
 
-/* nnacl's max of nothing is the lowest code, requantised. */
+/* In nnacl, the max of a window with no input is the lowest code, requantised. */
 static bool fill_empty_maxima(const struct pooling *p, struct task task, int8_t *output) {
     const nnpool_desc one_tap = describe_arithmetic(p, task);
     const int8_t lowest = INT8_MIN;

@@ -1,4 +1,5 @@
-/* MEAN's and REDUCE_MAX's arguments, checked and put as a layer for the microcontroller loops. */
+/* Checks the arguments of MEAN and REDUCE_MAX, and turns them into a layer for the microcontroller
+ * loops. */
 #include "nnpool/reduce.h"
 
 #include "cpu/masked/layer.h"
@@ -49,7 +50,7 @@ static bool is_mean(const nnpool_mean_params *p, int dtype) {
 
 struct mean {
     struct sum_finish finish;
-    int32_t multiplier, shift; /* With the division by the number of values in them. */
+    int32_t multiplier, shift; /* These include the division by the number of values. */
     int32_t offset, low, high;
     int64_t bias;
 };

@@ -1,5 +1,6 @@
-/* Why two outputs differ. Both are held against the exact result: the data shows which of them
- * strays and how it breaks ties, and that one's formula names the step at fault. */
+/* Explains why two outputs differ. Each is compared with the exact, unrounded result. That shows
+ * which of the two is further from it, and how each breaks ties. The formula of the one that is
+ * further off then names the step at fault. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -10,7 +11,7 @@
 /* Which zero point a value holds when it is rounded. */
 enum held { HOLDS_NONE, HOLDS_OUTPUTS, HOLDS_INPUTS };
 
-/* In order of preference, as few ties may fit several. */
+/* In order of preference, because an output with few ties may fit several rules. */
 static const struct tie_rule {
     enum tie tie;
     enum held held;
@@ -29,8 +30,9 @@ struct side {
     struct finish finish;
     int64_t misfits[TIE_RULES]; /* Ties that went against each rule. */
     int rule;                   /* The one that fits best. */
-    /* Of the differing outputs: those where it is the further from the exact result, and those of
-     * them that rounding the zero points into an offset accounts for. */
+    /* Among the differing outputs, `strays` counts those where this side is further from the exact
+     * result. `shifted` counts those of them that are explained by rounding the zero points into an
+     * offset. */
     int64_t strays, shifted;
     double furthest;
 };
@@ -66,8 +68,9 @@ static bool follows(const struct side *side, int rule, double tie, double output
     return output == (double)(below + tie_goes_up(below - origin, tie_rules[rule].tie));
 }
 
-/* The lower, the better the rule describes the side. Ties can fit a rule by chance, so a dialect's
- * own direction wins a draw, and only one that rounds to even is said to. */
+/* The lower the cost, the better the rule describes the side. Ties can fit a rule by chance, so a
+ * dialect's own direction wins a draw, and a dialect is said to round to even only if its formula
+ * does. */
 static int64_t cost_of(const struct side *side, int rule) {
     const struct formula *formula = &side->finish.formula;
     const enum tie tie = tie_rules[rule].tie;

@@ -68,7 +68,8 @@ static nnpool_status check_question(struct question *question, const nnpool_desc
     return expects(question) ? check_expected(question, error) : NNPOOL_OK;
 }
 
-/* Flags alone do not show these changes for what they are. */
+/* Whether the change needs a cause of its own, because the command's flags alone do not explain
+ * it. */
 static bool is_named(const struct variant *variant) {
     return variant->keeps_last || variant->fixes_windows;
 }
@@ -171,7 +172,8 @@ static bool comes_closer(const struct trial *trial, bool by_mistake, const struc
         return false;
     const struct score other = {.differing = than->finding.differing,
                                 .largest = than->finding.largest_difference};
-    /* Of two that a mistake accounts for, the earlier has the fewer changes. */
+    /* If a mistake accounts for both candidates, keep the earlier one, which has no more
+     * changes. */
     return !by_mistake && (than->finding.compared == 0 || is_nearer(score, &other));
 }
 
@@ -195,7 +197,7 @@ static nnpool_status try_mix_up(nnpool_comparison *found, struct entry *closest,
         status = describe(closest, question, variant, &trial, &trial.groups[0], &mistake, &refusal);
     }
     nnpool_trial_free(&trial);
-    /* A variant that is refused is merely not the answer. */
+    /* A variant that is refused is no error: it just does not match. */
     return status == NNPOOL_NO_MEMORY ? out_of_memory(error) : NNPOOL_OK;
 }
 

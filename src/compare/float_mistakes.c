@@ -6,7 +6,7 @@
 #include "base/power.h"
 #include "compare/parts.h"
 
-/* The wider first, as a sum that overflows it overflows the other too. */
+/* The wider type comes first, because a sum that overflows f32 overflows f16 too. */
 static const struct accumulator {
     const char *name;
     double largest, step;

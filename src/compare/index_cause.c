@@ -1,5 +1,5 @@
-/* Why the indices of a max or min are not the expected ones: these are read in each way that
- * runtimes count, until all of them point at their windows' extremes. */
+/* Explains why the indices of a max or min are not the expected ones. It tries each way in which
+ * runtimes count indices, until all the expected indices point at their windows' extremes. */
 #include "compare/parts.h"
 
 enum scope { WHOLE_TENSOR, PLANE, IMAGE, WINDOW };

@@ -1,5 +1,5 @@
-/* The mistakes that kernels make with integers. Each is redone here from the exact result, and is
- * named only if it then gives every expected output. */
+/* The mistakes that kernels make with integers. Each mistake is simulated from the exact result,
+ * and is named only if the simulation gives every expected output. */
 #include "compare/parts.h"
 
 /* What float32 arithmetic may be off by, as a share of the value. */
@@ -123,7 +123,7 @@ static bool blame_rounding(struct cause *cause, const struct trial *trial) {
 }
 
 static bool blame_padding(struct cause *cause, const struct trial *trial, bool stored) {
-    /* Real zeros in an average are only another divisor, which is a mix-up. */
+    /* Padding an average with real zeros only changes its divisor, which mix_ups.c covers. */
     if (!stored && trial->desc.op == NNPOOL_AVG)
         return false;
     struct habits habits = {.filling = FILLS_PADS, .uses_stored = stored};
@@ -138,7 +138,8 @@ static bool blame_padding(struct cause *cause, const struct trial *trial, bool s
     return true;
 }
 
-/* Sums that all wrap to below the output's range would fit a buffer that was never written. */
+/* If every sum wraps to below the output's range, the output looks like a buffer that was never
+ * written, and so is no evidence of overflow. */
 static bool shows_overflow(const struct trial *trial, const struct habits *habits) {
     const struct finish *finish = &trial->problem.finish;
     const double least = (finish->low_code - finish->out.zero_point) / scale_ratio(finish);
@@ -176,7 +177,8 @@ static bool blame_overflow(struct cause *cause, const struct trial *trial, bool 
 void nnpool_find_integer_mistake(struct cause *cause, const struct trial *trial) {
     if (has_fractions(trial) && blame_rounding(cause, trial))
         return;
-    /* Pads that never win and sums that never overflow would fit as well. */
+    /* If the outputs match with no mistake of padding or overflow, blame neither. Pads that never
+     * win and sums that never overflow would match too. */
     if (gives_expected_in_some_rounding(trial, (struct habits){0}))
         return;
     const bool has_zero_point = trial->problem.finish.in.zero_point != 0;

@@ -95,7 +95,7 @@ struct variant {
 
 struct score {
     int64_t unequal, beyond_bound, with_nan;
-    int64_t wrong_values; /* One of the first two, by the contract. */
+    int64_t wrong_values; /* `unequal` or `beyond_bound`, whichever the contract goes by. */
     int64_t differing;    /* Those, and the outputs with a wrong index. */
     double largest;
 };
@@ -165,7 +165,8 @@ bool nnpool_variant_fits(const struct variant *variant, const int64_t *shape);
 
 /* ---- fixed_windows.c ---- */
 
-/* The same for an adaptive problem: lists those with one window and stride in its place. */
+/* As nnpool_list_mix_ups(), for an adaptive problem: lists the variants that replace its bins with
+ * one fixed window and stride. */
 int nnpool_list_fixed_windows(const nnpool_desc *given, struct variant *variants);
 
 /* ---- window.c ---- */

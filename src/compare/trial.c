@@ -86,7 +86,7 @@ static nnpool_status run_dialects(struct trial *trial, const struct question *qu
         else
             join_group(trial, &group);
     }
-    /* The default dialect comes first, and takes whatever any other does. */
+    /* The default dialect comes first, and accepts every problem that any other dialect accepts. */
     const nnpool_error *refusal = &trial->groups[0].refusal;
     return trial->groups[0].output
                ? NNPOOL_OK

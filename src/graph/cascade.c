@@ -1,5 +1,6 @@
-/* The max of maxes is the max of a larger window: 9 is 5 of 5, and 13 is 5 of 9. So among the
- * stride-1 pools of one tensor, each may read the output of the next smaller one. */
+/* The max of maxes is the max of a larger window: at stride 1, a window of 5 over the output of a
+ * window of 5 is a window of 9. So among the stride-1 pools of one tensor, each may read the output
+ * of the next smaller one. */
 #include "graph/compiled.h"
 #include "graph/memory.h"
 #include "problem/problem.h"
@@ -99,7 +100,8 @@ static void link_siblings(struct link *links, struct sibling *siblings, size_t c
     }
 }
 
-/* A chain needs only its head's source, so all of it runs when any of it is due. */
+/* A chain of pools depends only on the source of its first, so the whole chain is listed where any
+ * of its steps is first due. */
 static void list_stages(struct stage *stages, struct link *links, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         for (int64_t at = links[i].head; at != NOBODY && !links[at].is_listed;

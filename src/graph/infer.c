@@ -147,7 +147,8 @@ static bool may_depend_on_sizes(const nnpool_error *cause) {
 }
 
 /* Asks for the output's shape with stand-ins for open sizes, so that most faults are found before
- * the sizes are known. A refusal that a stand-in may have caused waits until then. */
+ * the sizes are known. If a stand-in may have caused a refusal, the refusal is put off until they
+ * are known. */
 static nnpool_status pooled_shape(const nnpool_desc *desc, int64_t *shape, nnpool_error *cause) {
     enum { SPATIAL_STAND_IN = 256 };
     const int channels = channel_axis(desc->layout, desc->rank);

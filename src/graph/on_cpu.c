@@ -145,7 +145,7 @@ static nnpool_status run(nnpool_execution *execution, const nnpool_input *inputs
         buffers[FIRST_INPUT + i] = (char *)inputs[i].data;
     for (uint32_t i = 0; i < compiled->model->outputs.count; i++)
         buffers[first_output(compiled->model) + i] = outputs[i].data;
-    /* Asked on each run, because a forked child has just one. */
+    /* Asked on each run, because a forked child has only one thread. */
     const int32_t threads = (int32_t)lesser(compiled->threads, nnpool_default_threads());
     for (size_t i = 0; i < compiled->task_count; i++) {
         const struct task *task = &compiled->tasks[i];

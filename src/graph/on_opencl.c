@@ -3,7 +3,8 @@
 #include "graph/memory.h"
 #include "opencl/host.h"
 
-/* OpenCL allows that only with equal pitches, so such a copy goes by way of the workspace. */
+/* OpenCL copies a rectangle within one buffer only if the pitches are equal, so such a copy goes by
+ * way of the workspace. */
 static bool copies_within_a_buffer(const struct task *task) {
     return task->is_copy && task->places[SOURCE].buffer == task->places[TARGET].buffer;
 }

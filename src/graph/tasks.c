@@ -1,5 +1,5 @@
-/* From stages to tasks. Where it can, a tensor lives in its slice of a concatenation, so that
- * whatever writes it does the joining too. The other slices are copied. */
+/* Turns stages into tasks. Where possible, a tensor is stored directly in its slice of a
+ * concatenation, so that joining needs no copy. The other slices are copied. */
 #include "graph/compiled.h"
 #include "graph/memory.h"
 

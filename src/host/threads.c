@@ -12,8 +12,8 @@
 #if defined(_OPENMP) && !defined(_WIN32)
 #include <pthread.h>
 
-/* libgomp waits for threads that a fork left behind. Any library in the process may have started
- * them, so forks are watched from the moment this one is loaded. */
+/* In a forked child, libgomp waits for threads that exist only in the parent. Any library in the
+ * process may have started them, so forks are watched from the moment that nnpool is loaded. */
 static bool forked;
 static void note_fork(void) { forked = true; }
 __attribute__((constructor)) static void watch_forks(void) {

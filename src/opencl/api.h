@@ -1,5 +1,5 @@
 /* The types and functions of OpenCL 1.2 that the library uses, so that it builds without OpenCL's
- * headers. A test holds each to Khronos's. */
+ * headers. A test checks each against Khronos's headers. */
 #ifndef NNPOOL_OPENCL_API_H
 #define NNPOOL_OPENCL_API_H
 

@@ -1,4 +1,5 @@
-/* The constants of OpenCL 1.2 that the library uses. A test holds each to Khronos's headers. */
+/* The constants of OpenCL 1.2 that the library uses. A test checks each against Khronos's
+ * headers. */
 #ifndef NNPOOL_OPENCL_CONSTANTS_H
 #define NNPOOL_OPENCL_CONSTANTS_H
 

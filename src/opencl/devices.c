@@ -51,7 +51,8 @@ nnpool_status nnpool_opencl_read_info(nnpool_opencl_info *info, cl_device_id dev
                                       nnpool_error *error) {
     cl_device_type type = 0;
     cl_platform_id platform = NULL;
-    char text[MAX_DRIVER_TEXT] = ""; /* OpenCL fails where a text does not fit, and we cut it. */
+    /* OpenCL fails if a text does not fit, so it is read in full here and then cut. */
+    char text[MAX_DRIVER_TEXT] = "";
     *info = (nnpool_opencl_info){.struct_size = sizeof *info};
     TRY(QUERY(clGetDeviceInfo, device, CL_DEVICE_TYPE, type));
     info->type = type & CL_DEVICE_TYPE_GPU   ? NNPOOL_OPENCL_GPU

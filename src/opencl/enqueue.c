@@ -155,8 +155,8 @@ static nnpool_status set_arguments(cl_kernel kernel, const nnpool_opencl_buffer 
     return CHECKED(clSetKernelArg, kernel, TENSORS, sizeof params, &params);
 }
 
-/* Leaves the events that it makes, even on failure. An event costs a GPU time, so a command has one
- * only for the caller, or to order an out-of-order queue. */
+/* The events that it makes stay in `events`, even on failure. An event costs time on a GPU, so a
+ * command gets one only if the caller wants it, or to order an out-of-order queue. */
 static nnpool_status enqueue_passes(nnpool_opencl_plan *plan, const struct checked_call *c,
                                     cl_event *events, nnpool_error *error) {
     const nnpool_opencl_call *call = c->call;

@@ -1,5 +1,5 @@
-/* Programs in a folder, with a file for each entry. A stale one has the name of its successor, so
- * a new driver does not make the folder grow. */
+/* Programs in a folder, with a file for each entry. A rebuilt program has the same file name as the
+ * stale one and replaces it, so a new driver does not make the folder grow. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,7 +40,7 @@ struct entry *nnpool_folder_cache_read(const char *folder, struct entry_key key)
     return NULL;
 }
 
-/* They are private, as the driver runs what it finds there. */
+/* The folders are private to the user, because the driver runs the code that it finds there. */
 static void make_folders_for(char *path) {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -58,7 +58,8 @@ static bool write_and_close(FILE *file, cl_program program, struct entry_key key
     return fclose(file) == 0 && written;
 }
 
-/* Renaming shows other processes only whole files. After a power cut the checksum decides. */
+/* The file is written under a temporary name and then renamed, so other processes see only whole
+ * files. The checksum catches a file that a power cut has damaged. */
 void nnpool_folder_cache_write(const char *folder, cl_program program, struct entry_key key) {
     static atomic_uint writes;
     char writer[MAX_NAME_BYTES / 2];

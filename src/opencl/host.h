@@ -39,7 +39,8 @@ struct nnpool_opencl {
 
 struct built_kernel {
     cl_kernel kernel;
-    size_t group_limit; /* One that needs many registers allows smaller groups than its device. */
+    /* A kernel that needs many registers allows smaller groups than its device does. */
+    size_t group_limit;
 };
 
 struct nnpool_opencl_plan {
@@ -59,7 +60,7 @@ struct nnpool_opencl_plan {
     cl_mem copies[TENSORS];
 };
 
-/* Words an OpenCL error code. */
+/* Describes an OpenCL error code in words. */
 const char *nnpool_opencl_reason(cl_int code);
 
 static inline nnpool_status device_failed(const char *field, int index, const char *reason,

@@ -29,7 +29,8 @@ static nnpool_status append(struct entries *entries, const struct entry *entry,
     return NNPOOL_OK;
 }
 
-/* Leaves out what is stale or there already. Nothing can be found after a damaged entry. */
+/* Leaves out entries that are stale or present already. It stops at a damaged entry, as the start
+ * of the next one is then unknown. */
 static nnpool_status append_usable(struct entries *entries, const nnpool_opencl *opencl,
                                    const unsigned char *data, size_t bytes, nnpool_error *error) {
     struct entry_key key;
@@ -62,8 +63,8 @@ static nnpool_status append_new_programs(struct entries *entries, const nnpool_o
     return NNPOOL_OK;
 }
 
-/* Takes `newer`, which replaces old entries of the same keys. If `status` or this fails, the cache
- * stays as it was. */
+/* Merges `newer` into the cache, replacing entries with the same keys. If `status` is a failure, or
+ * the merge fails, the cache stays as it was. */
 static nnpool_status merge(nnpool_opencl *opencl, struct entries newer, nnpool_status status,
                            nnpool_error *error) {
     const struct entries older = opencl->memory_cache;

@@ -1,5 +1,6 @@
-/* For tests only: ways to make a sound device seem a lesser one. They hold for later plans.
- * The shared library does not export them, and a build without OpenCL lacks them. */
+/* For tests only: ways to make a device seem less capable than it is. They apply to plans that are
+ * made afterwards. The shared library does not export them, and a build without OpenCL lacks
+ * them. */
 #ifndef NNPOOL_OPENCL_TESTING_H
 #define NNPOOL_OPENCL_TESTING_H
 

@@ -99,7 +99,7 @@ INLINE offset offset_in(const struct params_tensor *tensor, const struct place *
     return offset_at(tensor, place, place->at[DIM_Z], place->at[DIM_Y], place->at[DIM_X]);
 }
 
-/* A place is changed where it lies: Mesa 25 loses writes to a struct that is then copied. */
+/* Changes it through a pointer: Mesa 25 loses writes to a struct that is then copied. */
 INLINE void move_to(struct place *place, int dim, int coordinate) {
     UNROLL
     for (int i = DIM_Z; i <= DIM_X; i++)

@@ -178,7 +178,7 @@ INLINE lanes lanes_of(stored bits, offset position, const struct params *p) {
 }
 
 /* A loop with no branches keeps many loads in flight. So where it has no tap, it loads one of the
- * window's other taps again, which `is_tap` denies. A sum drops that; an extreme is no worse. */
+ * window's taps again, with `is_tap` false. A sum drops it; a max or min is unchanged. */
 INLINE lanes load_taps(global const SOURCE *at, bool is_tap, offset position,
                        const struct params *p) {
     const offset step = offset_of(p->from.step[LANE_DIM]);

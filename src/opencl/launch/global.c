@@ -70,7 +70,8 @@ static bool is_too_narrow(const struct device_traits *device, const struct job *
 }
 
 /* Large groups with narrow runs give a window the most members, but cost more barriers and read
- * less tidily. They are taken where usual ones would be slow, if they then save a second pass. */
+ * memory in smaller pieces. They are used only where the usual groups would be slow, and only if
+ * they save a second pass. */
 static struct teams teams_on_gpu(const struct device_traits *device, const struct job *job,
                                  bool may_split) {
     const struct teams usual = teams_in_groups_of(device, job, USUAL_GROUP, CACHE_LINE);

@@ -53,7 +53,8 @@ static int finish_for(const struct problem *p, const struct device_traits *devic
 
 static struct params_finish describe_finish(const struct problem *p) {
     const struct finish *finish = &p->finish;
-    /* A divisor of 1 leaves what depends on the scales alone, so the device needs no doubles. */
+    /* With a divisor of 1 the scaler depends only on the scales. The host works that part out, so
+     * the device needs no doubles. */
     struct scaler scaler = {0};
     nnpool_scaler_init(&scaler, finish, LONE_TAP);
     return (struct params_finish){

@@ -29,7 +29,7 @@ struct device_traits {
 enum kernel { KERNEL_GLOBAL, KERNEL_SMALL_WINDOW, KERNEL_ONE_AXIS, KERNEL_DIRECT };
 
 /* What is compiled into one pass's program, besides the type and the operator. It holds no size of
- * a tensor, so that most new sizes build nothing. */
+ * a tensor, so that most new sizes need no new program. */
 struct pass_form {
     enum kernel kernel;
     int finish;         /* A FINISH_ macro. */
@@ -90,8 +90,9 @@ void nnpool_launch_options(char text[OPTIONS_BYTES], const struct launch *launch
                            const struct pass *pass, const struct problem *problem,
                            const struct device_traits *device, bool is_misaligned);
 
-/* Makes a pass's groups no larger than `limit`, unless their size is compiled in. Its second
- * program may allow smaller ones than its first, and is built too late to plan again. */
+/* Makes a pass's groups no larger than `limit`, unless their size is compiled in. The program for
+ * misaligned tensors may allow only smaller groups than the first program, and it is built too late
+ * to plan again. */
 void nnpool_launch_fit_group(struct pass *pass, size_t limit);
 
 /* What the input's or output's address must be a multiple of, for the pass's first program. */

@@ -4,7 +4,7 @@
 
 #include "opencl/launch/launch.h"
 
-/* A kernel that is only able gives the right results, but runs only if it is asked for by name. */
+/* An ABLE kernel gives the right results, but runs only if it is asked for by name. */
 enum fitness { UNABLE, ABLE, SUITED };
 
 /* The input, the output, or partial results in the workspace. All is counted in its elements. */

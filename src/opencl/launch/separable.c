@@ -9,7 +9,8 @@ enum {
     /* Up to this many taps for each element of the input and output, one pass does better. */
     DIRECT_TAPS = 8,
     WINDOW_WORTH_LANES = 5, /* From so many taps on an axis, wider lanes pay for a pass. */
-    /* Along a planar row a run spreads a GPU's loads out, which short windows do not repay. */
+    /* Along a planar row, runs of outputs spread a GPU's loads apart. Only long windows make up for
+     * that. */
     SHORT_ROW_WINDOW = 16,
 };
 
@@ -168,8 +169,8 @@ static void add_axis(struct planner *planner, struct view from, struct view to, 
     add_pass(planner, &from, &to, &line)->params.blocks = tensor_of(&levels);
 }
 
-/* Outer axes go first, as they have the best lanes, but those that grow go last. So no tensor on
- * the way is larger than both the input and the output. */
+/* Outer axes go first, as they fill lanes best, but axes whose output is longer than their input go
+ * last. So no intermediate tensor is larger than both the input and the output. */
 static int order_axes(int order[AXES], const struct params_axis *axis) {
     int count = 0;
     for (int grows = 0; grows <= 1; grows++)

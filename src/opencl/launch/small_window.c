@@ -17,7 +17,8 @@ static bool is_small(const struct params_axis *a) {
            a->stride <= LARGEST_STRIDE;
 }
 
-/* A GPU's work-item loads its own stretch of a row without looking, so that must be inside. */
+/* On a GPU a work-item loads its own stretch of a row without a bounds check, so that stretch must
+ * lie inside the row. */
 static void run_along_rows(const struct planner *planner, struct pass_form *form) {
     const struct params_axis *width = &planner->common.axis[WIDTH];
     const int pixel_lanes = (int)planner->p->channels;

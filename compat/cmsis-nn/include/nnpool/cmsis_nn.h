@@ -77,7 +77,8 @@ arm_cmsis_nn_status arm_avg_pool_f32(const cmsis_nn_context *context,
                                      const cmsis_nn_dims *window, const cmsis_nn_dims *out_dims,
                                      float *out);
 
-/* The same two. CMSIS-NN has each in the same object file, so both must be replaced. */
+/* Other names for the two f32 functions above. CMSIS-NN defines both names in one object file, so
+ * both must be replaced. */
 arm_cmsis_nn_status arm_max_pool_nhwc_f32(const cmsis_nn_context *context,
                                           const cmsis_nn_pool_params_f32 *params,
                                           const cmsis_nn_dims *in_dims, const float *in,
