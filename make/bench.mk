@@ -44,9 +44,26 @@ $(RELEASE_LIBRARY):
 		-DNNPOOL_OPENMP=OFF
 	MAKEFLAGS=-s cmake --build $(@D) --parallel $(JOBS) --target nnpool_shared
 
-bench-chart: ## Draw docs/speed.svg from the last `make bench`, or RESULTS=file, and print its tables
+.PHONY: bench-random bench-windows
+RANDOM_LAYERS := $(BUILD)/bench/random-layers.tsv
+RANDOM_RESULTS := $(BUILD)/bench/random.tsv
+WINDOWS_RESULTS := $(BUILD)/bench/windows.tsv
+# $(call run_beside_peers,LIST,RESULTS)
+run_beside_peers = $(BUILD)/bench/nnpool_bench --tsv $2 --runtimes '$(serve_runtimes)' $(BENCH_FLAGS) $1
+
+bench-random: peers $(RUNTIMES)/complete ## Time random layers beside the peers; SEED=1 and COUNT=60 choose them
 	@scripts/need.sh python3
-	@python3 bench/chart.py "$(RESULTS)" docs/speed.svg
+	$(call build,$(BUILD),$(WITH_BENCH)) --target nnpool_bench
+	python3 bench/draw_layers.py --seed $(SEED) --count $(or $(COUNT),60) > $(RANDOM_LAYERS)
+	$(call run_beside_peers,$(RANDOM_LAYERS),$(RANDOM_RESULTS))
+
+bench-windows: peers $(RUNTIMES)/complete ## Time windows from 3x3 to 31x31 on one image, beside the peers
+	$(call build,$(BUILD),$(WITH_BENCH)) --target nnpool_bench
+	$(call run_beside_peers,bench/windows.tsv,$(WINDOWS_RESULTS))
+
+bench-chart: ## Draw the charts in docs/pictures from the last bench, bench-random and bench-windows, and print their tables
+	@scripts/need.sh python3
+	@PYTHONPATH=bench python3 -m chart "$(RESULTS)" $(RANDOM_RESULTS) $(WINDOWS_RESULTS) docs/pictures
 
 bench-scaling: ## Time nnpool against itself: cliffs, large windows, threads; STUDY=name for one, BENCH_FLAGS=--help for more
 	@scripts/need.sh $(BUILD_PACKAGES)
