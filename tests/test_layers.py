@@ -1,6 +1,8 @@
 """Each folder of C includes only from the folders below it."""
 
+import os
 import re
+import subprocess
 from graphlib import TopologicalSorter
 from os.path import normpath
 from pathlib import Path
@@ -29,6 +31,7 @@ ALLOWED = {
     **{folder: {*PROBLEM, *CPU[:i]} for i, folder in enumerate(CPU)},
     **{folder: {*PROBLEM, *CPU} for folder in FAMILIES},
     "src/plan": {*PROBLEM, "src/cpu", "src/cpu/portable"},
+    "src/core": {*PROBLEM, "src/cpu", "src/cpu/portable", "src/cpu/masked", "src/plan"},
     "src/host": {*PROBLEM, RUN},
     "src/compare": {*PROBLEM, RUN, "src/host"},
     "src/opencl/kernels": set(),
@@ -110,6 +113,13 @@ def test_the_sources_keep_the_rules(sources):
 def test_a_planted_include_is_found(sources, folder, line, header):
     planted = f"{folder}/planted.c"
     assert (planted, header) in forbidden_includes({**sources, planted: line})
+
+
+def test_the_file_for_old_makefiles_holds_the_firmware_sources(sources):
+    make = ["make", "-s", "-f", "src/firmware.mk", "NNPOOL=.", "--eval=all:;echo $(NNPOOL_SOURCES)"]
+    listed = subprocess.check_output(make, cwd=ROOT, text=True, env={"PATH": os.environ["PATH"]})
+    included = [f"./src/{name}" for name in INCLUDE.findall(sources["src/core/firmware.c"])]
+    assert sorted(included) == sorted(listed.split())
 
 
 def test_the_core_includes_only_freestanding_headers(sources):

@@ -1,6 +1,6 @@
 /* How a block's taps and outputs are numbered. Here steps count elements of dense tensors. */
-#ifndef NNPOOL_INDICES_H
-#define NNPOOL_INDICES_H
+#ifndef NNPOOL_CPU_INDICES_H
+#define NNPOOL_CPU_INDICES_H
 
 #include "cpu/blocks.h"
 

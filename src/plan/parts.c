@@ -4,7 +4,7 @@ enum {
     /* A thread must save the time of moving this many bytes, which is what waking it costs. */
     BYTES_WORTH_A_THREAD = 320 * 1024,
     /* The time of the whole problem, in the units that cuts are compared in. */
-    WHOLE = 256,
+    WHOLE_TIME = 256,
 };
 
 /* What a region can be cut along, outermost first. */
@@ -55,10 +55,10 @@ static struct cut cut_along(const struct plan *plan, int dimension) {
     return cut;
 }
 
-/* The time of the longest part, out of WHOLE. */
+/* The time of the longest part, out of WHOLE_TIME. */
 static int64_t time_of(struct cut cut, int32_t parts) {
     const ptrdiff_t spared = (cut.pieces - divide_up(cut.pieces, parts)) * cut.grain;
-    return ((int64_t)cut.length - spared + cut.waste) * WHOLE / cut.length;
+    return ((int64_t)cut.length - spared + cut.waste) * WHOLE_TIME / cut.length;
 }
 
 /* The quickest cut. An outer one keeps memory in order, so an inner one must be clearly quicker. */
@@ -130,7 +130,7 @@ bool nnpool_take_part(struct region *region, const struct plan *plan, int32_t pa
     const int dimension = dimension_for(plan, parts);
     const struct cut cut = cut_along(plan, dimension);
     /* A plan with stages may have been given its parts for those alone. */
-    if (has_stages(plan) && time_of(cut, parts) >= WHOLE)
+    if (has_stages(plan) && time_of(cut, parts) >= WHOLE_TIME)
         return part == 0;
     const ptrdiff_t longer_parts = cut.pieces % parts;
     const ptrdiff_t first = (cut.pieces / parts * part) + lesser(part, longer_parts);
@@ -150,7 +150,7 @@ int32_t nnpool_plan_parts(const nnpool_plan *opaque, int32_t threads) {
     if (has_stages(plan))
         return (int32_t)lesser(parts, SHARES);
     const struct cut cut = cut_along(plan, dimension_for(plan, parts));
-    const int64_t saved = WHOLE - time_of(cut, parts);
-    const bool pays = saved > WHOLE / 8 && saved * plan->worthy_threads >= WHOLE;
+    const int64_t saved = WHOLE_TIME - time_of(cut, parts);
+    const bool pays = saved > WHOLE_TIME / 8 && saved * plan->worthy_threads >= WHOLE_TIME;
     return pays ? (int32_t)lesser(parts, cut.pieces) : 1;
 }

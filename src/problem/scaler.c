@@ -88,7 +88,7 @@ void nnpool_scaler_init(struct scaler *scaler, const struct finish *finish, stru
     }
 }
 
-static int64_t within(int64_t x, int64_t most) {
+static int64_t limit_magnitude(int64_t x, int64_t most) {
     if (x < -most)
         return -most;
     return x > most ? most : x;
@@ -96,7 +96,7 @@ static int64_t within(int64_t x, int64_t most) {
 
 static int64_t multiply_fixed(int64_t x, struct fixed m, enum tie tie) {
     const int left = (int)lesser(greater(m.exponent, 0), 60);
-    const int64_t v = within(x, (int64_t)1 << (60 - left)) * ((int64_t)1 << left);
+    const int64_t v = limit_magnitude(x, (int64_t)1 << (60 - left)) * ((int64_t)1 << left);
     /* In two halves, as the product needs up to 93 bits. */
     const int64_t high = (v >> 31) * m.fraction;
     const int64_t product = high + ((((v & INT32_MAX) * m.fraction) + (1 << 30)) >> 31);
@@ -135,7 +135,8 @@ static int64_t cancel_huge_terms(const struct scaler *s, const struct finish *fi
         high += offset * ((int64_t)1 << (lead - HALF));
     else
         low += offset * ((int64_t)1 << lead);
-    const int64_t units = (within(high + (low >> HALF), LOW >> 10) * (LOW + 1)) + (low & LOW);
+    const int64_t units =
+        (limit_magnitude(high + (low >> HALF), LOW >> 10) * (LOW + 1)) + (low & LOW);
     return finish->out.zero_point + (unit < 0 ? round_quotient(units, (int64_t)1 << -unit, TIE_UP)
                                               : units * (1 << lesser(unit, 10)));
 }

@@ -183,15 +183,15 @@ void nnpool_pool_block(const struct block *block, void *context) {
     }
 }
 
-static void pool(const struct job *job) {
+static void pool_portably(const struct job *job) {
     if (is_unpool(job->problem->op))
         nnpool_unpool(job);
     else
         nnpool_visit_blocks(job, nnpool_pool_block, NULL);
 }
 
-static ptrdiff_t plan(struct schedule *schedule, const struct problem *problem,
-                      const struct request *request) {
+static ptrdiff_t plan_portably(struct schedule *schedule, const struct problem *problem,
+                               const struct request *request) {
     (void)schedule, (void)problem, (void)request;
     return 0;
 }
@@ -200,5 +200,5 @@ const struct kernel nnpool_portable = {.name = "portable",
                                        .isa = NNPOOL_ISA_PORTABLE,
                                        .family = FAMILY_PORTABLE,
                                        .in_place = true,
-                                       .plan = plan,
-                                       .pool = pool};
+                                       .plan = plan_portably,
+                                       .pool = pool_portably};
