@@ -77,6 +77,7 @@ include make/runtimes.mk
 include make/docs.mk
 include make/bench.mk
 include make/recipes.mk
+include make/compatibility.mk
 
 check: ## The rest of what CI runs: the check-* parts above
 	@$(MAKE) --jobs=$(JOBS) --output-sync=target SIDE_BY_SIDE=1 $(CHECKS)
