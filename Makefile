@@ -7,8 +7,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-# Targets share build trees, and each build is parallel in itself. Only `check` runs its parts
-# side by side.
+# Targets share build trees, and each build is parallel in itself. Only `test` and `check` run their
+# parts side by side.
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
@@ -33,8 +33,11 @@ build = $(configure) && MAKEFLAGS=-s cmake --build $1 --parallel $(JOBS)
 run_ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
 run_pytest = NNPOOL_CLI=$(abspath $1)/nnpool PYTHONPATH=$(abspath $1)/python \
 	POCL_CACHE_DIR=$(abspath $1)/pocl-cache $(VENV)/bin/pytest -q $(or $2,tests)
+side_by_side = $(MAKE) --jobs=$(JOBS) --output-sync=target SIDE_BY_SIDE=1
+# `make test` leaves the C tests with these labels to check-long.
+SLOW_LABELS := long|opencl
 
-.PHONY: all python demo test check check-full format clean help peers
+.PHONY: all python demo test c-tests python-tests check check-full format clean help peers
 
 all: ## Optimised build: build/nnpool, and the static and shared library
 	@scripts/need.sh $(BUILD_PACKAGES)
@@ -49,10 +52,15 @@ demo: all ## Set up, build, and pool the sample photo on the fastest kernel
 	@printf '\nThat was one cold call. The same problem, warm and repeated:\n'
 	$(BUILD)/nnpool bench --shape 1x300x451x3 --dtype u8 $(DEMO_POOL)
 
-test: $(VENV)/installed ## Set up, build, and run the host tests
+test: $(VENV)/installed ## Set up, build, and run the quick host tests
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(BUILD),-DNNPOOL_TESTS=ON $(WITH_PYTHON))
-	$(call run_ctest,$(BUILD))
+	@$(side_by_side) python-tests c-tests
+
+c-tests:
+	$(call run_ctest,$(BUILD)) --label-exclude '$(SLOW_LABELS)'
+
+python-tests:
 	$(call run_pytest,$(BUILD))
 
 # `check` starts its parts in this order.
@@ -80,7 +88,7 @@ include make/recipes.mk
 include make/compatibility.mk
 
 check: ## The rest of what CI runs: the check-* parts above
-	@$(MAKE) --jobs=$(JOBS) --output-sync=target SIDE_BY_SIDE=1 $(CHECKS)
+	@$(side_by_side) $(CHECKS)
 
 check-full: test check $(FULL_CHECKS) ## Before a release: test, check, and the checks that CI leaves out
 

@@ -1,5 +1,5 @@
 /* Times lists of layers on nnpool, its peers, release 1.0 and the memory floor.
- * See docs/benchmark.md. */
+ * See docs/maintaining/benchmark.md. */
 #include "judge.h"
 #include "memory.h"
 #include "options.h"

@@ -1,4 +1,4 @@
-# The benchmarks, and the checks on them. docs/benchmark.md gives the methods.
+# The benchmarks, and the checks on them. docs/maintaining/benchmark.md gives the methods.
 
 CHECKS += check-bench check-overhead check-proportion
 .PHONY: bench bench-release bench-chart bench-scaling bench-overhead bench-neon bench-rvv bench-mcu bench-opencl \

@@ -1,6 +1,6 @@
 # Both compilers, and builds that leave something out.
 
-BUILD_CHECKS := check-gcc check-clang check-no-openmp check-no-opencl check-freestanding
+BUILD_CHECKS := check-gcc check-long check-clang check-no-openmp check-no-opencl check-freestanding
 CHECKS += $(BUILD_CHECKS)
 .PHONY: $(BUILD_CHECKS)
 
@@ -8,6 +8,9 @@ check-gcc: peers $(VENV)/installed ## Everything builds with the default compile
 	@scripts/need.sh $(TEST_PACKAGES)
 	$(call build,$(GCC_TREE),$(STRICT) $(WITH_BENCH) $(WITH_PYTHON)) \
 		--target all nnpool_bench_opencl nnpool_overhead nnpool_proportion nnpool_scaling
+
+check-long: check-gcc ## The host tests that `make test` leaves out: the long ones, and OpenCL's kernels
+	$(call run_ctest,$(GCC_TREE)) --label-regex '$(SLOW_LABELS)'
 
 # This tree has neither OpenMP nor OpenCL. Clang compiles their code in the sanitizers' tree.
 check-clang: peers ## Everything builds with clang, warnings as errors

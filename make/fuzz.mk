@@ -1,4 +1,4 @@
-# Fuzzing. See docs/limits.md.
+# Fuzzing. See docs/maintaining/testing.md.
 
 CHECKS += check-fuzz
 FUZZERS := descriptors flags graph npy

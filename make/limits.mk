@@ -1,4 +1,4 @@
-# The largest tensors, and sizes that could overflow. See docs/limits.md.
+# The largest tensors, and sizes that could overflow. See docs/operators.md.
 
 CHECKS += check-32-bit
 FULL_CHECKS += check-billions

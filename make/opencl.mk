@@ -1,7 +1,7 @@
 # The OpenCL kernels. docs/opencl.md gives the method.
 
-CHECKS += check-opencl-shapes check-oclgrind
-FULL_CHECKS += check-opencl-programs check-opencl-intel check-gpu-code
+CHECKS += check-oclgrind
+FULL_CHECKS += check-opencl-shapes check-opencl-programs check-opencl-intel check-gpu-code
 .PHONY: try-device check-opencl-shapes check-oclgrind check-opencl-programs check-opencl-intel check-gpu-code
 
 INTEL_OPENCL_VERSION := 2026.2.0
@@ -26,7 +26,7 @@ try-device: ## Test and time this machine's OpenCL device, installing nothing; w
 
 GCC_RUNNER := POCL_CACHE_DIR=$(abspath $(GCC_TREE))/pocl-cache $(GCC_TREE)/tests/opencl/opencl_runner
 
-check-opencl-shapes: check-gcc ## The OpenCL kernels, launched as on a large GPU and on two lesser ones
+check-opencl-shapes: check-gcc ## Not in CI: the OpenCL kernels, launched as on a large GPU and on two lesser ones
 	$(GCC_RUNNER) --as large-gpu --thorough
 	$(GCC_RUNNER) --as phone-gpu --kernel opencl-direct
 	$(GCC_RUNNER) --as embedded-gpu --kernel chosen --draws 20000

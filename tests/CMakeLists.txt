@@ -69,6 +69,7 @@ foreach(name abi address_space axes buffers compare descriptors every_sum extrem
   target_link_libraries(test_${name} PRIVATE nnpool_test_support)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+set_tests_properties(every_sum general huge PROPERTIES LABELS long)
 target_link_libraries(test_long_drop_in PRIVATE nnpool_cmsis_nn)
 if(CMAKE_C_FLAGS MATCHES -fsanitize)
   target_compile_definitions(test_stack PRIVATE SANITIZED)

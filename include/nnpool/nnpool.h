@@ -33,7 +33,7 @@ extern "C" {
 #endif
 
 #define NNPOOL_VERSION_MAJOR 1
-#define NNPOOL_VERSION_MINOR 0
+#define NNPOOL_VERSION_MINOR 1
 #define NNPOOL_VERSION_PATCH 0
 
 /* The version of the library that is linked, as "major.minor.patch". */

@@ -6,10 +6,7 @@
 #include "base/structs.c"
 #include "cpu/blocks.c"
 #include "cpu/list.c"
-/* With Helium, both float.c and window_2d.c have a function named pool(). */
-#define pool(strip, op) pool_floats(strip, op)
 #include "cpu/masked/float.c"
-#undef pool
 #include "cpu/masked/integer.c"
 #include "cpu/masked/layer.c"
 #include "cpu/masked/long_average.c"

@@ -9,7 +9,8 @@
 
 enum { NOBODY = -1 }; /* In place of an operation's or an operand's number. */
 
-/* See docs/limits.md. Each run checks every pair of the model's inputs and outputs for overlap. */
+/* See docs/operators.md. Each run checks every pair of the model's inputs and outputs for overlap.
+ */
 enum { MAX_OPERANDS = 1 << 20, MAX_OPERATIONS = 1 << 16, MAX_LIST = 1 << 16, MAX_IO = 1 << 12 };
 
 struct index_list {

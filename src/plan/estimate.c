@@ -3,6 +3,7 @@
 #include "cpu/blocks.h"
 #include "plan/costs.h"
 #include "plan/thresholds.h"
+#include "problem/float_chain.h"
 #include "problem/rounding.h"
 
 static float at_least(float x, float least) { return x > least ? x : least; }
@@ -227,7 +228,7 @@ static float scalable(struct setting s) {
 /* ---- The general kernel ---- */
 
 static float lane_bytes(const struct counts *c) {
-    enum { MOST_SHORT_TAPS = 128, MOST_WORD_TAPS = 32768, MOST_FLOAT_CHAIN = 160 };
+    enum { MOST_SHORT_TAPS = 128, MOST_WORD_TAPS = 32768 };
     const struct problem *p = c->problem;
     const bool is_norm = p->op == NNPOOL_LP && p->p != 2;
     if (p->indices_bytes || is_norm || c->element_bytes == 8)
@@ -239,7 +240,7 @@ static float lane_bytes(const struct counts *c) {
     if (is_integer(p->dtype))
         return c->element_bytes == 2 && c->taps <= MOST_WORD_TAPS ? 4 : 8;
     const float along = c->channels * 4 >= 32 ? c->axis[WIDTH].taps : 0;
-    return c->axis[DEPTH].taps + c->axis[HEIGHT].taps + along <= MOST_FLOAT_CHAIN ? 4 : 8;
+    return c->axis[DEPTH].taps + c->axis[HEIGHT].taps + along <= LONGEST_FLOAT_CHAIN ? 4 : 8;
 }
 
 /* For one vector of a pass's output. */

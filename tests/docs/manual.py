@@ -57,7 +57,7 @@ def code_spans(prose):
 
 PAGES = [
     Page(path)
-    for pattern in ("*.md", "docs/*.md", "examples/**/*.md", "tests/**/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "examples/**/*.md", "tests/**/*.md")
     for path in sorted(ROOT.glob(pattern))
 ]
 # Its samples need other libraries, so test_docs_recipes.py runs them.

@@ -38,4 +38,4 @@ def test_names_with_the_prefix(page):
 
 def test_the_readme_links_to_every_page():
     linked = {path for path, _ in Page(ROOT / "README.md").links}
-    assert set(ROOT.glob("docs/*.md")) <= linked
+    assert set(ROOT.glob("docs/**/*.md")) <= linked

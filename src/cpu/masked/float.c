@@ -95,7 +95,7 @@ ALWAYS_INLINE void pool_vector(const struct strip *s, float reciprocal, ptrdiff_
     store(s->out + at, result, part, NNPOOL_F32);
 }
 
-ALWAYS_INLINE void pool(const struct strip *strip, int op) {
+ALWAYS_INLINE void pool_floats(const struct strip *strip, int op) {
     struct strip s = *strip;
     const ptrdiff_t taps = s.rows * s.columns;
     if (op == NNPOOL_MAX || taps <= LONGEST_FLOAT_CHAIN)
@@ -110,12 +110,12 @@ ALWAYS_INLINE void pool(const struct strip *strip, int op) {
     }
 }
 
-void nnpool_mcu_max_f32(const struct strip *strip) { pool(strip, NNPOOL_MAX); }
+void nnpool_mcu_max_f32(const struct strip *strip) { pool_floats(strip, NNPOOL_MAX); }
 
 void nnpool_mcu_average_f32(const struct strip *strip) {
     const uint32_t callers = read_float_control() & FLUSH_FLAGS;
     set_flush_flags(0);
-    pool(strip, NNPOOL_AVG);
+    pool_floats(strip, NNPOOL_AVG);
     set_flush_flags(callers);
 }
 
