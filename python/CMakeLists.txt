@@ -2,7 +2,7 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(sources arrays.c compare.c device.c dlpack.c errors.c explain.c keywords.c module.c pool.c
-    prepared.c problem.c run.c values.c)
+    prepared.c problem.c router.c run.c values.c)
 list(TRANSFORM sources PREPEND ext/)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/nnpool)
 

@@ -165,6 +165,7 @@ PyObject *perform_compare(const arguments *given, int32_t op);
 PyObject *perform_explain(const arguments *given, int32_t op);
 PyObject *perform_prepare(const arguments *given, int32_t op);
 PyObject *run_prepared(PyObject *module, PyObject *const *values, Py_ssize_t count);
+PyObject *make_router(PyObject *module, PyObject *settings);
 PyObject *describe_capsule(PyObject *module, PyObject *capsule);
 
 /* An instance of a class in nnpool._results. Takes `fields`, a tuple, which may be NULL. */

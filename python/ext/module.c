@@ -133,6 +133,9 @@ static PyMethodDef methods[] = {
     {"run_prepared", (PyCFunction)(void (*)(void))run_prepared, METH_FASTCALL,
      "run_prepared(plan, threads, x, y, indices, x_bytes, y_bytes, indices_bytes, /)\n--\n\n"
      "Pools from one address to another. The caller answers for the memory."},
+    {"make_router", make_router, METH_VARARGS,
+     "make_router(*settings)\n--\n\n"
+     "The kernel that nnpool.torch registers for one of PyTorch's operators."},
     {"describe_capsule", describe_capsule, METH_O,
      "describe_capsule(capsule, /)\n--\n\n"
      "A DLPack tensor's address, read-only flag, (kind, bits, lanes), shape and strides."},

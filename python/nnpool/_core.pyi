@@ -166,6 +166,7 @@ def prepare(
     return_indices: bool | None = False,
     **options: Unpack[_Problem],
 ) -> object: ...
+def make_router(*settings: object) -> object: ...
 def run_prepared(
     plan: object,
     threads: int,

@@ -1,119 +1,126 @@
 """Runs the pooling of an unmodified PyTorch model on nnpool.
 
-with torch.no_grad(), nnpool.torch.accelerate() as calls:
+with nnpool.torch.accelerate() as calls:
     y = model(x)
 """
 
-import threading
 import warnings
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from functools import cache
+from typing import Never
 
 import torch
 
 from nnpool._core import run_prepared
-from nnpool._torch_dispatch import intercept, intercepting
-from nnpool._torch_problem import OPERATORS, Declined, Operator, Problem, translate
+from nnpool._torch_block import HOW_TO_USE, Block, Calls
+from nnpool._torch_call import OPERATORS, Call, Declined, Operator
+from nnpool._torch_dispatch import Dispatcher, Result, Way
+from nnpool._torch_problem import Problem, translate
 
 __all__ = ["Calls", "accelerate"]
 
-_Result: TypeAlias = torch.Tensor | tuple[torch.Tensor, torch.Tensor]
-_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+_CPU = torch.device("cpu")
+_CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 
 
-@dataclass
-class Calls:
-    """The pooling calls made so far in an accelerate() block, inner blocks included."""
-
-    taken: int = 0
-    """How many ran on nnpool."""
-    reasons: Counter[str] = field(default_factory=Counter)
-    """Those that ran on PyTorch, counted by reason."""
-
-    @property
-    def passed(self) -> int:
-        """How many ran on PyTorch."""
-        return self.reasons.total()
-
-
-class _Thread(threading.local):
-    blocks: tuple[Calls, ...] = ()
-
-
-_thread = _Thread()
-
-
-@contextmanager
-def accelerate() -> Iterator[Calls]:
+def accelerate(*mistaken: Never, **mistaken_by_name: Never) -> Block:
     """Within the block, this thread's max, average and adaptive pooling runs on nnpool.
 
-    Calls that nnpool cannot stand in for, such as those that need gradients, go to PyTorch.
+    Use it as `with accelerate() as calls:`, or on a function as `@accelerate()`. Calls that nnpool
+    cannot stand in for, or would not speed up, go to PyTorch.
     """
-    calls, outer = Calls(), _thread.blocks
-    _thread.blocks = (*outer, calls)
-    try:
-        with intercepting():
-            yield calls
-    finally:
-        _thread.blocks = outer
+    if mistaken or mistaken_by_name:
+        raise TypeError(
+            f"accelerate() takes no model or function: {HOW_TO_USE}, "
+            "or decorate a function with `@nnpool.torch.accelerate()`"
+        )
+    return Block(_switch)
 
 
-def _check_tensor(operator: Operator, ordinary: bool, x: torch.Tensor) -> None:
-    if not ordinary or type(x) not in _PLAIN_TYPES:
-        jit: Any = torch.jit
-        if jit.is_tracing() or torch.compiler.is_compiling():
-            raise Declined("tracing")
-        raise Declined("tensor" if x.is_cpu else "device")
-    if x.requires_grad and torch.is_grad_enabled():
-        raise Declined("gradients")
-    # Autocast widens 3-D pooling to float32, and leaves the rest alone.
-    if operator.axes == 3 and x.itemsize == 2 and torch.is_autocast_enabled("cpu"):
-        raise Declined("dtype")
-
-
-def _pool(problem: Problem, x: torch.Tensor, with_indices: bool) -> _Result:
-    if not problem.is_dense or x.data_ptr() % x.itemsize:
-        x = x.new_empty_strided(x.shape, problem.input_strides).copy_(x)
+def _pool(x: torch.Tensor, problem: Problem) -> Result:
+    empty, dtype = _dispatcher.empty, problem.dtype
+    address = x.data_ptr()
+    if not problem.is_dense or address % dtype.itemsize:
+        x = empty(tuple(x.shape), problem.input_strides, dtype).copy_(x)
+        address = x.data_ptr()
     shape, strides = problem.output_shape, problem.output_strides
-    y = x.new_empty_strided(shape, strides)
-    indices = x.new_empty_strided(shape, strides, dtype=torch.int64) if with_indices else None
-    addresses = x.data_ptr(), y.data_ptr(), 0 if indices is None else indices.data_ptr()
+    y = empty(shape, strides, dtype)
+    indices = empty(shape, strides, torch.int64) if problem.indices else None
+    addresses = address, y.data_ptr(), 0 if indices is None else indices.data_ptr()
     run_prepared(problem.plan, torch.get_num_threads(), *addresses, *problem.bytes)
     return y if indices is None else (y, indices)
 
 
-def _count_passed(reason: str) -> None:
-    for calls in _thread.blocks:
-        calls.reasons[reason] += 1
-    if reason == "gradients" and _thread.blocks[0].reasons[reason] == 1:
-        warnings.warn(
-            "nnpool leaves pooling that needs gradients to PyTorch. For inference, run the model "
-            "under torch.no_grad() or torch.inference_mode(); eval() is not enough.",
-            stacklevel=1,
-        )
+def _pool_quantised(x: torch.Tensor, problem: Problem) -> torch.Tensor:
+    assert problem.quantisation is not None
+    _, scale, zero_point = problem.quantisation
+    memory_format = _CHANNELS_LAST[x.ndim] if problem.channels_last else torch.contiguous_format
+    if not problem.is_dense:
+        x = x.contiguous(memory_format=memory_format)
+    y = _dispatcher.empty_quantised(
+        problem.output_shape,
+        scale=scale,
+        zero_point=zero_point,
+        dtype=problem.dtype,
+        device=_CPU,
+        memory_format=memory_format,
+    )
+    addresses = x.data_ptr(), y.data_ptr(), 0
+    run_prepared(problem.plan, torch.get_num_threads(), *addresses, *problem.bytes)
+    return y
 
 
-def _offer(
-    operator: Operator, ordinary: bool, x: torch.Tensor, *arguments: object
-) -> _Result | None:
-    if not _thread.blocks:  # PyTorch's own workers inherit the interception, but not the block.
-        return None
+def _pool_with_gradient(x: torch.Tensor, problem: Problem, operator: Operator) -> Result:
+    result = _dispatcher.record(operator.recorded_as, x, problem.arguments, (_pool, (problem,)))
+    return result[0] if problem.indices and not operator.indices else result
+
+
+def _pool_with_height(x: torch.Tensor, way: Way) -> Result:
+    function, arguments = way
+    result = function(x.unsqueeze(-2), *arguments)
+    if isinstance(result, tuple):
+        return result[0].squeeze(-2), result[1].squeeze(-2)
+    return result.squeeze(-2)
+
+
+def _choose(call: Call) -> Way | str:
     try:
-        _check_tensor(operator, ordinary, x)
-        hashable = [tuple(a) if isinstance(a, list) else a for a in arguments]
-        problem = translate(operator, x.shape, x.stride(), x.dtype, *hashable)
+        problem = translate(call)
     except Declined as declined:
-        _count_passed(str(declined))
-        return None
-    result = _pool(problem, x, operator.indices)
-    for calls in _thread.blocks:
-        calls.taken += 1
-    return result
+        return str(declined)
+    way: Way
+    if call.gradient:
+        way = _pool_with_gradient, (problem, call.operator)
+    elif call.quantisation:
+        way = _pool_quantised, (problem,)
+    else:
+        way = _pool, (problem,)
+    has_gained_an_axis = len(problem.output_shape) > len(call.shape)
+    return (_pool_with_height, (way,)) if has_gained_an_axis else way
 
 
-for _name, _operator in OPERATORS.items():
-    intercept(_name, partial(_offer, _operator))
+@cache
+def _warn_once(missing: str) -> None:
+    warnings.warn(
+        f"nnpool cannot intercept pooling in PyTorch {torch.__version__}, so accelerate() leaves "
+        f"it all to PyTorch ({missing})",
+        RuntimeWarning,
+        stacklevel=4,
+    )
+
+
+_switch: Callable[[bool], None]
+try:
+    _dispatcher = Dispatcher()
+    for _name, _operator in OPERATORS.items():
+        _dispatcher.intercept(_name, _operator, _choose)
+    for _function in (_pool, _pool_quantised, _pool_with_gradient, _pool_with_height):
+        _dispatcher.hide_from_compiler(_function)
+    for _name in {_operator.recorded_as for _operator in OPERATORS.values()}:
+        _dispatcher.allow_recording(_name)
+    _switch = _dispatcher.switch
+except (AttributeError, RuntimeError, TypeError) as _error:
+    _missing = str(_error).partition("\n")[0]
+
+    def _switch(on: bool) -> None:
+        _warn_once(_missing)

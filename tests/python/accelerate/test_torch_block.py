@@ -1,7 +1,7 @@
 """What accelerate() takes, what it leaves to PyTorch, and what it restores."""
 
+import contextlib
 import threading
-import warnings
 
 import pytest
 
@@ -64,7 +64,7 @@ def test_every_spelling_is_taken(x, call, mode):
         ("device", lambda x: x.to("meta")),
         ("tensor", lambda x: x.as_subclass(Tagged)),
         ("tensor", lambda x: x.to_mkldnn()),
-        ("tensor", lambda x: torch.quantize_per_tensor(x, 0.1, 128, torch.quint8)),
+        ("dtype", lambda x: torch.quantize_per_tensor(x, 0.1, 128, torch.qint32)),
         ("tensor", torch._neg_view),
         ("dtype", lambda x: x.long()),
         ("empty", lambda x: x[:0]),
@@ -88,18 +88,6 @@ def test_unsupported_tensors_get_pytorchs_error(x, convert):
     with accelerate() as calls, pytest.raises(NotImplementedError, match="aten::avg_pool2d"):
         F.avg_pool2d(convert(x), 2)
     assert calls.reasons == {"tensor": 1}
-
-
-def test_gradients_flow_and_warn_once(x, net):
-    x.requires_grad_()
-    (expected,) = torch.autograd.grad(net(x).sum(), x)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        with accelerate() as calls:
-            (got,) = torch.autograd.grad(net(x).sum(), x)
-    assert torch.equal(got, expected)
-    assert (calls.taken, calls.reasons) == (0, {"gradients": 3})
-    assert ["no_grad" in str(warning.message) for warning in caught] == [True]
 
 
 def tangent(net, x):
@@ -149,6 +137,7 @@ def test_compiling_needs_no_graph_break(x, net, backend):
     with accelerate() as calls:
         got = compiled(x), compiled(-x)
     assert calls.reasons["tracing"] >= 3
+    assert set(calls.reasons) == {"tracing"}
     torch.testing.assert_close(got, (net(x), net(-x)))
 
 
@@ -178,8 +167,11 @@ def test_a_block_within_a_compiled_function(x, net):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 @pytest.mark.parametrize("kind", ["max", "avg", "adaptive_max", "adaptive_avg"])
 @pytest.mark.parametrize("axes", [1, 2, 3])
+@pytest.mark.usefixtures("whatever_the_speed")
 def test_autocast_gives_pytorchs_type(x, axes, kind, dtype):
     function, x = getattr(F, f"{kind}_pool{axes}d"), (x[0] if axes == 1 else x).to(dtype)
+    with accelerate(), contextlib.suppress(RuntimeError):
+        function(x, 2)  # How this goes is remembered, and must not be used under autocast.
     with torch.autocast("cpu"):
         expected = function(x, 2)
         with accelerate():
@@ -191,7 +183,7 @@ def test_other_threads_are_unaffected(x, net):
 
     def work():
         net(x)
-        keys.append(torch._C._dispatch_tls_local_include_set())
+        keys.append(torch._C._dispatch_tls_local_include_set().raw_repr())
 
     work()
     with accelerate() as calls:
@@ -203,7 +195,7 @@ def test_other_threads_are_unaffected(x, net):
 
 
 def test_nesting_and_exceptions_restore_everything(x, net):
-    before = torch._C._dispatch_tls_local_include_set()
+    before = torch._C._dispatch_tls_local_include_set().raw_repr()
     with accelerate() as outer:
         with pytest.raises(RuntimeError, match="pad should be"), accelerate() as inner:
             F.max_pool2d(net(x), 2, padding=2)
@@ -211,7 +203,7 @@ def test_nesting_and_exceptions_restore_everything(x, net):
     net(x)
     assert (inner.taken, inner.reasons) == (3, {"arguments": 1})
     assert (outer.taken, outer.passed) == (6, 1)
-    assert torch._C._dispatch_tls_local_include_set() == before
+    assert torch._C._dispatch_tls_local_include_set().raw_repr() == before
 
 
 def test_pytorchs_thread_count_is_the_limit(x, monkeypatch):

@@ -1,4 +1,4 @@
-"""torchvision's models, with random weights, give the same outputs with every pooling taken."""
+"""torchvision's models, with random weights, give the same outputs and the same gradients."""
 
 import pytest
 
@@ -21,6 +21,7 @@ INCEPTION = {"init_weights": False, "aux_logits": False}
         ("densenet121", {}, 224, 5),
     ],
 )
+@pytest.mark.usefixtures("whatever_the_speed")
 def test_model(name, options, size, poolings, memory_format):
     torch.manual_seed(0)
     model = torchvision.models.get_model(name, **options).eval().to(memory_format=memory_format)
@@ -36,3 +37,40 @@ def test_model(name, options, size, poolings, memory_format):
     tolerance = 1e-5 * expected.abs().max().item()
     torch.testing.assert_close(got, expected, rtol=0, atol=tolerance)
     assert (of_another_input - expected).abs().max() > 100 * tolerance
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "maxima"), [("squeezenet1_1", {}, 3), ("googlenet", INCEPTION, 13)]
+)
+def test_a_training_step(name, options, maxima):
+    def gradients():
+        torch.manual_seed(0)
+        model = torchvision.models.get_model(name, **options)
+        model(torch.randn(2, 3, 128, 128)).square().sum().backward()
+        return [parameter.grad for parameter in model.parameters()]
+
+    expected = gradients()
+    with accelerate() as calls:
+        got = gradients()
+    assert (calls.taken, calls.reasons) == (maxima, {"gradients": 1})
+    assert all(gradient.any() for gradient in expected)
+    torch.testing.assert_close(got, expected, rtol=0, atol=0)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_quantised_googlenet():
+    torch.manual_seed(0)
+    model = torchvision.models.quantization.googlenet(**INCEPTION, quantize=True)
+    outputs = []
+    for module in model.modules():
+        if isinstance(module, torch.nn.MaxPool2d | torch.nn.AdaptiveAvgPool2d):
+            module.register_forward_hook(lambda module, x, y: outputs.append(y))
+    x = torch.randn(1, 3, 224, 224)
+    expected = model(x)
+    with accelerate() as calls:
+        got = model(x)
+    # The last call is an average, which is PyTorch's where it rounds as no dialect does.
+    assert (calls.taken, calls.reasons) in [(14, {}), (13, {"quantised": 1})]
+    assert torch.equal(got, expected)
+    assert all(map(torch.equal, outputs[:14], outputs[14:]))
+    assert len(outputs[0].int_repr().unique()) > 1
