@@ -2,7 +2,7 @@
 
 CHECKS += check-bench check-overhead check-proportion
 .PHONY: bench bench-release bench-chart bench-scaling bench-overhead bench-neon bench-rvv bench-mcu bench-opencl \
-	bench-torch bench-sweep bench-jobs bench-proportion check-bench check-overhead check-proportion
+	bench-torch bench-torch-calls bench-sweep bench-jobs bench-proportion check-bench check-overhead check-proportion
 
 # ---- Times on this CPU ----
 
@@ -188,3 +188,6 @@ bench-opencl: ## Time the layer list, or LAYERS=file, on an OpenCL device; BENCH
 
 bench-torch: python $(TORCH)/complete ## Time torchvision's models with and without nnpool; BENCH_FLAGS=--help for more
 	$(run_torch) bench/torch_models.py $(BENCH_FLAGS)
+
+bench-torch-calls: python $(TORCH)/complete ## Time random PyTorch calls with and without nnpool; SEED=1 and COUNT=1000 choose them
+	$(run_torch) bench/torch_calls.py --seed $(SEED) --count $(or $(COUNT),1000) $(BENCH_FLAGS)
