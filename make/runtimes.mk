@@ -1,7 +1,7 @@
 # The dialects, nnpool.torch and converted models against the live runtimes. Not in CI.
 
-FULL_CHECKS += check-peers check-torch check-conversions
-.PHONY: check-peers record-peers check-torch check-conversions
+FULL_CHECKS += check-peers check-torch check-oldest-torch check-conversions
+.PHONY: check-peers record-peers check-torch check-oldest-torch check-conversions
 
 run_peers = ONEDNN_LIBRARY=$(ONEDNN)/lib/libdnnl.so PYTHONPATH=tests:$(BUILD)/python \
 	OMP_NUM_THREADS=1 $(RUNTIMES)/bin/python -m peers
@@ -29,6 +29,15 @@ $(TORCH)/complete: requirements-dev.txt
 		'torchvision=$(TORCHVISION_VERSION)=cpu*'
 	$(TORCH)/bin/python -m pip install --quiet --root-user-action=ignore --constraint $< pytest
 	@touch $@
+
+# The bound in pyproject.toml.
+OLDEST_TORCH_VERSION := 2.7
+OLDEST_TORCH := $(abspath $(PEERS))/oldest-torch-$(OLDEST_TORCH_VERSION)
+
+check-oldest-torch: python ## Not in CI: test nnpool.torch on the oldest PyTorch that it supports
+	@scripts/need-conda.sh $(OLDEST_TORCH) python=3.11 pytest numpy pytorch-cpu=$(OLDEST_TORCH_VERSION) \
+		'torchvision=*=cpu*'
+	PYTHONPATH=$(abspath $(BUILD))/python $(OLDEST_TORCH)/bin/python -m pytest -q tests/python/accelerate
 
 CONVERTERS := $(abspath $(PEERS))/converters-$(TORCHVISION_VERSION)
 
