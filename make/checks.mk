@@ -4,7 +4,7 @@
 CHECKS :=
 FULL_CHECKS :=
 
-# `make test` has run these, so only `make check-full` repeats them in other builds.
+# `make test` and check-long run these, so only `make check-full` repeats them in other builds.
 LONG_TESTS ?= every_sum|general|huge|stack
 check-full: export LONG_TESTS = none
 

@@ -80,7 +80,7 @@ flash_bytes = MAKEFLAGS=-s $(MAKE) -B -C examples/firmware -j $(JOBS) flash CORE
 	OUT=$(abspath $(TREES))/flash NNPOOL_SWITCHES='$2'
 FLASH_ROWS := '' '$(filter-out %TEXTS=0,$(INT8_ONLY))' '$(INT8_ONLY)'
 .PHONY: flash-sizes
-flash-sizes: mcu-tools ## The flash that planning and running take, as in docs/firmware.md
+flash-sizes: mcu-tools ## The flash that planning and running take, as in docs/performance.md
 	@for switches in $(FLASH_ROWS); do \
 		echo "$${switches:-everything}"; \
 		for core in $(CORES); do $(call flash_bytes,$$core,'"$$switches"') || exit; done; \

@@ -1,4 +1,4 @@
-# The OpenCL kernels. docs/opencl.md gives the method.
+# The OpenCL kernels. See docs/maintaining/testing.md.
 
 CHECKS += check-oclgrind
 FULL_CHECKS += check-opencl-shapes check-opencl-programs check-opencl-intel check-gpu-code

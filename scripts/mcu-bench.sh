@@ -66,7 +66,7 @@ hold() {
 }
 
 # check_limits CORE BUILD [CMAKE OPTIONS]. Optimised, flash stays within a fifth over release 1.0's,
-# or on RV32IMC a tenth over the figures in docs/firmware.md.
+# or on RV32IMC a tenth over its measured size.
 check_limits() {
     stack=512
     case $1-$2 in

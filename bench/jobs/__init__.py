@@ -1,1 +1,1 @@
-"""Whole jobs, called from Python on one thread. docs/maintaining/benchmark.md gives the method."""
+"""Whole jobs, called from Python on one thread. See docs/maintaining/benchmark.md."""

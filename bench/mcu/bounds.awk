@@ -1,5 +1,4 @@
-# Reads layers.tsv and then mcu.tsv, and fails if a count breaks a bound of docs/cortex-m.md or
-# docs/firmware.md.
+# Reads layers.tsv and then mcu.tsv, and fails if a count breaks one of the bounds below.
 BEGIN {
     FS = "\t"
     least_mean["m0"] = 3; least_mean["m4"] = 4; least_mean["m55"] = 3

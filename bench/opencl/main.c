@@ -1,4 +1,4 @@
-/* Times a list of layers on an OpenCL device. See docs/opencl.md. */
+/* Times a list of layers on an OpenCL device. See docs/maintaining/benchmark.md. */
 #include "settings.h"
 #include "table.h"
 

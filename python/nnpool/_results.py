@@ -1,6 +1,6 @@
 """What compare() and explain() return. The extension fills in the fields by position."""
 
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any, Literal
 
 from nnpool._comparison_text import report_of
@@ -74,9 +74,13 @@ class Comparison:
 
     matches: list[str]
     findings: list[Finding]
-    _heading: Heading | None = field(default=None, compare=False)
+    heading: InitVar[Heading | None] = None  # No field, so astuple() still has two items.
+
+    def __post_init__(self, heading: Heading | None) -> None:
+        vars(self)["_heading"] = heading
 
     def __repr__(self) -> str:
-        if self._heading is None or not self.findings:  # compare() did not make this one.
+        heading = vars(self).get("_heading")
+        if heading is None or not self.findings:  # compare() did not make this one.
             return f"Comparison(matches={self.matches!r}, findings={self.findings!r})"
-        return report_of(self._heading, self.matches, self.findings)
+        return report_of(heading, self.matches, self.findings)

@@ -13,6 +13,10 @@ _Parameters = ParamSpec("_Parameters")
 _Returned = TypeVar("_Returned")
 
 HOW_TO_USE = "run the model inside `with nnpool.torch.accelerate():`"
+ENDED_EARLY = (
+    "an inference_mode() that began before this accelerate() block ended inside it, and later calls "
+    "went to PyTorch uncounted; open the block around the loop that drives the generator or task"
+)
 
 
 @dataclass
@@ -50,24 +54,30 @@ class Block:
 
     _used = True  # The compiler makes copies without calling __init__(), which are not to warn.
 
-    def __init__(self, switch: Callable[[bool], None]) -> None:
+    def __init__(self, switch: Callable[[bool], bool]) -> None:
+        """`switch` turns interception on or off for this thread, and says whether it was on."""
         self._switch = switch
-        self._entries: list[tuple[_Open, Calls]] = []
+        self._entry: tuple[_Open, Calls] | None = None
         self._used = False
 
     def __enter__(self) -> Calls:
+        if self._entry:
+            raise RuntimeError("this block is open already; call accelerate() again for another")
         self._used = True
         self._switch(True)
         calls = Calls()
         thread.open.blocks += (calls,)
-        self._entries.append((thread.open, calls))
+        self._entry = thread.open, calls
         return calls
 
     def __exit__(self, *exception: object) -> None:
         # Tasks and generators leave in any order, so nothing is restored from the time of entry.
-        owner, calls = self._entries.pop()
+        assert self._entry
+        (owner, calls), self._entry = self._entry, None
         owner.blocks = tuple(other for other in owner.blocks if other is not calls)
-        self._switch(bool(thread.open.blocks))
+        was_on = self._switch(bool(thread.open.blocks))
+        if owner is thread.open and not was_on:
+            warnings.warn(ENDED_EARLY, RuntimeWarning, stacklevel=2)
 
     def __call__(
         self, function: Callable[_Parameters, _Returned]

@@ -57,6 +57,7 @@ class Dispatcher:
         private: Any = torch
         self._core = core = private._C
         self._key = core._dispatch_key_parse(_ABOVE_AUTOGRAD)
+        self._is_included = core._dispatch_tls_is_dispatch_key_included
         self._set_included = core._dispatch_tls_set_dispatch_key_included
         self._set_excluded = core._dispatch_tls_set_dispatch_key_excluded
         self._compile_context = private._guards.CompileContext.try_get
@@ -100,9 +101,11 @@ class Dispatcher:
         frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
         vars(function)["_torchdynamo_disable"] = True  # Nor is it to be inlined.
 
-    def switch(self, on: bool) -> None:
-        """Turns the interception on or off for the calling thread."""
+    def switch(self, on: bool) -> bool:
+        """Turns the interception on or off for the calling thread, and says whether it was on."""
+        was_on: bool = self._is_included(self._key)
         self._set_included(self._key, on)
+        return was_on
 
     def _why_unusual(self, x: torch.Tensor) -> str:
         jit: Any = torch.jit
@@ -194,6 +197,7 @@ class Dispatcher:
         self._routes.append(routes)
 
     def forget_routes(self) -> None:
+        """For tests that change the rules after calls have been routed."""
         for routes in self._routes:
             routes.clear()
 

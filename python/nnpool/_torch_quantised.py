@@ -76,6 +76,8 @@ def _rounds_as_the_dialect(
 ) -> bool:
     """Tries one of PyTorch's kernels, as the rounding varies with the release and with the CPU."""
     trials: list[tuple[tuple[int, ...], Keywords]]
+    # The qnnpack engine has its own kernel only for even bins and for windows without ceil. Each
+    # trial must reach the kernel that is asked about.
     if adaptive:
         bins = (1, 2, 6) if qnnpack else (5, 7) if engine == "qnnpack" else (2, 5, 6)
         trials = [((size,), {"adaptive": size}) for size in bins]

@@ -31,7 +31,7 @@ def accelerate(*mistaken: Never, **mistaken_by_name: Never) -> Block:
     """
     if mistaken or mistaken_by_name:
         raise TypeError(
-            f"accelerate() takes no model or function: {HOW_TO_USE}, "
+            f"accelerate() takes no model, function or other argument: {HOW_TO_USE}, "
             "or decorate a function with `@nnpool.torch.accelerate()`"
         )
     return Block(_switch)
@@ -109,7 +109,7 @@ def _warn_once(missing: str) -> None:
     )
 
 
-_switch: Callable[[bool], None]
+_switch: Callable[[bool], bool]
 try:
     _dispatcher = Dispatcher()
     for _name, _operator in OPERATORS.items():
@@ -122,5 +122,6 @@ try:
 except (AttributeError, RuntimeError, TypeError) as _error:
     _missing = str(_error).partition("\n")[0]
 
-    def _switch(on: bool) -> None:
+    def _switch(on: bool) -> bool:
         _warn_once(_missing)
+        return True  # There is nothing more to warn of when the block ends.

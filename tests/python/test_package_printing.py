@@ -1,5 +1,6 @@
 """A Comparison prints what the command prints."""
 
+import dataclasses
 import os
 import subprocess
 
@@ -77,3 +78,8 @@ def test_a_comparison_can_still_be_made_of_its_two_fields():
     assert copy == found
     assert "differing=0" in repr(copy)
     assert "struct_size" not in repr(copy)
+
+
+def test_a_comparison_has_only_its_two_fields():
+    found = nnpool.compare(np.ones((2, 2), np.uint8), 2)
+    assert list(dataclasses.asdict(found)) == ["matches", "findings"]

@@ -234,3 +234,25 @@ def test_an_unaligned_tensor(x):
         y = F.max_pool2d(unaligned, 2)
     assert calls.taken == 1
     assert torch.equal(y, F.max_pool2d(x, 2))
+
+
+def test_an_open_block_cannot_be_entered_again(x):
+    block = accelerate()
+    with block as calls:
+        with pytest.raises(RuntimeError, match="open already"), block:
+            pass
+        F.max_pool2d(x, 3, 2)
+    assert calls.taken + calls.passed == 1
+    with block as again:
+        assert again is not calls
+
+
+def test_a_block_that_inference_mode_cuts_short_warns(x):
+    @torch.inference_mode()
+    def stream():
+        with accelerate():
+            for _ in range(3):
+                yield F.max_pool2d(x, 3, 2)
+
+    with pytest.warns(RuntimeWarning, match="around the loop"):
+        assert len(list(stream())) == 3
