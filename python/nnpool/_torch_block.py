@@ -14,8 +14,8 @@ _Returned = TypeVar("_Returned")
 
 HOW_TO_USE = "run the model inside `with nnpool.torch.accelerate():`"
 ENDED_EARLY = (
-    "an inference_mode() that began before this accelerate() block ended inside it, and later calls "
-    "went to PyTorch uncounted; open the block around the loop that drives the generator or task"
+    "an inference_mode() that began before this accelerate() block ended inside it, and later "
+    "calls went to PyTorch uncounted; open the block around the loop that drives the generator"
 )
 
 
