@@ -20,6 +20,7 @@ has_opencl_driver() {
 is_present() {
     case $1 in
     gcc) has_command cc ;;
+    binutils) has_command objdump ;;
     libc6-dev) has_header stdio.h ;;
     libpng-dev) has_header png.h ;;
     libcmocka-dev) has_header cmocka.h ;;

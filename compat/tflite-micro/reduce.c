@@ -43,7 +43,8 @@ static bool is_code(int32_t code, int dtype) {
     return code >= lowest_code(dtype) && code <= highest_code(dtype);
 }
 
-static bool is_mean(const nnpool_mean_params *p, int dtype) {
+/* Inlined, it would enlarge a frame that stays on the stack under all the loops. */
+static NEVER_INLINE bool is_mean(const nnpool_mean_params *p, int dtype) {
     return p && p->multiplier >= 0 && p->shift >= -31 && p->shift <= 30 &&
            is_code(p->input_zero_point, dtype) && is_code(p->output_zero_point, dtype);
 }
