@@ -19,7 +19,7 @@ ASAN_PYTHON = ASAN_OPTIONS=detect_leaks=0 \
 
 # every_sum tries values, not addresses, and would take minutes here. The model report has no C, and
 # its tests start programs that cannot take a preloaded runtime.
-check-sanitizers: $(VENV)/installed ## All host tests under ASan and UBSan
+check-sanitizers: $(VENV)/installed ## The host tests under ASan and UBSan, but for OpenCL's C tests, the model report's and the manual's
 	@scripts/need.sh $(CLANG_PACKAGES) libclang-rt-19-dev
 	$(call build,$(TREES)/sanitizers,$(CLANG) $(STRICT) $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_C_FLAGS='$(SANITIZE)' -DNNPOOL_FUZZ=ON -DNNPOOL_WITHOUT_ISAS=$(UNSANITIZED_ISAS))

@@ -14,7 +14,9 @@ GOLDEN_RATIO = 1.618034
 
 
 def draw_axis(svg: Element, gains: list[float]) -> LogAxis:
-    axis = LogAxis(min(0.5, *gains), max(2, *gains), BOTTOM, TOP)
+    highest = max(2, *gains)
+    top_tick = next((tick for tick in TICKS if tick >= highest), highest)
+    axis = LogAxis(min(0.5, *gains), top_tick, BOTTOM, TOP)
     for tick in TICKS:
         if axis.low <= tick <= axis.high:
             y = axis.place(tick)
