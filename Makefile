@@ -57,8 +57,9 @@ test: $(VENV)/installed ## Set up, build, and run the quick host tests
 	$(call build,$(BUILD),-DNNPOOL_TESTS=ON $(WITH_PYTHON))
 	@$(side_by_side) python-tests c-tests
 
+# The Python tests are one process and take the longest, so the C tests give way to them.
 c-tests:
-	$(call run_ctest,$(BUILD)) --label-exclude '$(SLOW_LABELS)'
+	nice $(call run_ctest,$(BUILD)) --label-exclude '$(SLOW_LABELS)'
 
 python-tests:
 	$(call run_pytest,$(BUILD))

@@ -111,6 +111,7 @@ ALWAYS_INLINE vec clamp_as(const struct finisher *f, vec outputs, int kind) {
 /* Which NaN a sum keeps depends on how the compiler ordered each add, so every NaN is replaced by
  * one fixed NaN. */
 ALWAYS_INLINE vec divide_floats(const struct divider *d, vec sums, int kind) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a max has no divider
     const vec means = multiply_floats(sums, d->multiplier, kind);
     return SIMD_HAS_ONE_NAN ? means : v_or(means, v_either_nan(sums, sums));
 }

@@ -28,13 +28,13 @@ struct walk_shape {
 
 /* One walk under way. */
 struct descent {
+    vec doublings[MOST_DOUBLINGS];
+    struct picker picks[3];
+    struct finisher finisher;
     const char *in, *bottom;
     char *out;
     ptrdiff_t in_step, out_step, in_bytes, out_bytes;
     struct place apart;
-    vec doublings[MOST_DOUBLINGS];
-    struct picker picks[3];
-    struct finisher finisher;
     bool clamps;
 };
 

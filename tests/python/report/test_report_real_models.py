@@ -1,6 +1,7 @@
 """Published models, which are not in this repository, against the tables of their README.md.
 
-NNPOOL_MODELS names their folder. Its README.md has a section for each file and a row for each layer:
+NNPOOL_MODELS names their folder. Its README.md has a section for each file, and a row for each
+layer:
 
 ## kws_ref_model.tflite
 | 9 | AVERAGE_POOL_2D | int8 | 1x25x5x64 | 1x1x1x64 | window 25x5, stride 25x5, VALID, scale ... |
