@@ -19,6 +19,7 @@ $(GUEST_KERNEL):
 # These have code that only AVX-512 compiles.
 AVX512_BRANCHES := src/cpu/finish/requantise.c src/cpu/general/stream.c \
 	src/cpu/window/narrow_pixels.c src/cpu/window/planar_window.c
+CROSS_ONLY += src/cpu/window/narrow_pixels.c
 
 # Penryn has nothing beyond SSE4.1, and Conroe not even that.
 pool_photo = $(GCC_TREE)/nnpool run examples/chelsea.png $(TREES)/$1.npy --op avg --window 2

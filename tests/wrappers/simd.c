@@ -136,6 +136,7 @@ static void check_32_bits(void) {
 /* The lane that goes to lane `i` of a `half` that is widened, segment by segment. */
 static int widened_from(int i, int half, int size) {
     const int wide_lanes = SEGMENT_BYTES / size / 2;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): `size` is at most 4
     return (((2 * (i / wide_lanes)) + half) * wide_lanes) + (i % wide_lanes);
 }
 

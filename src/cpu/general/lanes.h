@@ -14,7 +14,7 @@ ALWAYS_INLINE bool is_indexed(int kind) {
 ALWAYS_INLINE int lane_type(int kind) {
     const int dtype = dtype_of(kind);
     if (is_indexed(kind))
-        return dtype_bytes(dtype) == 8 ? NNPOOL_PAIR : NNPOOL_S64;
+        return size_of(kind) == 8 ? NNPOOL_PAIR : NNPOOL_S64;
     if (kind == KIND(REDUCE_WIDE_SUM, NNPOOL_S32) || dtype == NNPOOL_S64)
         return NNPOOL_S64;
     if (is_wide(kind) || reduction_of(kind) == REDUCE_MAGNITUDE)
