@@ -314,7 +314,8 @@ static void long_float_sums_keep_their_bound(void **state) {
 static void norms_of_any_magnitude_and_order(void **state) {
     (void)state;
     enum { OUTPUTS = 300 };
-    static const double orders[] = {1, 1.001, 1.5, 3, 16, 17, 40.5, 1000, 1e6, INFINITY};
+    static const double orders[] = {1,    1.001, 1.5,    3,    16,   17,    40.5,
+                                    1000, 1e6,   0x1p40, 1e16, 1e19, 1e300, INFINITY};
     static const struct {
         int32_t dtype;
         double decades;

@@ -215,6 +215,7 @@ static struct score score_of(const struct trial *trial, const void *output,
     struct score score = {0};
     for (int64_t i = 0; i < trial->outputs; i++) {
         const bool wrong_value = trial->reference && score_value(&score, trial, output, i);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): both have indices, or neither
         const bool wrong_index = indices && indices[i] != trial->reference_indices[i];
         score.wrong_values += wrong_value;
         score.differing += wrong_value || wrong_index;

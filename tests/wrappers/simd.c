@@ -148,6 +148,7 @@ static vec narrowed_vector(vec a, vec b, int i, int size) {
 /* The lane of that vector, counted at twice the size. */
 static int narrowed_from(int i, int size) {
     const int wide_lanes = SEGMENT_BYTES / size / 2;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): `size` is at most 4
     return (i / wide_lanes / 2 * wide_lanes) + (i % wide_lanes);
 }
 

@@ -224,7 +224,7 @@ static void reduce_by_groups(const struct cutter *c) {
                                 lesser(p->outputs.end, p->axis->interior.end)};
     ptrdiff_t o = p->outputs.begin;
     if (o > p->band_start)
-        o -= (o - p->band_start) % round;
+        o -= (o - p->band_start) % round; // NOLINT(clang-analyzer-core.DivideZero): never empty
     for (ptrdiff_t rounds = 1; o < p->outputs.end; o += rounds * round) {
         const struct range all = {0, c->group};
         rounds = 1;

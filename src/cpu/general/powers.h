@@ -11,6 +11,10 @@
 /* Up to this p, a whole power is repeated multiplication. */
 enum { MOST_FACTORS = 16 };
 
+/* For a larger p, the edges of the range lie so near 1 that an f64 cannot mark them. The norm is
+ * then the largest magnitude, to within one part in 10^10. */
+#define LARGEST_POWER 0x1p40
+
 struct power {
     double p;
     double least, most; /* The magnitudes whose powers are at the edges. */

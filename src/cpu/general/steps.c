@@ -1,4 +1,5 @@
 /* Which kind and which steps the general kernel takes for a problem. */
+#include "cpu/general/powers.h"
 #include "cpu/general/tile.h"
 #include "problem/float_chain.h"
 
@@ -54,7 +55,7 @@ static int kind_for(const struct problem *p) {
     if (p->indices_bytes)
         return KIND(p->op == NNPOOL_MAX ? REDUCE_INDEXED_MAX : REDUCE_INDEXED_MIN, p->dtype);
     if (p->op == NNPOOL_LP && p->p != 2)
-        return KIND(p->p == INFINITE ? REDUCE_MAGNITUDE : REDUCE_POWERS, p->dtype);
+        return KIND(p->p > LARGEST_POWER ? REDUCE_MAGNITUDE : REDUCE_POWERS, p->dtype);
     if (is_extremum(p->op) || plain == KIND(REDUCE_SUM, NNPOOL_F64))
         return plain;
     const int wide = KIND(p->op == NNPOOL_AVG ? REDUCE_WIDE_SUM : REDUCE_WIDE_SQUARES, p->dtype);
